@@ -1,0 +1,35 @@
+// Package stochastic holds what the library's models have in common: the
+// [Estimate] that a simulation returns, the errors, and a random [Source].
+// The models are in the packages below it; start with
+// [github.com/stochastic/stochastic/ising].
+//
+//	model, _ := ising.NewLattice([]int{32, 32}, 1, 0)
+//	sampler, _ := ising.NewSampler(model, 0.3, ising.Metropolis, stochastic.NewSource(1))
+//	result, err := sampler.Measure(ctx, 10_000, nil)
+//	lo, hi := result.EnergyPerSpin.Interval(0.95)
+//
+// # Errors
+//
+// Every error about a model or its data wraps [ErrInvalid], [ErrNoSolution],
+// [ErrNoConvergence] or [ErrTooLarge], and names the value at fault. Test for
+// them with [errors.Is].
+//
+// # Randomness
+//
+// A random function takes any [math/rand/v2.Source]; nil means randomly seeded.
+// It draws a short key from the source and runs on the library's own generator,
+// so the choice of source does not affect speed. The same seed gives the same
+// result for any number of workers, with or without assembly.
+//
+// # Long runs
+//
+// A simulation takes a context first and a settings pointer last, where nil
+// means the defaults. It uses every core when the work is large enough to gain.
+// Models are immutable and safe to share between goroutines; samplers and
+// sources are not.
+//
+// # Assembly
+//
+// On amd64 the vector kernels are chosen at run time. The build tag purego turns
+// them off, which changes the speed and nothing else.
+package stochastic

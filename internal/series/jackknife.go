@@ -1,0 +1,64 @@
+package series
+
+import (
+	"math"
+
+	"github.com/stochastic/stochastic"
+)
+
+// Moments holds the mean and the variance of each quantity.
+type Moments struct{ Mean, Variance []float64 }
+
+// Mean estimates the mean of quantity q.
+func (a *Analysis) Mean(q int) stochastic.Estimate {
+	return a.Estimate(q, func(m Moments) float64 { return m.Mean[q] })
+}
+
+// Variance estimates the variance of quantity q.
+func (a *Analysis) Variance(q int) stochastic.Estimate {
+	return a.Estimate(q, func(m Moments) float64 { return m.Variance[q] })
+}
+
+// Estimate returns f of the moments, with its bias removed and its error found by
+// leaving out one batch at a time. The effective sample size is that of quantity
+// q, which should be the one that f mostly depends on.
+//
+// A run that has not converged counts as a single sample, with one degree of
+// freedom: its error is the spread of the run, not of its mean. With only one
+// sample the error is +Inf.
+func (a *Analysis) Estimate(q int, f func(Moments) float64) stochastic.Estimate {
+	width := len(a.origin)
+	m := Moments{make([]float64, width), make([]float64, width)}
+	without := func(b batch) float64 {
+		for i, sum := range a.total.sums {
+			m.Mean[i], m.Variance[i] = sum.minus(b.sums[i]).moments(a.total.count - b.count)
+			m.Mean[i] += a.origin[i]
+		}
+		return f(m)
+	}
+	value := without(batch{sums: make([]Sum, width)})
+	n, ess := float64(len(a.batches)), a.total.count/(2*a.times[q])
+	if n < 2 {
+		return stochastic.Estimate{Value: value, StdErr: math.Inf(1), ESS: ess}
+	}
+
+	// A batch's influence is its pseudovalue less the value. Batches can differ in
+	// length by a block, so each is weighted by its own.
+	influence := make([]float64, len(a.batches))
+	correction := 0.0
+	for i, b := range a.batches {
+		influence[i] = (a.total.count/b.count - 1) * (value - without(b))
+		correction += influence[i] * b.count / a.total.count
+	}
+	variance := 0.0
+	for i, b := range a.batches {
+		d := influence[i] - correction
+		variance += d * d / (a.total.count/b.count - 1) / n
+	}
+	if !a.trusted {
+		return stochastic.Estimate{Value: value, StdErr: math.Sqrt(variance * max(ess, n)), ESS: ess, DoF: 1}
+	}
+	// Batches of length b miss a share τ/b of the variance, the part that lies across their ends.
+	variance /= 1 - a.times[q]*n/a.total.count
+	return stochastic.Estimate{Value: value + correction, StdErr: math.Sqrt(variance), ESS: ess, DoF: n - 1}
+}
