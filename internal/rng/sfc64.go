@@ -39,19 +39,25 @@ func (g *SFC64) Uint64() (out uint64) {
 const LaneCount = 16
 
 // Lanes holds independent streams side by side, as vector code loads them.
-type Lanes struct{ A, B, C, Counter [LaneCount]uint64 }
+// They advance together, so one counter serves all.
+type Lanes struct {
+	A, B, C [LaneCount]uint64
+	Counter uint64
+}
 
 // NewLanes returns the streams named by the first children of key.
 func NewLanes(key Key) Lanes {
 	var l Lanes
 	for i := range LaneCount {
-		l.Set(i, New(key.Child(uint64(i))))
+		g := New(key.Child(uint64(i)))
+		l.Set(i, g)
+		l.Counter = g.Counter
 	}
 	return l
 }
 
 // Lane returns the state of stream i.
-func (l *Lanes) Lane(i int) SFC64 { return SFC64{l.A[i], l.B[i], l.C[i], l.Counter[i]} }
+func (l *Lanes) Lane(i int) SFC64 { return SFC64{l.A[i], l.B[i], l.C[i], l.Counter} }
 
-// Set replaces the state of stream i.
-func (l *Lanes) Set(i int, g SFC64) { l.A[i], l.B[i], l.C[i], l.Counter[i] = g.A, g.B, g.C, g.Counter }
+// Set stores the state of stream i. Once every stream is set, the caller advances Counter.
+func (l *Lanes) Set(i int, g SFC64) { l.A[i], l.B[i], l.C[i] = g.A, g.B, g.C }

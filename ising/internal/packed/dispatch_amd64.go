@@ -2,11 +2,7 @@
 
 package packed
 
-import (
-	"golang.org/x/sys/cpu"
-
-	"github.com/stochastic/stochastic/internal/rng"
-)
+import "golang.org/x/sys/cpu"
 
 //go:generate go run -C _asm . ..
 
@@ -20,17 +16,15 @@ func bestInstructions() instructions {
 	return avx2
 }
 
-// shortRun is the length up to which a run is not worth a vector kernel.
-const shortRun = 2
-
-func decide(r *run, rule *Rule, lanes *rng.Lanes, s *scratch) int {
-	switch {
-	case isa == plainGo || r.length <= shortRun:
-		return decideGo(r, rule, lanes, s)
-	case isa == avx512:
-		return decideAVX512(r, rule, lanes, s)
+func updateLanes(r *run, rule *Rule, streams *Streams, s *scratch) {
+	switch isa {
+	case avx512:
+		updateAVX512(r, rule, streams, s)
+	case avx2:
+		updateAVX2(r, rule, streams, s)
+	default:
+		updateGo(r, rule, streams, s)
 	}
-	return decideAVX2(r, rule, lanes, s)
 }
 
 func count(r *run, degree int) (up, broken int) {
@@ -55,10 +49,10 @@ func mix(dst *span, b *blend, n int) {
 }
 
 //go:noescape
-func decideAVX2(r *run, rule *Rule, lanes *rng.Lanes, s *scratch) int
+func updateAVX2(r *run, rule *Rule, streams *Streams, s *scratch)
 
 //go:noescape
-func decideAVX512(r *run, rule *Rule, lanes *rng.Lanes, s *scratch) int
+func updateAVX512(r *run, rule *Rule, streams *Streams, s *scratch)
 
 //go:noescape
 func countAVX2(r *run, degree int) (up, broken int)

@@ -2,11 +2,9 @@
 
 package packed
 
-import "github.com/stochastic/stochastic/internal/rng"
-
 func bestInstructions() instructions { return plainGo }
 
-func decide(r *run, rule *Rule, lanes *rng.Lanes, s *scratch) int { return decideGo(r, rule, lanes, s) }
+func updateLanes(r *run, rule *Rule, streams *Streams, s *scratch) { updateGo(r, rule, streams, s) }
 
 func count(r *run, degree int) (up, broken int) { return countGo(r, degree) }
 

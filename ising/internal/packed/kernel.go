@@ -6,103 +6,131 @@ import (
 	"github.com/stochastic/stochastic/internal/rng"
 )
 
-// update gives every spin of r its next value.
-func update(r *run, rule *Rule, streams *Streams, s *scratch) {
-	late := decide(r, rule, &streams.Lanes, s)
-	if late > 0 {
-		settle(r.spins, rule, &streams.Late, s, s.late[:late])
+// shortRun is the length up to which a run is not worth a vector.
+const shortRun = 2
+
+// updateGo gives every spin of r its next value. Word i draws from lane i mod 16,
+// and lanes that the last words do not reach advance all the same.
+func updateGo(r *run, rule *Rule, streams *Streams, s *scratch) {
+	classify(r, rule, s)
+	lanes, draws := &streams.Lanes, uint64(ceilDiv(r.length, rng.LaneCount)*rounds)
+	for lane := range rng.LaneCount {
+		stream := lanes.Lane(lane)
+		for i := lane; i < r.length; i += rng.LaneCount {
+			s.draw(uint(i)%maxRun, rule, &stream)
+		}
+		for stream.Counter != lanes.Counter+draws {
+			stream, _ = stream.Next()
+		}
+		lanes.Set(lane, stream)
 	}
+	lanes.Counter += draws
+	finish(r, rule, &streams.Single, s)
 }
 
-// decideGo runs the rounds of [Rule] on r, with word i drawing from lane i mod 16.
-// A spin that stays unsettled is left in its favoured direction. It fills in
-// s.open, s.classes and s.late, and returns the length of s.late.
-func decideGo(r *run, rule *Rule, lanes *rng.Lanes, s *scratch) int {
-	var table [tableSize]uint64
-	table[1] = ^uint64(0)
-	entry := func(offset uint32) uint64 { return table[offset/entryBytes%tableSize] }
-	late := 0
-	for i := range min(r.length, maxRun) {
-		a, b, c, d := r.near[0][i], r.near[1][i], r.near[2][i], r.near[3][i]
-		var e, f uint64
-		if rule.degree == 6 {
-			e, f = r.near[4][i], r.near[5][i]
-		}
-		if r.signs[0] != nil {
-			a, b, c, d = a^r.signs[0][i], b^r.signs[1][i], c^r.signs[2][i], d^r.signs[3][i]
-			if rule.degree == 6 {
-				e, f = e^r.signs[4][i], f^r.signs[5][i]
-			}
-		}
+// updateShort is updateGo with one stream in place of the lanes.
+func updateShort(r *run, rule *Rule, streams *Streams, s *scratch) {
+	classify(r, rule, s)
+	for i := range uint(r.length) {
+		s.draw(i%maxRun, rule, &streams.Single)
+	}
+	finish(r, rule, &streams.Single, s)
+}
 
-		// Sort the neighbours, so that the k-th has a 1 where more than k are up.
+// classify sets the class planes of r, points its spins the favoured way, and
+// marks as open those that may defy it.
+func classify(r *run, rule *Rule, s *scratch) {
+	n, near, planes := min(r.length, maxRun), r.near, &s.classes
+	if r.signs[0] != nil {
+		for k, signs := range r.signs[:rule.degree] {
+			for i := range n {
+				planes[k].words[i] = near[k][i] ^ signs[i]
+			}
+			near[k] = &planes[k].words
+		}
+	}
+
+	// Sort the neighbours, so that plane k has a 1 where more than k are up.
+	for i := range n {
+		a, b, c, d := near[0][i], near[1][i], near[2][i], near[3][i]
 		a, b, c, d = a|b, a&b, c|d, c&d
 		a, c, b, d = a|c, a&c, b|d, b&d
-		b, c = b|c, b&c
-		var favoured uint64
-		if rule.degree == 6 {
-			e, f = e|f, e&f
-			a, b, c, d, e, f = a|e, b|a&e|f, c|b&e|a&f, d|c&e|b&f, d&e|c&f, d&f
-			if rule.symmetric() {
-				favoured, a, b, c = d^rule.reversed, a^f, b^e, c^d
+		planes[0].words[i], planes[1].words[i], planes[2].words[i], planes[3].words[i] = a, b|c, b&c, d
+	}
+	for k := 4; k < rule.degree; k++ {
+		for i := range n {
+			x := near[k][i]
+			for j := range k {
+				planes[j].words[i], x = planes[j].words[i]|x, planes[j].words[i]&x
 			}
-		} else if rule.symmetric() {
-			favoured, a, b = c^rule.reversed, a^d, b^c
-		}
-		s.classes[0].words[i], s.classes[1].words[i] = a, b
-		table[2], table[3], table[4], table[5], table[6], table[7] = a, ^a, b, ^b, a^b, ^(a ^ b)
-
-		stream := lanes.Lane(i % rng.LaneCount)
-		var defy, settled, random uint64
-		if rule.planes == 2 {
-			defy = entry(rule.changes[0][0])
-			for k := 1; k <= rounds; k++ {
-				stream, random = stream.Next()
-				defy, settled = defy&^random^entry(rule.changes[k][0]), settled|random
-			}
-		} else {
-			s.classes[2].words[i], s.classes[3].words[i], s.classes[4].words[i], s.classes[5].words[i] = c, d, e, f
-			table[9], table[10], table[11], table[13], table[14], table[15] = c, d, c^d, e, f, e^f
-			entries := func(l *lookup) uint64 { return entry(l[0]) ^ entry(l[1]) ^ entry(l[2]) }
-			if !rule.symmetric() {
-				favoured = entries(&rule.favoured)
-			}
-			defy = entries(&rule.changes[0])
-			for k := 1; k <= rounds; k++ {
-				stream, random = stream.Next()
-				defy, settled = defy&^random^entries(&rule.changes[k]), settled|random
-			}
-		}
-		lanes.Set(i%rng.LaneCount, stream)
-
-		free := r.active &^ ((r.spins[i] ^ favoured) & rule.metropolis)
-		r.spins[i] = favoured&r.active ^ defy&free
-		open := free &^ settled
-		s.open.words[i], s.late[late%maxRun] = open, uint16(i)
-		if open != 0 {
-			late++
+			planes[k].words[i] = x
 		}
 	}
-	return late
+
+	spins, threshold := r.spins, &planes[rule.threshold].words
+	for i := range n {
+		favoured := threshold[i]&rule.varies ^ rule.reversed
+		s.open.words[i] = r.active &^ ((spins[i] ^ favoured) & rule.metropolis)
+		spins[i] = favoured & r.active
+	}
+	if rule.symmetric() {
+		for k := range rule.planes {
+			plane, mirror := &planes[k].words, &planes[rule.degree-1-k].words
+			for i := range n {
+				plane[i] ^= mirror[i]
+			}
+		}
+	}
 }
 
-// settle decides the spins that the rounds left open, one at a time.
-func settle(spins *span, rule *Rule, stream *rng.SFC64, s *scratch, late []uint16) {
-	g := *stream
-	for _, i := range late {
-		i %= maxRun
-		for open := s.open.words[i]; open != 0; open &= open - 1 {
-			bit := bits.TrailingZeros64(open) & 63
-			class := s.classes[0].words[i]>>bit&1 + s.classes[1].words[i]>>bit&1
-			for k := 2; k < rule.planes; k++ {
-				class += s.classes[k].words[i] >> bit & 1
-			}
-			var random uint64
+// draw runs the rounds of [Rule] on word i. It sets the open spins that defy their
+// neighbours in s.defy, and leaves open those that draw no 1.
+func (s *scratch) draw(i uint, rule *Rule, stream *rng.SFC64) {
+	t, a, b := &s.table, s.classes[0].words[i], s.classes[1].words[i]
+	t[2*tableWidth], t[4*tableWidth], t[6*tableWidth] = a, b, a^b
+	t[3*tableWidth], t[5*tableWidth], t[7*tableWidth] = ^a, ^b, ^(a ^ b)
+	g, defy, open := *stream, t[rule.changes[0][0]], ^uint64(0)
+	var random uint64
+	if rule.planes == 2 {
+		for k := 1; k <= rounds; k++ {
 			g, random = g.Next()
-			spins[i] ^= (random>>1 - rule.rest[class&7]) >> 63 << bit
+			defy, open = defy&^random^t[rule.changes[k][0]], open&^random
+		}
+	} else {
+		c, d, e, f := s.classes[2].words[i], s.classes[3].words[i], s.classes[4].words[i], s.classes[5].words[i]
+		t[9*tableWidth], t[10*tableWidth], t[11*tableWidth] = c, d, c^d
+		t[13*tableWidth], t[14*tableWidth], t[15*tableWidth] = e, f, e^f
+		defy ^= t[rule.changes[0][1]] ^ t[rule.changes[0][2]]
+		for k := 1; k <= rounds; k++ {
+			g, random = g.Next()
+			change := &rule.changes[k]
+			defy, open = defy&^random^t[change[0]]^t[change[1]]^t[change[2]], open&^random
 		}
 	}
 	*stream = g
+	s.defy.words[i] = defy & s.open.words[i]
+	s.open.words[i] &= open
+}
+
+// finish turns the spins that defy, and settles the open ones, one at a time.
+func finish(r *run, rule *Rule, stream *rng.SFC64, s *scratch) {
+	spins, late := r.spins, uint(0)
+	for i := range min(r.length, maxRun) {
+		spins[i] ^= s.defy.words[i]
+		s.late[late%maxRun] = uint16(i)
+		if s.open.words[i] != 0 {
+			late++
+		}
+	}
+	for _, i := range s.late[:late] {
+		for open := s.open.words[i]; open != 0; open &= open - 1 {
+			bit, class := bits.TrailingZeros64(open)&63, uint64(0)
+			for k := range rule.planes {
+				class += s.classes[k].words[i] >> bit & 1
+			}
+			spins[i] ^= (stream.Uint64()>>1 - rule.rest[class]) >> 63 << bit
+		}
+	}
 }
 
 // countGo returns the up spins of r, and the broken bonds that lead ahead from them.

@@ -5,12 +5,6 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-DATA one<>+0(SB)/8, $0x0000000000000001
-DATA one<>+8(SB)/8, $0x0000000000000001
-DATA one<>+16(SB)/8, $0x0000000000000001
-DATA one<>+24(SB)/8, $0x0000000000000001
-GLOBL one<>(SB), RODATA|NOPTR, $32
-
 DATA positions<>+0(SB)/8, $0x0706050403020100
 DATA positions<>+8(SB)/8, $0x0007060504030201
 DATA positions<>+16(SB)/8, $0x0007060504030200
@@ -269,6 +263,12 @@ DATA positions<>+2032(SB)/8, $0x0000000000000000
 DATA positions<>+2040(SB)/8, $0x0000000000000000
 GLOBL positions<>(SB), RODATA|NOPTR, $2048
 
+DATA wordBits<>+0(SB)/8, $0x0000000000000040
+DATA wordBits<>+8(SB)/8, $0x0000000000000040
+DATA wordBits<>+16(SB)/8, $0x0000000000000040
+DATA wordBits<>+24(SB)/8, $0x0000000000000040
+GLOBL wordBits<>(SB), RODATA|NOPTR, $32
+
 DATA rotate24<>+0(SB)/8, $0x0403020100070605
 DATA rotate24<>+8(SB)/8, $0x0c0b0a09080f0e0d
 DATA rotate24<>+16(SB)/8, $0x0403020100070605
@@ -305,12 +305,12 @@ DATA tailMasks<>+112(SB)/8, $0x0000000000000000
 DATA tailMasks<>+120(SB)/8, $0x0000000000000000
 GLOBL tailMasks<>(SB), RODATA|NOPTR, $128
 
-// func decideAVX2(r *byte, rule *byte, lanes *byte, s *byte) int
-// Requires: AVX, AVX2, BMI2, POPCNT
-TEXT ·decideAVX2(SB), NOSPLIT, $0-40
+// func updateAVX2(r *byte, rule *byte, streams *byte, s *byte)
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
+TEXT ·updateAVX2(SB), NOSPLIT, $0-32
 	MOVQ r+0(FP), AX
 	MOVQ rule+8(FP), CX
-	MOVQ lanes+16(FP), DX
+	MOVQ streams+16(FP), DX
 	MOVQ s+24(FP), BX
 	MOVQ $0x00000000, SI
 	MOVQ $0x00000000, DI
@@ -318,32 +318,48 @@ TEXT ·decideAVX2(SB), NOSPLIT, $0-40
 	// 4 neighbours, 2 class planes.
 	CMPQ Rule_planes+0(CX), $0x02
 	JNE  other1
+	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ run_length+0(AX), R9
 
 loop2:
-	MOVQ    run_near+0(AX), R8
-	VMOVDQU (R8)(SI*8), Y0
-	MOVQ    run_near+8(AX), R8
-	VMOVDQU (R8)(SI*8), Y1
-	MOVQ    run_near+16(AX), R8
-	VMOVDQU (R8)(SI*8), Y2
-	MOVQ    run_near+24(AX), R8
-	VMOVDQU (R8)(SI*8), Y3
+	MOVQ    R8, scratch_counts+0(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+8(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+16(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+24(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+32(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+40(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+48(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+56(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+64(BX)
+	INCQ    R8
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU (R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU (R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU (R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU (R10)(SI*8), Y3
 	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned4
-	MOVQ    run_signs+0(AX), R8
-	VPXOR   (R8)(SI*8), Y0, Y0
-	VMOVDQU Y0, Y0
-	MOVQ    run_signs+8(AX), R8
-	VPXOR   (R8)(SI*8), Y1, Y1
-	VMOVDQU Y1, Y1
-	MOVQ    run_signs+16(AX), R8
-	VPXOR   (R8)(SI*8), Y2, Y2
-	VMOVDQU Y2, Y2
-	MOVQ    run_signs+24(AX), R8
-	VPXOR   (R8)(SI*8), Y3, Y3
-	VMOVDQU Y3, Y3
+	JEQ     unsigned3
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   (R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   (R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   (R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   (R10)(SI*8), Y3, Y3
 
-unsigned4:
+unsigned3:
 	VPOR         Y1, Y0, Y4
 	VPAND        Y1, Y0, Y0
 	VPOR         Y3, Y2, Y1
@@ -371,30 +387,26 @@ unsigned4:
 	VMOVDQU      Y2, scratch_table+768(BX)
 	VPXOR        scratch_table+128(BX), Y2, Y0
 	VMOVDQU      Y0, scratch_table+896(BX)
-	MOVQ         run_near+0(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y0
-	MOVQ         run_near+8(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y1
-	MOVQ         run_near+16(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y2
-	MOVQ         run_near+24(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y3
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y3
 	CMPQ         run_signs+0(AX), $0x00
-	JEQ          unsigned5
-	MOVQ         run_signs+0(AX), R8
-	VPXOR        32(R8)(SI*8), Y0, Y0
-	VMOVDQU      Y0, Y0
-	MOVQ         run_signs+8(AX), R8
-	VPXOR        32(R8)(SI*8), Y1, Y1
-	VMOVDQU      Y1, Y1
-	MOVQ         run_signs+16(AX), R8
-	VPXOR        32(R8)(SI*8), Y2, Y2
-	VMOVDQU      Y2, Y2
-	MOVQ         run_signs+24(AX), R8
-	VPXOR        32(R8)(SI*8), Y3, Y3
-	VMOVDQU      Y3, Y3
+	JEQ          unsigned4
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        32(R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        32(R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        32(R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        32(R10)(SI*8), Y3, Y3
 
-unsigned5:
+unsigned4:
 	VPOR         Y1, Y0, Y4
 	VPAND        Y1, Y0, Y0
 	VPOR         Y3, Y2, Y1
@@ -422,376 +434,798 @@ unsigned5:
 	VMOVDQU      Y2, scratch_table+800(BX)
 	VPXOR        scratch_table+160(BX), Y2, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
-	MOVQ         SI, R8
-	ANDQ         $0x0f, R8
-	VMOVDQU      (DX)(R8*8), Y0
-	VMOVDQU      128(DX)(R8*8), Y1
-	VMOVDQU      256(DX)(R8*8), Y2
-	VMOVDQU      384(DX)(R8*8), Y3
-	VMOVDQU      32(DX)(R8*8), Y4
-	VMOVDQU      160(DX)(R8*8), Y5
-	VMOVDQU      288(DX)(R8*8), Y6
-	VMOVDQU      416(DX)(R8*8), Y7
-	MOVL         Rule_changes+0(CX), R9
-	VMOVDQU      scratch_table+0(BX)(R9*1), Y8
-	VMOVDQU      scratch_table+32(BX)(R9*1), Y9
-	MOVL         Rule_changes+12(CX), R9
-	VPADDQ       Y3, Y0, Y0
-	VPADDQ       Y1, Y0, Y0
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y1, Y10
-	VPXOR        Y1, Y10, Y1
-	VPSLLQ       $0x03, Y2, Y10
-	VPADDQ       Y2, Y10, Y10
+	VMOVDQU      Streams_Lanes+0(DX), Y0
+	VMOVDQU      Streams_Lanes+128(DX), Y1
+	VMOVDQU      Streams_Lanes+256(DX), Y2
+	VMOVDQU      Streams_Lanes+32(DX), Y3
+	VMOVDQU      Streams_Lanes+160(DX), Y4
+	VMOVDQU      Streams_Lanes+288(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y0, Y2, Y2
-	VPANDN       Y8, Y0, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPADDQ       Y7, Y4, Y4
-	VPADDQ       Y5, Y4, Y4
-	VPADDQ       one<>+0(SB), Y7, Y7
-	VPSRLQ       $0x0b, Y5, Y11
-	VPXOR        Y5, Y11, Y5
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	MOVL         Rule_changes+24(CX), R9
-	VPADDQ       Y3, Y1, Y1
-	VPADDQ       Y10, Y1, Y1
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y10, Y12
-	VPXOR        Y10, Y12, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y1, Y2, Y2
-	VPANDN       Y8, Y1, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y1, Y0, Y0
-	VPADDQ       Y7, Y5, Y1
-	VPADDQ       Y11, Y1, Y1
-	VPADDQ       one<>+0(SB), Y7, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y1, Y6, Y6
-	VPANDN       Y9, Y1, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y1, Y4, Y1
-	MOVL         Rule_changes+36(CX), R9
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+48(CX), R9
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+60(CX), R9
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+72(CX), R9
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+84(CX), R9
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+96(CX), R9
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+108(CX), R9
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	VMOVDQU      scratch_open+0(BX)(SI*8), Y4
-	MOVQ         run_spins+0(AX), R9
-	VPXOR        (R9)(SI*8), Y4, Y13
-	VPBROADCASTQ Rule_metropolis+0(CX), Y14
-	VPAND        Y14, Y13, Y13
-	VPBROADCASTQ run_active+0(AX), Y14
-	VPANDN       Y14, Y13, Y13
-	VPAND        Y14, Y4, Y4
-	VPAND        Y13, Y8, Y8
-	VPXOR        Y8, Y4, Y4
-	VPANDN       Y13, Y0, Y0
-	VMOVDQU      Y0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Y0, Y0
-	VMOVMSKPD    Y0, R9
-	VMOVDQU      scratch_open+32(BX)(SI*8), Y0
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VMOVDQU      scratch_open+0(BX)(SI*8), Y10
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
 	MOVQ         run_spins+0(AX), R10
-	VPXOR        32(R10)(SI*8), Y0, Y8
-	VPBROADCASTQ Rule_metropolis+0(CX), Y13
-	VPAND        Y13, Y8, Y8
-	VPBROADCASTQ run_active+0(AX), Y13
-	VPANDN       Y13, Y8, Y8
-	VPAND        Y13, Y0, Y0
-	VPAND        Y8, Y9, Y9
-	VPXOR        Y9, Y0, Y0
-	VPANDN       Y8, Y1, Y1
-	VMOVDQU      Y1, scratch_open+32(BX)(SI*8)
-	VPCMPEQQ     scratch_table+32(BX), Y1, Y1
-	VMOVMSKPD    Y1, R10
-	SHLQ         $0x04, R10
-	ORQ          R10, R9
-	MOVQ         run_length+0(AX), R10
-	SUBQ         SI, R10
-	CMPQ         R10, $0x08
-	JLT          tail3
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	VMOVDQU      scratch_open+32(BX)(SI*8), Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y4, (R11)(SI*8)
-	VMOVDQU      Y10, (DX)(R8*8)
-	VMOVDQU      Y12, 128(DX)(R8*8)
-	VMOVDQU      Y2, 256(DX)(R8*8)
-	VMOVDQU      Y3, 384(DX)(R8*8)
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+0(DX)
+	VMOVDQU      Y1, Streams_Lanes+128(DX)
+	VMOVDQU      Y2, Streams_Lanes+256(DX)
+	VMOVDQU      Y3, Streams_Lanes+32(DX)
+	VMOVDQU      Y4, Streams_Lanes+160(DX)
+	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	CMPQ         R9, $0x08
+	JLT          tail5
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y0, 32(R11)(SI*8)
-	VMOVDQU      Y7, 32(DX)(R8*8)
-	VMOVDQU      Y11, 160(DX)(R8*8)
-	VMOVDQU      Y6, 288(DX)(R8*8)
-	VMOVDQU      Y5, 416(DX)(R8*8)
-	LEAQ         positions<>+0(SB), R8
-	MOVBLZX      R9, R9
-	VPMOVZXBW    (R8)(R9*8), X1
-	LEAQ         (SI), R8
-	VMOVD        R8, X0
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored6
+
+tail5:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored6:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R9, R9
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         R9, DI
+	SUBQ         R10, DI
 	ADDQ         $0x08, SI
-	CMPQ         R10, $0x08
-	JNE          loop2
-	JMP          done6
+	SUBQ         $0x08, R9
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      (R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      (R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      (R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      (R10)(SI*8), Y3
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned7
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        (R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        (R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        (R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        (R10)(SI*8), Y3, Y3
 
-tail3:
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      64(CX)(R11*8), Y1
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      96(CX)(R11*8), Y8
-	MOVQ         run_spins+0(AX), CX
-	VPMASKMOVQ   Y4, Y1, (CX)(SI*8)
-	VPMASKMOVQ   Y10, Y1, (DX)(R8*8)
-	VPMASKMOVQ   Y12, Y1, 128(DX)(R8*8)
-	VPMASKMOVQ   Y2, Y1, 256(DX)(R8*8)
-	VPMASKMOVQ   Y3, Y1, 384(DX)(R8*8)
-	MOVQ         run_spins+0(AX), AX
-	VPMASKMOVQ   Y0, Y8, 32(AX)(SI*8)
-	VPMASKMOVQ   Y7, Y8, 32(DX)(R8*8)
-	VPMASKMOVQ   Y11, Y8, 160(DX)(R8*8)
-	VPMASKMOVQ   Y6, Y8, 288(DX)(R8*8)
-	VPMASKMOVQ   Y5, Y8, 416(DX)(R8*8)
-	MOVQ         $-1, AX
-	SHLXQ        R10, AX, AX
-	ORQ          AX, R9
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R9, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), AX
-	VMOVD        AX, X0
+unsigned7:
+	VPOR         Y1, Y0, Y4
+	VPAND        Y1, Y0, Y0
+	VPOR         Y3, Y2, Y1
+	VPAND        Y3, Y2, Y2
+	VPOR         Y1, Y4, Y3
+	VPAND        Y1, Y4, Y1
+	VPOR         Y2, Y0, Y4
+	VPAND        Y2, Y0, Y0
+	VPOR         Y1, Y4, Y2
+	VPAND        Y1, Y4, Y1
+	VPBROADCASTQ Rule_reversed+0(CX), Y4
+	VPXOR        Y1, Y4, Y4
+	VMOVDQU      Y4, scratch_open+0(BX)(SI*8)
+	VPXOR        Y0, Y3, Y0
+	VPXOR        Y1, Y2, Y1
+	VMOVDQU      Y0, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU      Y1, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VPXOR        Y1, Y0, Y2
+	VMOVDQU      Y0, scratch_table+256(BX)
+	VPXOR        scratch_table+128(BX), Y0, Y0
+	VMOVDQU      Y0, scratch_table+384(BX)
+	VMOVDQU      Y1, scratch_table+512(BX)
+	VPXOR        scratch_table+128(BX), Y1, Y0
+	VMOVDQU      Y0, scratch_table+640(BX)
+	VMOVDQU      Y2, scratch_table+768(BX)
+	VPXOR        scratch_table+128(BX), Y2, Y0
+	VMOVDQU      Y0, scratch_table+896(BX)
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y3
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned8
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        32(R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        32(R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        32(R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        32(R10)(SI*8), Y3, Y3
+
+unsigned8:
+	VPOR         Y1, Y0, Y4
+	VPAND        Y1, Y0, Y0
+	VPOR         Y3, Y2, Y1
+	VPAND        Y3, Y2, Y2
+	VPOR         Y1, Y4, Y3
+	VPAND        Y1, Y4, Y1
+	VPOR         Y2, Y0, Y4
+	VPAND        Y2, Y0, Y0
+	VPOR         Y1, Y4, Y2
+	VPAND        Y1, Y4, Y1
+	VPBROADCASTQ Rule_reversed+0(CX), Y4
+	VPXOR        Y1, Y4, Y4
+	VMOVDQU      Y4, scratch_open+32(BX)(SI*8)
+	VPXOR        Y0, Y3, Y0
+	VPXOR        Y1, Y2, Y1
+	VMOVDQU      Y0, (scratch_classes+0*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y1, (scratch_classes+1*paddedSpan__size)+32(BX)(SI*8)
+	VPXOR        Y1, Y0, Y2
+	VMOVDQU      Y0, scratch_table+288(BX)
+	VPXOR        scratch_table+160(BX), Y0, Y0
+	VMOVDQU      Y0, scratch_table+416(BX)
+	VMOVDQU      Y1, scratch_table+544(BX)
+	VPXOR        scratch_table+160(BX), Y1, Y0
+	VMOVDQU      Y0, scratch_table+672(BX)
+	VMOVDQU      Y2, scratch_table+800(BX)
+	VPXOR        scratch_table+160(BX), Y2, Y0
+	VMOVDQU      Y0, scratch_table+928(BX)
+	VMOVDQU      Streams_Lanes+64(DX), Y0
+	VMOVDQU      Streams_Lanes+192(DX), Y1
+	VMOVDQU      Streams_Lanes+320(DX), Y2
+	VMOVDQU      Streams_Lanes+96(DX), Y3
+	VMOVDQU      Streams_Lanes+224(DX), Y4
+	VMOVDQU      Streams_Lanes+352(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VMOVDQU      scratch_open+0(BX)(SI*8), Y10
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
+	MOVQ         run_spins+0(AX), R10
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	VMOVDQU      scratch_open+32(BX)(SI*8), Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
+	MOVQ         run_spins+0(AX), R11
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+64(DX)
+	VMOVDQU      Y1, Streams_Lanes+192(DX)
+	VMOVDQU      Y2, Streams_Lanes+320(DX)
+	VMOVDQU      Y3, Streams_Lanes+96(DX)
+	VMOVDQU      Y4, Streams_Lanes+224(DX)
+	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	CMPQ         R9, $0x08
+	JLT          tail9
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored10
+
+tail9:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored10:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-
-done6:
-	MOVQ DI, ret+32(FP)
+	SUBQ         R10, DI
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, R9
+	JGT          loop2
+	MOVQ         R8, Streams_Lanes+384(DX)
 	VZEROUPPER
+	TESTQ        DI, DI
+	JEQ          done13
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         run_spins+0(AX), AX
+	MOVQ         $0x00000000, R11
+
+nextWord11:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit12:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit12
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord11
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
+
+done13:
 	RET
 
 other1:
 	// 4 neighbours, 4 class planes.
 	CMPQ Rule_planes+0(CX), $0x04
-	JNE  other7
+	JNE  other14
+	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ run_length+0(AX), R9
 
-loop8:
-	MOVQ    run_near+0(AX), R8
-	VMOVDQU (R8)(SI*8), Y0
-	MOVQ    run_near+8(AX), R8
-	VMOVDQU (R8)(SI*8), Y1
-	MOVQ    run_near+16(AX), R8
-	VMOVDQU (R8)(SI*8), Y2
-	MOVQ    run_near+24(AX), R8
-	VMOVDQU (R8)(SI*8), Y3
+loop15:
+	MOVQ    R8, scratch_counts+0(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+8(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+16(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+24(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+32(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+40(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+48(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+56(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+64(BX)
+	INCQ    R8
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU (R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU (R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU (R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU (R10)(SI*8), Y3
 	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned10
-	MOVQ    run_signs+0(AX), R8
-	VPXOR   (R8)(SI*8), Y0, Y0
-	VMOVDQU Y0, Y0
-	MOVQ    run_signs+8(AX), R8
-	VPXOR   (R8)(SI*8), Y1, Y1
-	VMOVDQU Y1, Y1
-	MOVQ    run_signs+16(AX), R8
-	VPXOR   (R8)(SI*8), Y2, Y2
-	VMOVDQU Y2, Y2
-	MOVQ    run_signs+24(AX), R8
-	VPXOR   (R8)(SI*8), Y3, Y3
-	VMOVDQU Y3, Y3
+	JEQ     unsigned16
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   (R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   (R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   (R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   (R10)(SI*8), Y3, Y3
 
-unsigned10:
+unsigned16:
 	VPOR    Y1, Y0, Y4
 	VPAND   Y1, Y0, Y0
 	VPOR    Y3, Y2, Y1
@@ -820,30 +1254,26 @@ unsigned10:
 	VMOVDQU Y1, scratch_table+1152(BX)
 	VMOVDQU Y0, scratch_table+1280(BX)
 	VMOVDQU Y2, scratch_table+1408(BX)
-	MOVQ    run_near+0(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y0
-	MOVQ    run_near+8(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y1
-	MOVQ    run_near+16(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y2
-	MOVQ    run_near+24(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y3
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y3
 	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned11
-	MOVQ    run_signs+0(AX), R8
-	VPXOR   32(R8)(SI*8), Y0, Y0
-	VMOVDQU Y0, Y0
-	MOVQ    run_signs+8(AX), R8
-	VPXOR   32(R8)(SI*8), Y1, Y1
-	VMOVDQU Y1, Y1
-	MOVQ    run_signs+16(AX), R8
-	VPXOR   32(R8)(SI*8), Y2, Y2
-	VMOVDQU Y2, Y2
-	MOVQ    run_signs+24(AX), R8
-	VPXOR   32(R8)(SI*8), Y3, Y3
-	VMOVDQU Y3, Y3
+	JEQ     unsigned17
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   32(R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   32(R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   32(R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   32(R10)(SI*8), Y3, Y3
 
-unsigned11:
+unsigned17:
 	VPOR         Y1, Y0, Y4
 	VPAND        Y1, Y0, Y0
 	VPOR         Y3, Y2, Y1
@@ -872,422 +1302,898 @@ unsigned11:
 	VMOVDQU      Y1, scratch_table+1184(BX)
 	VMOVDQU      Y0, scratch_table+1312(BX)
 	VMOVDQU      Y2, scratch_table+1440(BX)
-	MOVQ         SI, R8
-	ANDQ         $0x0f, R8
-	VMOVDQU      (DX)(R8*8), Y0
-	VMOVDQU      128(DX)(R8*8), Y1
-	VMOVDQU      256(DX)(R8*8), Y2
-	VMOVDQU      384(DX)(R8*8), Y3
-	VMOVDQU      32(DX)(R8*8), Y4
-	VMOVDQU      160(DX)(R8*8), Y5
-	VMOVDQU      288(DX)(R8*8), Y6
-	VMOVDQU      416(DX)(R8*8), Y7
-	MOVL         Rule_changes+0(CX), R9
-	MOVL         Rule_changes+4(CX), R10
-	VMOVDQU      scratch_table+0(BX)(R9*1), Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VMOVDQU      scratch_table+32(BX)(R9*1), Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	MOVL         Rule_changes+12(CX), R9
-	MOVL         Rule_changes+16(CX), R10
-	VPADDQ       Y3, Y0, Y0
-	VPADDQ       Y1, Y0, Y0
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y1, Y10
-	VPXOR        Y1, Y10, Y1
-	VPSLLQ       $0x03, Y2, Y10
-	VPADDQ       Y2, Y10, Y10
+	VMOVDQU      Streams_Lanes+0(DX), Y0
+	VMOVDQU      Streams_Lanes+128(DX), Y1
+	VMOVDQU      Streams_Lanes+256(DX), Y2
+	VMOVDQU      Streams_Lanes+32(DX), Y3
+	VMOVDQU      Streams_Lanes+160(DX), Y4
+	VMOVDQU      Streams_Lanes+288(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y0, Y2, Y2
-	VPANDN       Y8, Y0, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPADDQ       Y7, Y4, Y4
-	VPADDQ       Y5, Y4, Y4
-	VPADDQ       one<>+0(SB), Y7, Y7
-	VPSRLQ       $0x0b, Y5, Y11
-	VPXOR        Y5, Y11, Y5
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	MOVL         Rule_changes+24(CX), R9
-	MOVL         Rule_changes+28(CX), R10
-	VPADDQ       Y3, Y1, Y1
-	VPADDQ       Y10, Y1, Y1
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y10, Y12
-	VPXOR        Y10, Y12, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y1, Y2, Y2
-	VPANDN       Y8, Y1, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y1, Y0, Y0
-	VPADDQ       Y7, Y5, Y1
-	VPADDQ       Y11, Y1, Y1
-	VPADDQ       one<>+0(SB), Y7, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y1, Y6, Y6
-	VPANDN       Y9, Y1, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y1, Y4, Y1
-	MOVL         Rule_changes+36(CX), R9
-	MOVL         Rule_changes+40(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R10
+	ADDQ         BX, R10
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+0(R10)(SI*8), Y10
+	VPBROADCASTQ Rule_varies+0(CX), Y11
+	VPBROADCASTQ Rule_reversed+0(CX), Y12
+	VPAND        Y11, Y10, Y10
 	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+48(CX), R9
-	MOVL         Rule_changes+52(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+60(CX), R9
-	MOVL         Rule_changes+64(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+72(CX), R9
-	MOVL         Rule_changes+76(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+84(CX), R9
-	MOVL         Rule_changes+88(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+96(CX), R9
-	MOVL         Rule_changes+100(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+108(CX), R9
-	MOVL         Rule_changes+112(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_favoured+0(CX), R9
-	MOVL         Rule_favoured+4(CX), R10
-	VMOVDQU      scratch_table+0(BX)(R9*1), Y4
-	VPXOR        scratch_table+0(BX)(R10*1), Y4, Y4
-	MOVQ         run_spins+0(AX), R9
-	VPXOR        (R9)(SI*8), Y4, Y13
-	VPBROADCASTQ Rule_metropolis+0(CX), Y14
-	VPAND        Y14, Y13, Y13
-	VPBROADCASTQ run_active+0(AX), Y14
-	VPANDN       Y14, Y13, Y13
-	VPAND        Y14, Y4, Y4
-	VPAND        Y13, Y8, Y8
-	VPXOR        Y8, Y4, Y4
-	VPANDN       Y13, Y0, Y0
-	VMOVDQU      Y0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Y0, Y0
-	VMOVMSKPD    Y0, R9
-	MOVL         Rule_favoured+0(CX), R10
-	MOVL         Rule_favoured+4(CX), R11
-	VMOVDQU      scratch_table+32(BX)(R10*1), Y0
-	VPXOR        scratch_table+32(BX)(R11*1), Y0, Y0
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
 	MOVQ         run_spins+0(AX), R10
-	VPXOR        32(R10)(SI*8), Y0, Y8
-	VPBROADCASTQ Rule_metropolis+0(CX), Y13
-	VPAND        Y13, Y8, Y8
-	VPBROADCASTQ run_active+0(AX), Y13
-	VPANDN       Y13, Y8, Y8
-	VPAND        Y13, Y0, Y0
-	VPAND        Y8, Y9, Y9
-	VPXOR        Y9, Y0, Y0
-	VPANDN       Y8, Y1, Y1
-	VMOVDQU      Y1, scratch_open+32(BX)(SI*8)
-	VPCMPEQQ     scratch_table+32(BX), Y1, Y1
-	VMOVMSKPD    Y1, R10
-	SHLQ         $0x04, R10
-	ORQ          R10, R9
-	MOVQ         run_length+0(AX), R10
-	SUBQ         SI, R10
-	CMPQ         R10, $0x08
-	JLT          tail9
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R11
+	ADDQ         BX, R11
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+32(R11)(SI*8), Y9
+	VPBROADCASTQ Rule_varies+0(CX), Y10
+	VPBROADCASTQ Rule_reversed+0(CX), Y11
+	VPAND        Y10, Y9, Y9
+	VPXOR        Y11, Y9, Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y4, (R11)(SI*8)
-	VMOVDQU      Y10, (DX)(R8*8)
-	VMOVDQU      Y12, 128(DX)(R8*8)
-	VMOVDQU      Y2, 256(DX)(R8*8)
-	VMOVDQU      Y3, 384(DX)(R8*8)
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+0(DX)
+	VMOVDQU      Y1, Streams_Lanes+128(DX)
+	VMOVDQU      Y2, Streams_Lanes+256(DX)
+	VMOVDQU      Y3, Streams_Lanes+32(DX)
+	VMOVDQU      Y4, Streams_Lanes+160(DX)
+	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	CMPQ         R9, $0x08
+	JLT          tail18
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y0, 32(R11)(SI*8)
-	VMOVDQU      Y7, 32(DX)(R8*8)
-	VMOVDQU      Y11, 160(DX)(R8*8)
-	VMOVDQU      Y6, 288(DX)(R8*8)
-	VMOVDQU      Y5, 416(DX)(R8*8)
-	LEAQ         positions<>+0(SB), R8
-	MOVBLZX      R9, R9
-	VPMOVZXBW    (R8)(R9*8), X1
-	LEAQ         (SI), R8
-	VMOVD        R8, X0
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored19
+
+tail18:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored19:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R9, R9
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         R9, DI
+	SUBQ         R10, DI
 	ADDQ         $0x08, SI
-	CMPQ         R10, $0x08
-	JNE          loop8
-	JMP          done12
+	SUBQ         $0x08, R9
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      (R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      (R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      (R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      (R10)(SI*8), Y3
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned20
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        (R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        (R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        (R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        (R10)(SI*8), Y3, Y3
 
-tail9:
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      64(CX)(R11*8), Y1
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      96(CX)(R11*8), Y8
-	MOVQ         run_spins+0(AX), CX
-	VPMASKMOVQ   Y4, Y1, (CX)(SI*8)
-	VPMASKMOVQ   Y10, Y1, (DX)(R8*8)
-	VPMASKMOVQ   Y12, Y1, 128(DX)(R8*8)
-	VPMASKMOVQ   Y2, Y1, 256(DX)(R8*8)
-	VPMASKMOVQ   Y3, Y1, 384(DX)(R8*8)
-	MOVQ         run_spins+0(AX), AX
-	VPMASKMOVQ   Y0, Y8, 32(AX)(SI*8)
-	VPMASKMOVQ   Y7, Y8, 32(DX)(R8*8)
-	VPMASKMOVQ   Y11, Y8, 160(DX)(R8*8)
-	VPMASKMOVQ   Y6, Y8, 288(DX)(R8*8)
-	VPMASKMOVQ   Y5, Y8, 416(DX)(R8*8)
-	MOVQ         $-1, AX
-	SHLXQ        R10, AX, AX
-	ORQ          AX, R9
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R9, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), AX
-	VMOVD        AX, X0
+unsigned20:
+	VPOR    Y1, Y0, Y4
+	VPAND   Y1, Y0, Y0
+	VPOR    Y3, Y2, Y1
+	VPAND   Y3, Y2, Y2
+	VPOR    Y1, Y4, Y3
+	VPAND   Y1, Y4, Y1
+	VPOR    Y2, Y0, Y4
+	VPAND   Y2, Y0, Y0
+	VPOR    Y1, Y4, Y2
+	VPAND   Y1, Y4, Y1
+	VMOVDQU Y3, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y2, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y1, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y0, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8)
+	VPXOR   Y2, Y3, Y4
+	VMOVDQU Y3, scratch_table+256(BX)
+	VPXOR   scratch_table+128(BX), Y3, Y3
+	VMOVDQU Y3, scratch_table+384(BX)
+	VMOVDQU Y2, scratch_table+512(BX)
+	VPXOR   scratch_table+128(BX), Y2, Y2
+	VMOVDQU Y2, scratch_table+640(BX)
+	VMOVDQU Y4, scratch_table+768(BX)
+	VPXOR   scratch_table+128(BX), Y4, Y2
+	VMOVDQU Y2, scratch_table+896(BX)
+	VPXOR   Y0, Y1, Y2
+	VMOVDQU Y1, scratch_table+1152(BX)
+	VMOVDQU Y0, scratch_table+1280(BX)
+	VMOVDQU Y2, scratch_table+1408(BX)
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y3
+	CMPQ    run_signs+0(AX), $0x00
+	JEQ     unsigned21
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   32(R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   32(R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   32(R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   32(R10)(SI*8), Y3, Y3
+
+unsigned21:
+	VPOR         Y1, Y0, Y4
+	VPAND        Y1, Y0, Y0
+	VPOR         Y3, Y2, Y1
+	VPAND        Y3, Y2, Y2
+	VPOR         Y1, Y4, Y3
+	VPAND        Y1, Y4, Y1
+	VPOR         Y2, Y0, Y4
+	VPAND        Y2, Y0, Y0
+	VPOR         Y1, Y4, Y2
+	VPAND        Y1, Y4, Y1
+	VMOVDQU      Y3, (scratch_classes+0*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y2, (scratch_classes+1*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y1, (scratch_classes+2*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y0, (scratch_classes+3*paddedSpan__size)+32(BX)(SI*8)
+	VPXOR        Y2, Y3, Y4
+	VMOVDQU      Y3, scratch_table+288(BX)
+	VPXOR        scratch_table+160(BX), Y3, Y3
+	VMOVDQU      Y3, scratch_table+416(BX)
+	VMOVDQU      Y2, scratch_table+544(BX)
+	VPXOR        scratch_table+160(BX), Y2, Y2
+	VMOVDQU      Y2, scratch_table+672(BX)
+	VMOVDQU      Y4, scratch_table+800(BX)
+	VPXOR        scratch_table+160(BX), Y4, Y2
+	VMOVDQU      Y2, scratch_table+928(BX)
+	VPXOR        Y0, Y1, Y2
+	VMOVDQU      Y1, scratch_table+1184(BX)
+	VMOVDQU      Y0, scratch_table+1312(BX)
+	VMOVDQU      Y2, scratch_table+1440(BX)
+	VMOVDQU      Streams_Lanes+64(DX), Y0
+	VMOVDQU      Streams_Lanes+192(DX), Y1
+	VMOVDQU      Streams_Lanes+320(DX), Y2
+	VMOVDQU      Streams_Lanes+96(DX), Y3
+	VMOVDQU      Streams_Lanes+224(DX), Y4
+	VMOVDQU      Streams_Lanes+352(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R10
+	ADDQ         BX, R10
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+0(R10)(SI*8), Y10
+	VPBROADCASTQ Rule_varies+0(CX), Y11
+	VPBROADCASTQ Rule_reversed+0(CX), Y12
+	VPAND        Y11, Y10, Y10
+	VPXOR        Y12, Y10, Y10
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
+	MOVQ         run_spins+0(AX), R10
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R11
+	ADDQ         BX, R11
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+32(R11)(SI*8), Y9
+	VPBROADCASTQ Rule_varies+0(CX), Y10
+	VPBROADCASTQ Rule_reversed+0(CX), Y11
+	VPAND        Y10, Y9, Y9
+	VPXOR        Y11, Y9, Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
+	MOVQ         run_spins+0(AX), R11
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+64(DX)
+	VMOVDQU      Y1, Streams_Lanes+192(DX)
+	VMOVDQU      Y2, Streams_Lanes+320(DX)
+	VMOVDQU      Y3, Streams_Lanes+96(DX)
+	VMOVDQU      Y4, Streams_Lanes+224(DX)
+	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	CMPQ         R9, $0x08
+	JLT          tail22
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored23
+
+tail22:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored23:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-
-done12:
-	MOVQ DI, ret+32(FP)
+	SUBQ         R10, DI
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, R9
+	JGT          loop15
+	MOVQ         R8, Streams_Lanes+384(DX)
 	VZEROUPPER
+	TESTQ        DI, DI
+	JEQ          done26
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         run_spins+0(AX), AX
+	MOVQ         $0x00000000, R11
+
+nextWord24:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit25:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit25
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord24
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
+
+done26:
 	RET
 
-other7:
+other14:
 	// 6 neighbours, 3 class planes.
 	CMPQ Rule_planes+0(CX), $0x03
-	JNE  other13
+	JNE  other27
+	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ run_length+0(AX), R9
 
-loop14:
-	MOVQ    run_near+0(AX), R8
-	VMOVDQU (R8)(SI*8), Y0
-	MOVQ    run_near+8(AX), R8
-	VMOVDQU (R8)(SI*8), Y1
-	MOVQ    run_near+16(AX), R8
-	VMOVDQU (R8)(SI*8), Y2
-	MOVQ    run_near+24(AX), R8
-	VMOVDQU (R8)(SI*8), Y3
-	MOVQ    run_near+32(AX), R8
-	VMOVDQU (R8)(SI*8), Y4
-	MOVQ    run_near+40(AX), R8
-	VMOVDQU (R8)(SI*8), Y5
+loop28:
+	MOVQ    R8, scratch_counts+0(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+8(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+16(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+24(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+32(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+40(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+48(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+56(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+64(BX)
+	INCQ    R8
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU (R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU (R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU (R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU (R10)(SI*8), Y3
+	MOVQ    run_near+32(AX), R10
+	VMOVDQU (R10)(SI*8), Y4
+	MOVQ    run_near+40(AX), R10
+	VMOVDQU (R10)(SI*8), Y5
 	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned16
-	MOVQ    run_signs+0(AX), R8
-	VPXOR   (R8)(SI*8), Y0, Y0
-	VMOVDQU Y0, Y0
-	MOVQ    run_signs+8(AX), R8
-	VPXOR   (R8)(SI*8), Y1, Y1
-	VMOVDQU Y1, Y1
-	MOVQ    run_signs+16(AX), R8
-	VPXOR   (R8)(SI*8), Y2, Y2
-	VMOVDQU Y2, Y2
-	MOVQ    run_signs+24(AX), R8
-	VPXOR   (R8)(SI*8), Y3, Y3
-	VMOVDQU Y3, Y3
-	MOVQ    run_signs+32(AX), R8
-	VPXOR   (R8)(SI*8), Y4, Y4
-	VMOVDQU Y4, Y4
-	MOVQ    run_signs+40(AX), R8
-	VPXOR   (R8)(SI*8), Y5, Y5
-	VMOVDQU Y5, Y5
+	JEQ     unsigned29
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   (R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   (R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   (R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   (R10)(SI*8), Y3, Y3
+	MOVQ    run_signs+32(AX), R10
+	VPXOR   (R10)(SI*8), Y4, Y4
+	MOVQ    run_signs+40(AX), R10
+	VPXOR   (R10)(SI*8), Y5, Y5
 
-unsigned16:
+unsigned29:
 	VPOR         Y5, Y0, Y6
 	VPAND        Y5, Y0, Y0
 	VPOR         Y3, Y1, Y5
@@ -1332,40 +2238,34 @@ unsigned16:
 	VPXOR        scratch_table+128(BX), Y3, Y0
 	VMOVDQU      Y0, scratch_table+896(BX)
 	VMOVDQU      Y2, scratch_table+1152(BX)
-	MOVQ         run_near+0(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y0
-	MOVQ         run_near+8(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y1
-	MOVQ         run_near+16(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y2
-	MOVQ         run_near+24(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y3
-	MOVQ         run_near+32(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y4
-	MOVQ         run_near+40(AX), R8
-	VMOVDQU      32(R8)(SI*8), Y5
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y3
+	MOVQ         run_near+32(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y4
+	MOVQ         run_near+40(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y5
 	CMPQ         run_signs+0(AX), $0x00
-	JEQ          unsigned17
-	MOVQ         run_signs+0(AX), R8
-	VPXOR        32(R8)(SI*8), Y0, Y0
-	VMOVDQU      Y0, Y0
-	MOVQ         run_signs+8(AX), R8
-	VPXOR        32(R8)(SI*8), Y1, Y1
-	VMOVDQU      Y1, Y1
-	MOVQ         run_signs+16(AX), R8
-	VPXOR        32(R8)(SI*8), Y2, Y2
-	VMOVDQU      Y2, Y2
-	MOVQ         run_signs+24(AX), R8
-	VPXOR        32(R8)(SI*8), Y3, Y3
-	VMOVDQU      Y3, Y3
-	MOVQ         run_signs+32(AX), R8
-	VPXOR        32(R8)(SI*8), Y4, Y4
-	VMOVDQU      Y4, Y4
-	MOVQ         run_signs+40(AX), R8
-	VPXOR        32(R8)(SI*8), Y5, Y5
-	VMOVDQU      Y5, Y5
+	JEQ          unsigned30
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        32(R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        32(R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        32(R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        32(R10)(SI*8), Y3, Y3
+	MOVQ         run_signs+32(AX), R10
+	VPXOR        32(R10)(SI*8), Y4, Y4
+	MOVQ         run_signs+40(AX), R10
+	VPXOR        32(R10)(SI*8), Y5, Y5
 
-unsigned17:
+unsigned30:
 	VPOR         Y5, Y0, Y6
 	VPAND        Y5, Y0, Y0
 	VPOR         Y3, Y1, Y5
@@ -1410,416 +2310,919 @@ unsigned17:
 	VPXOR        scratch_table+160(BX), Y3, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
 	VMOVDQU      Y2, scratch_table+1184(BX)
-	MOVQ         SI, R8
-	ANDQ         $0x0f, R8
-	VMOVDQU      (DX)(R8*8), Y0
-	VMOVDQU      128(DX)(R8*8), Y1
-	VMOVDQU      256(DX)(R8*8), Y2
-	VMOVDQU      384(DX)(R8*8), Y3
-	VMOVDQU      32(DX)(R8*8), Y4
-	VMOVDQU      160(DX)(R8*8), Y5
-	VMOVDQU      288(DX)(R8*8), Y6
-	VMOVDQU      416(DX)(R8*8), Y7
-	MOVL         Rule_changes+0(CX), R9
-	MOVL         Rule_changes+4(CX), R10
-	VMOVDQU      scratch_table+0(BX)(R9*1), Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VMOVDQU      scratch_table+32(BX)(R9*1), Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	MOVL         Rule_changes+12(CX), R9
-	MOVL         Rule_changes+16(CX), R10
-	VPADDQ       Y3, Y0, Y0
-	VPADDQ       Y1, Y0, Y0
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y1, Y10
-	VPXOR        Y1, Y10, Y1
-	VPSLLQ       $0x03, Y2, Y10
-	VPADDQ       Y2, Y10, Y10
+	VMOVDQU      Streams_Lanes+0(DX), Y0
+	VMOVDQU      Streams_Lanes+128(DX), Y1
+	VMOVDQU      Streams_Lanes+256(DX), Y2
+	VMOVDQU      Streams_Lanes+32(DX), Y3
+	VMOVDQU      Streams_Lanes+160(DX), Y4
+	VMOVDQU      Streams_Lanes+288(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y0, Y2, Y2
-	VPANDN       Y8, Y0, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPADDQ       Y7, Y4, Y4
-	VPADDQ       Y5, Y4, Y4
-	VPADDQ       one<>+0(SB), Y7, Y7
-	VPSRLQ       $0x0b, Y5, Y11
-	VPXOR        Y5, Y11, Y5
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	MOVL         Rule_changes+24(CX), R9
-	MOVL         Rule_changes+28(CX), R10
-	VPADDQ       Y3, Y1, Y1
-	VPADDQ       Y10, Y1, Y1
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y10, Y12
-	VPXOR        Y10, Y12, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y1, Y2, Y2
-	VPANDN       Y8, Y1, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y1, Y0, Y0
-	VPADDQ       Y7, Y5, Y1
-	VPADDQ       Y11, Y1, Y1
-	VPADDQ       one<>+0(SB), Y7, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y1, Y6, Y6
-	VPANDN       Y9, Y1, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y1, Y4, Y1
-	MOVL         Rule_changes+36(CX), R9
-	MOVL         Rule_changes+40(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+48(CX), R9
-	MOVL         Rule_changes+52(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+60(CX), R9
-	MOVL         Rule_changes+64(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+72(CX), R9
-	MOVL         Rule_changes+76(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+84(CX), R9
-	MOVL         Rule_changes+88(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+96(CX), R9
-	MOVL         Rule_changes+100(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+108(CX), R9
-	MOVL         Rule_changes+112(CX), R10
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	VMOVDQU      scratch_open+0(BX)(SI*8), Y4
-	MOVQ         run_spins+0(AX), R9
-	VPXOR        (R9)(SI*8), Y4, Y13
-	VPBROADCASTQ Rule_metropolis+0(CX), Y14
-	VPAND        Y14, Y13, Y13
-	VPBROADCASTQ run_active+0(AX), Y14
-	VPANDN       Y14, Y13, Y13
-	VPAND        Y14, Y4, Y4
-	VPAND        Y13, Y8, Y8
-	VPXOR        Y8, Y4, Y4
-	VPANDN       Y13, Y0, Y0
-	VMOVDQU      Y0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Y0, Y0
-	VMOVMSKPD    Y0, R9
-	VMOVDQU      scratch_open+32(BX)(SI*8), Y0
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VMOVDQU      scratch_open+0(BX)(SI*8), Y10
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
 	MOVQ         run_spins+0(AX), R10
-	VPXOR        32(R10)(SI*8), Y0, Y8
-	VPBROADCASTQ Rule_metropolis+0(CX), Y13
-	VPAND        Y13, Y8, Y8
-	VPBROADCASTQ run_active+0(AX), Y13
-	VPANDN       Y13, Y8, Y8
-	VPAND        Y13, Y0, Y0
-	VPAND        Y8, Y9, Y9
-	VPXOR        Y9, Y0, Y0
-	VPANDN       Y8, Y1, Y1
-	VMOVDQU      Y1, scratch_open+32(BX)(SI*8)
-	VPCMPEQQ     scratch_table+32(BX), Y1, Y1
-	VMOVMSKPD    Y1, R10
-	SHLQ         $0x04, R10
-	ORQ          R10, R9
-	MOVQ         run_length+0(AX), R10
-	SUBQ         SI, R10
-	CMPQ         R10, $0x08
-	JLT          tail15
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	VMOVDQU      scratch_open+32(BX)(SI*8), Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y4, (R11)(SI*8)
-	VMOVDQU      Y10, (DX)(R8*8)
-	VMOVDQU      Y12, 128(DX)(R8*8)
-	VMOVDQU      Y2, 256(DX)(R8*8)
-	VMOVDQU      Y3, 384(DX)(R8*8)
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+0(DX)
+	VMOVDQU      Y1, Streams_Lanes+128(DX)
+	VMOVDQU      Y2, Streams_Lanes+256(DX)
+	VMOVDQU      Y3, Streams_Lanes+32(DX)
+	VMOVDQU      Y4, Streams_Lanes+160(DX)
+	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	CMPQ         R9, $0x08
+	JLT          tail31
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y0, 32(R11)(SI*8)
-	VMOVDQU      Y7, 32(DX)(R8*8)
-	VMOVDQU      Y11, 160(DX)(R8*8)
-	VMOVDQU      Y6, 288(DX)(R8*8)
-	VMOVDQU      Y5, 416(DX)(R8*8)
-	LEAQ         positions<>+0(SB), R8
-	MOVBLZX      R9, R9
-	VPMOVZXBW    (R8)(R9*8), X1
-	LEAQ         (SI), R8
-	VMOVD        R8, X0
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored32
+
+tail31:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored32:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R9, R9
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         R9, DI
+	SUBQ         R10, DI
 	ADDQ         $0x08, SI
-	CMPQ         R10, $0x08
-	JNE          loop14
-	JMP          done18
+	SUBQ         $0x08, R9
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      (R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      (R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      (R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      (R10)(SI*8), Y3
+	MOVQ         run_near+32(AX), R10
+	VMOVDQU      (R10)(SI*8), Y4
+	MOVQ         run_near+40(AX), R10
+	VMOVDQU      (R10)(SI*8), Y5
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned33
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        (R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        (R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        (R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        (R10)(SI*8), Y3, Y3
+	MOVQ         run_signs+32(AX), R10
+	VPXOR        (R10)(SI*8), Y4, Y4
+	MOVQ         run_signs+40(AX), R10
+	VPXOR        (R10)(SI*8), Y5, Y5
 
-tail15:
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      64(CX)(R11*8), Y1
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      96(CX)(R11*8), Y8
-	MOVQ         run_spins+0(AX), CX
-	VPMASKMOVQ   Y4, Y1, (CX)(SI*8)
-	VPMASKMOVQ   Y10, Y1, (DX)(R8*8)
-	VPMASKMOVQ   Y12, Y1, 128(DX)(R8*8)
-	VPMASKMOVQ   Y2, Y1, 256(DX)(R8*8)
-	VPMASKMOVQ   Y3, Y1, 384(DX)(R8*8)
-	MOVQ         run_spins+0(AX), AX
-	VPMASKMOVQ   Y0, Y8, 32(AX)(SI*8)
-	VPMASKMOVQ   Y7, Y8, 32(DX)(R8*8)
-	VPMASKMOVQ   Y11, Y8, 160(DX)(R8*8)
-	VPMASKMOVQ   Y6, Y8, 288(DX)(R8*8)
-	VPMASKMOVQ   Y5, Y8, 416(DX)(R8*8)
-	MOVQ         $-1, AX
-	SHLXQ        R10, AX, AX
-	ORQ          AX, R9
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R9, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), AX
-	VMOVD        AX, X0
+unsigned33:
+	VPOR         Y5, Y0, Y6
+	VPAND        Y5, Y0, Y0
+	VPOR         Y3, Y1, Y5
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y2, Y3
+	VPAND        Y4, Y2, Y2
+	VPOR         Y3, Y5, Y4
+	VPAND        Y3, Y5, Y3
+	VPOR         Y2, Y1, Y5
+	VPAND        Y2, Y1, Y1
+	VPOR         Y5, Y6, Y2
+	VPAND        Y5, Y6, Y5
+	VPOR         Y0, Y3, Y6
+	VPAND        Y0, Y3, Y0
+	VPOR         Y4, Y2, Y3
+	VPAND        Y4, Y2, Y2
+	VPOR         Y5, Y6, Y4
+	VPAND        Y5, Y6, Y5
+	VPOR         Y0, Y1, Y6
+	VPAND        Y0, Y1, Y0
+	VPOR         Y4, Y2, Y1
+	VPAND        Y4, Y2, Y2
+	VPOR         Y6, Y5, Y4
+	VPAND        Y6, Y5, Y5
+	VPBROADCASTQ Rule_reversed+0(CX), Y6
+	VPXOR        Y4, Y6, Y6
+	VMOVDQU      Y6, scratch_open+0(BX)(SI*8)
+	VPXOR        Y0, Y3, Y0
+	VPXOR        Y5, Y1, Y1
+	VPXOR        Y4, Y2, Y2
+	VMOVDQU      Y0, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU      Y1, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU      Y2, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
+	VPXOR        Y1, Y0, Y3
+	VMOVDQU      Y0, scratch_table+256(BX)
+	VPXOR        scratch_table+128(BX), Y0, Y0
+	VMOVDQU      Y0, scratch_table+384(BX)
+	VMOVDQU      Y1, scratch_table+512(BX)
+	VPXOR        scratch_table+128(BX), Y1, Y0
+	VMOVDQU      Y0, scratch_table+640(BX)
+	VMOVDQU      Y3, scratch_table+768(BX)
+	VPXOR        scratch_table+128(BX), Y3, Y0
+	VMOVDQU      Y0, scratch_table+896(BX)
+	VMOVDQU      Y2, scratch_table+1152(BX)
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y3
+	MOVQ         run_near+32(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y4
+	MOVQ         run_near+40(AX), R10
+	VMOVDQU      32(R10)(SI*8), Y5
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned34
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        32(R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        32(R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        32(R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        32(R10)(SI*8), Y3, Y3
+	MOVQ         run_signs+32(AX), R10
+	VPXOR        32(R10)(SI*8), Y4, Y4
+	MOVQ         run_signs+40(AX), R10
+	VPXOR        32(R10)(SI*8), Y5, Y5
+
+unsigned34:
+	VPOR         Y5, Y0, Y6
+	VPAND        Y5, Y0, Y0
+	VPOR         Y3, Y1, Y5
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y2, Y3
+	VPAND        Y4, Y2, Y2
+	VPOR         Y3, Y5, Y4
+	VPAND        Y3, Y5, Y3
+	VPOR         Y2, Y1, Y5
+	VPAND        Y2, Y1, Y1
+	VPOR         Y5, Y6, Y2
+	VPAND        Y5, Y6, Y5
+	VPOR         Y0, Y3, Y6
+	VPAND        Y0, Y3, Y0
+	VPOR         Y4, Y2, Y3
+	VPAND        Y4, Y2, Y2
+	VPOR         Y5, Y6, Y4
+	VPAND        Y5, Y6, Y5
+	VPOR         Y0, Y1, Y6
+	VPAND        Y0, Y1, Y0
+	VPOR         Y4, Y2, Y1
+	VPAND        Y4, Y2, Y2
+	VPOR         Y6, Y5, Y4
+	VPAND        Y6, Y5, Y5
+	VPBROADCASTQ Rule_reversed+0(CX), Y6
+	VPXOR        Y4, Y6, Y6
+	VMOVDQU      Y6, scratch_open+32(BX)(SI*8)
+	VPXOR        Y0, Y3, Y0
+	VPXOR        Y5, Y1, Y1
+	VPXOR        Y4, Y2, Y2
+	VMOVDQU      Y0, (scratch_classes+0*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y1, (scratch_classes+1*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y2, (scratch_classes+2*paddedSpan__size)+32(BX)(SI*8)
+	VPXOR        Y1, Y0, Y3
+	VMOVDQU      Y0, scratch_table+288(BX)
+	VPXOR        scratch_table+160(BX), Y0, Y0
+	VMOVDQU      Y0, scratch_table+416(BX)
+	VMOVDQU      Y1, scratch_table+544(BX)
+	VPXOR        scratch_table+160(BX), Y1, Y0
+	VMOVDQU      Y0, scratch_table+672(BX)
+	VMOVDQU      Y3, scratch_table+800(BX)
+	VPXOR        scratch_table+160(BX), Y3, Y0
+	VMOVDQU      Y0, scratch_table+928(BX)
+	VMOVDQU      Y2, scratch_table+1184(BX)
+	VMOVDQU      Streams_Lanes+64(DX), Y0
+	VMOVDQU      Streams_Lanes+192(DX), Y1
+	VMOVDQU      Streams_Lanes+320(DX), Y2
+	VMOVDQU      Streams_Lanes+96(DX), Y3
+	VMOVDQU      Streams_Lanes+224(DX), Y4
+	VMOVDQU      Streams_Lanes+352(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VMOVDQU      scratch_open+0(BX)(SI*8), Y10
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
+	MOVQ         run_spins+0(AX), R10
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	VMOVDQU      scratch_open+32(BX)(SI*8), Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
+	MOVQ         run_spins+0(AX), R11
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+64(DX)
+	VMOVDQU      Y1, Streams_Lanes+192(DX)
+	VMOVDQU      Y2, Streams_Lanes+320(DX)
+	VMOVDQU      Y3, Streams_Lanes+96(DX)
+	VMOVDQU      Y4, Streams_Lanes+224(DX)
+	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	CMPQ         R9, $0x08
+	JLT          tail35
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored36
+
+tail35:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored36:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-
-done18:
-	MOVQ DI, ret+32(FP)
+	SUBQ         R10, DI
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, R9
+	JGT          loop28
+	MOVQ         R8, Streams_Lanes+384(DX)
 	VZEROUPPER
+	TESTQ        DI, DI
+	JEQ          done39
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         run_spins+0(AX), AX
+	MOVQ         $0x00000000, R11
+
+nextWord37:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit38:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit38
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord37
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
+
+done39:
 	RET
 
-other13:
+other27:
 	// 6 neighbours, 6 class planes.
 	CMPQ Rule_planes+0(CX), $0x06
-	JNE  other19
+	JNE  other40
+	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ run_length+0(AX), R9
 
-loop20:
-	MOVQ    run_near+0(AX), R8
-	VMOVDQU (R8)(SI*8), Y0
-	MOVQ    run_near+8(AX), R8
-	VMOVDQU (R8)(SI*8), Y1
-	MOVQ    run_near+16(AX), R8
-	VMOVDQU (R8)(SI*8), Y2
-	MOVQ    run_near+24(AX), R8
-	VMOVDQU (R8)(SI*8), Y3
-	MOVQ    run_near+32(AX), R8
-	VMOVDQU (R8)(SI*8), Y4
-	MOVQ    run_near+40(AX), R8
-	VMOVDQU (R8)(SI*8), Y5
+loop41:
+	MOVQ    R8, scratch_counts+0(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+8(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+16(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+24(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+32(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+40(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+48(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+56(BX)
+	INCQ    R8
+	MOVQ    R8, scratch_counts+64(BX)
+	INCQ    R8
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU (R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU (R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU (R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU (R10)(SI*8), Y3
+	MOVQ    run_near+32(AX), R10
+	VMOVDQU (R10)(SI*8), Y4
+	MOVQ    run_near+40(AX), R10
+	VMOVDQU (R10)(SI*8), Y5
 	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned22
-	MOVQ    run_signs+0(AX), R8
-	VPXOR   (R8)(SI*8), Y0, Y0
-	VMOVDQU Y0, Y0
-	MOVQ    run_signs+8(AX), R8
-	VPXOR   (R8)(SI*8), Y1, Y1
-	VMOVDQU Y1, Y1
-	MOVQ    run_signs+16(AX), R8
-	VPXOR   (R8)(SI*8), Y2, Y2
-	VMOVDQU Y2, Y2
-	MOVQ    run_signs+24(AX), R8
-	VPXOR   (R8)(SI*8), Y3, Y3
-	VMOVDQU Y3, Y3
-	MOVQ    run_signs+32(AX), R8
-	VPXOR   (R8)(SI*8), Y4, Y4
-	VMOVDQU Y4, Y4
-	MOVQ    run_signs+40(AX), R8
-	VPXOR   (R8)(SI*8), Y5, Y5
-	VMOVDQU Y5, Y5
+	JEQ     unsigned42
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   (R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   (R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   (R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   (R10)(SI*8), Y3, Y3
+	MOVQ    run_signs+32(AX), R10
+	VPXOR   (R10)(SI*8), Y4, Y4
+	MOVQ    run_signs+40(AX), R10
+	VPXOR   (R10)(SI*8), Y5, Y5
 
-unsigned22:
+unsigned42:
 	VPOR    Y5, Y0, Y6
 	VPAND   Y5, Y0, Y0
 	VPOR    Y3, Y1, Y5
@@ -1868,40 +3271,34 @@ unsigned22:
 	VMOVDQU Y5, scratch_table+1664(BX)
 	VMOVDQU Y0, scratch_table+1792(BX)
 	VMOVDQU Y1, scratch_table+1920(BX)
-	MOVQ    run_near+0(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y0
-	MOVQ    run_near+8(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y1
-	MOVQ    run_near+16(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y2
-	MOVQ    run_near+24(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y3
-	MOVQ    run_near+32(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y4
-	MOVQ    run_near+40(AX), R8
-	VMOVDQU 32(R8)(SI*8), Y5
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y3
+	MOVQ    run_near+32(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y4
+	MOVQ    run_near+40(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y5
 	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned23
-	MOVQ    run_signs+0(AX), R8
-	VPXOR   32(R8)(SI*8), Y0, Y0
-	VMOVDQU Y0, Y0
-	MOVQ    run_signs+8(AX), R8
-	VPXOR   32(R8)(SI*8), Y1, Y1
-	VMOVDQU Y1, Y1
-	MOVQ    run_signs+16(AX), R8
-	VPXOR   32(R8)(SI*8), Y2, Y2
-	VMOVDQU Y2, Y2
-	MOVQ    run_signs+24(AX), R8
-	VPXOR   32(R8)(SI*8), Y3, Y3
-	VMOVDQU Y3, Y3
-	MOVQ    run_signs+32(AX), R8
-	VPXOR   32(R8)(SI*8), Y4, Y4
-	VMOVDQU Y4, Y4
-	MOVQ    run_signs+40(AX), R8
-	VPXOR   32(R8)(SI*8), Y5, Y5
-	VMOVDQU Y5, Y5
+	JEQ     unsigned43
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   32(R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   32(R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   32(R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   32(R10)(SI*8), Y3, Y3
+	MOVQ    run_signs+32(AX), R10
+	VPXOR   32(R10)(SI*8), Y4, Y4
+	MOVQ    run_signs+40(AX), R10
+	VPXOR   32(R10)(SI*8), Y5, Y5
 
-unsigned23:
+unsigned43:
 	VPOR         Y5, Y0, Y6
 	VPAND        Y5, Y0, Y0
 	VPOR         Y3, Y1, Y5
@@ -1950,417 +3347,967 @@ unsigned23:
 	VMOVDQU      Y5, scratch_table+1696(BX)
 	VMOVDQU      Y0, scratch_table+1824(BX)
 	VMOVDQU      Y1, scratch_table+1952(BX)
-	MOVQ         SI, R8
-	ANDQ         $0x0f, R8
-	VMOVDQU      (DX)(R8*8), Y0
-	VMOVDQU      128(DX)(R8*8), Y1
-	VMOVDQU      256(DX)(R8*8), Y2
-	VMOVDQU      384(DX)(R8*8), Y3
-	VMOVDQU      32(DX)(R8*8), Y4
-	VMOVDQU      160(DX)(R8*8), Y5
-	VMOVDQU      288(DX)(R8*8), Y6
-	VMOVDQU      416(DX)(R8*8), Y7
-	MOVL         Rule_changes+0(CX), R9
-	MOVL         Rule_changes+4(CX), R10
-	MOVL         Rule_changes+8(CX), R11
-	VMOVDQU      scratch_table+0(BX)(R9*1), Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VMOVDQU      scratch_table+32(BX)(R9*1), Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	MOVL         Rule_changes+12(CX), R9
-	MOVL         Rule_changes+16(CX), R10
-	MOVL         Rule_changes+20(CX), R11
-	VPADDQ       Y3, Y0, Y0
-	VPADDQ       Y1, Y0, Y0
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y1, Y10
-	VPXOR        Y1, Y10, Y1
-	VPSLLQ       $0x03, Y2, Y10
-	VPADDQ       Y2, Y10, Y10
+	VMOVDQU      Streams_Lanes+0(DX), Y0
+	VMOVDQU      Streams_Lanes+128(DX), Y1
+	VMOVDQU      Streams_Lanes+256(DX), Y2
+	VMOVDQU      Streams_Lanes+32(DX), Y3
+	VMOVDQU      Streams_Lanes+160(DX), Y4
+	VMOVDQU      Streams_Lanes+288(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	MOVBLZX      Rule_changes+2(CX), R12
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	MOVBLZX      Rule_changes+6(CX), R12
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y0, Y2, Y2
-	VPANDN       Y8, Y0, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPADDQ       Y7, Y4, Y4
-	VPADDQ       Y5, Y4, Y4
-	VPADDQ       one<>+0(SB), Y7, Y7
-	VPSRLQ       $0x0b, Y5, Y11
-	VPXOR        Y5, Y11, Y5
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	MOVL         Rule_changes+24(CX), R9
-	MOVL         Rule_changes+28(CX), R10
-	MOVL         Rule_changes+32(CX), R11
-	VPADDQ       Y3, Y1, Y1
-	VPADDQ       Y10, Y1, Y1
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y10, Y12
-	VPXOR        Y10, Y12, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	MOVBLZX      Rule_changes+10(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
 	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y1, Y2, Y2
-	VPANDN       Y8, Y1, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y1, Y0, Y0
-	VPADDQ       Y7, Y5, Y1
-	VPADDQ       Y11, Y1, Y1
-	VPADDQ       one<>+0(SB), Y7, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y1, Y6, Y6
-	VPANDN       Y9, Y1, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y1, Y4, Y1
-	MOVL         Rule_changes+36(CX), R9
-	MOVL         Rule_changes+40(CX), R10
-	MOVL         Rule_changes+44(CX), R11
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	MOVBLZX      Rule_changes+14(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	MOVBLZX      Rule_changes+18(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	MOVBLZX      Rule_changes+22(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	MOVBLZX      Rule_changes+26(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	MOVBLZX      Rule_changes+30(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	MOVBLZX      Rule_changes+34(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	MOVBLZX      Rule_changes+38(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R10
+	ADDQ         BX, R10
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+0(R10)(SI*8), Y10
+	VPBROADCASTQ Rule_varies+0(CX), Y11
+	VPBROADCASTQ Rule_reversed+0(CX), Y12
+	VPAND        Y11, Y10, Y10
 	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+48(CX), R9
-	MOVL         Rule_changes+52(CX), R10
-	MOVL         Rule_changes+56(CX), R11
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+60(CX), R9
-	MOVL         Rule_changes+64(CX), R10
-	MOVL         Rule_changes+68(CX), R11
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+72(CX), R9
-	MOVL         Rule_changes+76(CX), R10
-	MOVL         Rule_changes+80(CX), R11
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+84(CX), R9
-	MOVL         Rule_changes+88(CX), R10
-	MOVL         Rule_changes+92(CX), R11
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+96(CX), R9
-	MOVL         Rule_changes+100(CX), R10
-	MOVL         Rule_changes+104(CX), R11
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_changes+108(CX), R9
-	MOVL         Rule_changes+112(CX), R10
-	MOVL         Rule_changes+116(CX), R11
-	VPADDQ       Y3, Y10, Y4
-	VPADDQ       Y12, Y4, Y4
-	VPADDQ       one<>+0(SB), Y3, Y3
-	VPSRLQ       $0x0b, Y12, Y10
-	VPXOR        Y12, Y10, Y10
-	VPSLLQ       $0x03, Y2, Y12
-	VPADDQ       Y2, Y12, Y12
-	VPSHUFB      rotate24<>+0(SB), Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPANDN       Y8, Y4, Y8
-	VPXOR        scratch_table+0(BX)(R9*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R10*1), Y8, Y8
-	VPXOR        scratch_table+0(BX)(R11*1), Y8, Y8
-	VPOR         Y4, Y0, Y0
-	VPADDQ       Y5, Y7, Y4
-	VPADDQ       Y11, Y4, Y4
-	VPADDQ       one<>+0(SB), Y5, Y5
-	VPSRLQ       $0x0b, Y11, Y7
-	VPXOR        Y11, Y7, Y7
-	VPSLLQ       $0x03, Y6, Y11
-	VPADDQ       Y6, Y11, Y11
-	VPSHUFB      rotate24<>+0(SB), Y6, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPANDN       Y9, Y4, Y9
-	VPXOR        scratch_table+32(BX)(R9*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R10*1), Y9, Y9
-	VPXOR        scratch_table+32(BX)(R11*1), Y9, Y9
-	VPOR         Y4, Y1, Y1
-	MOVL         Rule_favoured+0(CX), R9
-	MOVL         Rule_favoured+4(CX), R10
-	MOVL         Rule_favoured+8(CX), R11
-	VMOVDQU      scratch_table+0(BX)(R9*1), Y4
-	VPXOR        scratch_table+0(BX)(R10*1), Y4, Y4
-	VPXOR        scratch_table+0(BX)(R11*1), Y4, Y4
-	MOVQ         run_spins+0(AX), R9
-	VPXOR        (R9)(SI*8), Y4, Y13
-	VPBROADCASTQ Rule_metropolis+0(CX), Y14
-	VPAND        Y14, Y13, Y13
-	VPBROADCASTQ run_active+0(AX), Y14
-	VPANDN       Y14, Y13, Y13
-	VPAND        Y14, Y4, Y4
-	VPAND        Y13, Y8, Y8
-	VPXOR        Y8, Y4, Y4
-	VPANDN       Y13, Y0, Y0
-	VMOVDQU      Y0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Y0, Y0
-	VMOVMSKPD    Y0, R9
-	MOVL         Rule_favoured+0(CX), R10
-	MOVL         Rule_favoured+4(CX), R11
-	MOVL         Rule_favoured+8(CX), R12
-	VMOVDQU      scratch_table+32(BX)(R10*1), Y0
-	VPXOR        scratch_table+32(BX)(R11*1), Y0, Y0
-	VPXOR        scratch_table+32(BX)(R12*1), Y0, Y0
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
 	MOVQ         run_spins+0(AX), R10
-	VPXOR        32(R10)(SI*8), Y0, Y8
-	VPBROADCASTQ Rule_metropolis+0(CX), Y13
-	VPAND        Y13, Y8, Y8
-	VPBROADCASTQ run_active+0(AX), Y13
-	VPANDN       Y13, Y8, Y8
-	VPAND        Y13, Y0, Y0
-	VPAND        Y8, Y9, Y9
-	VPXOR        Y9, Y0, Y0
-	VPANDN       Y8, Y1, Y1
-	VMOVDQU      Y1, scratch_open+32(BX)(SI*8)
-	VPCMPEQQ     scratch_table+32(BX), Y1, Y1
-	VMOVMSKPD    Y1, R10
-	SHLQ         $0x04, R10
-	ORQ          R10, R9
-	MOVQ         run_length+0(AX), R10
-	SUBQ         SI, R10
-	CMPQ         R10, $0x08
-	JLT          tail21
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R11
+	ADDQ         BX, R11
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+32(R11)(SI*8), Y9
+	VPBROADCASTQ Rule_varies+0(CX), Y10
+	VPBROADCASTQ Rule_reversed+0(CX), Y11
+	VPAND        Y10, Y9, Y9
+	VPXOR        Y11, Y9, Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y4, (R11)(SI*8)
-	VMOVDQU      Y10, (DX)(R8*8)
-	VMOVDQU      Y12, 128(DX)(R8*8)
-	VMOVDQU      Y2, 256(DX)(R8*8)
-	VMOVDQU      Y3, 384(DX)(R8*8)
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+0(DX)
+	VMOVDQU      Y1, Streams_Lanes+128(DX)
+	VMOVDQU      Y2, Streams_Lanes+256(DX)
+	VMOVDQU      Y3, Streams_Lanes+32(DX)
+	VMOVDQU      Y4, Streams_Lanes+160(DX)
+	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	CMPQ         R9, $0x08
+	JLT          tail44
 	MOVQ         run_spins+0(AX), R11
-	VMOVDQU      Y0, 32(R11)(SI*8)
-	VMOVDQU      Y7, 32(DX)(R8*8)
-	VMOVDQU      Y11, 160(DX)(R8*8)
-	VMOVDQU      Y6, 288(DX)(R8*8)
-	VMOVDQU      Y5, 416(DX)(R8*8)
-	LEAQ         positions<>+0(SB), R8
-	MOVBLZX      R9, R9
-	VPMOVZXBW    (R8)(R9*8), X1
-	LEAQ         (SI), R8
-	VMOVD        R8, X0
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored45
+
+tail44:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored45:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R9, R9
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         R9, DI
+	SUBQ         R10, DI
 	ADDQ         $0x08, SI
-	CMPQ         R10, $0x08
-	JNE          loop20
-	JMP          done24
+	SUBQ         $0x08, R9
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU      (R10)(SI*8), Y0
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU      (R10)(SI*8), Y1
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU      (R10)(SI*8), Y2
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU      (R10)(SI*8), Y3
+	MOVQ         run_near+32(AX), R10
+	VMOVDQU      (R10)(SI*8), Y4
+	MOVQ         run_near+40(AX), R10
+	VMOVDQU      (R10)(SI*8), Y5
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned46
+	MOVQ         run_signs+0(AX), R10
+	VPXOR        (R10)(SI*8), Y0, Y0
+	MOVQ         run_signs+8(AX), R10
+	VPXOR        (R10)(SI*8), Y1, Y1
+	MOVQ         run_signs+16(AX), R10
+	VPXOR        (R10)(SI*8), Y2, Y2
+	MOVQ         run_signs+24(AX), R10
+	VPXOR        (R10)(SI*8), Y3, Y3
+	MOVQ         run_signs+32(AX), R10
+	VPXOR        (R10)(SI*8), Y4, Y4
+	MOVQ         run_signs+40(AX), R10
+	VPXOR        (R10)(SI*8), Y5, Y5
 
-tail21:
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      64(CX)(R11*8), Y1
-	MOVQ         R10, R11
-	LEAQ         tailMasks<>+0(SB), CX
-	NEGQ         R11
-	VMOVDQU      96(CX)(R11*8), Y8
-	MOVQ         run_spins+0(AX), CX
-	VPMASKMOVQ   Y4, Y1, (CX)(SI*8)
-	VPMASKMOVQ   Y10, Y1, (DX)(R8*8)
-	VPMASKMOVQ   Y12, Y1, 128(DX)(R8*8)
-	VPMASKMOVQ   Y2, Y1, 256(DX)(R8*8)
-	VPMASKMOVQ   Y3, Y1, 384(DX)(R8*8)
-	MOVQ         run_spins+0(AX), AX
-	VPMASKMOVQ   Y0, Y8, 32(AX)(SI*8)
-	VPMASKMOVQ   Y7, Y8, 32(DX)(R8*8)
-	VPMASKMOVQ   Y11, Y8, 160(DX)(R8*8)
-	VPMASKMOVQ   Y6, Y8, 288(DX)(R8*8)
-	VPMASKMOVQ   Y5, Y8, 416(DX)(R8*8)
-	MOVQ         $-1, AX
-	SHLXQ        R10, AX, AX
-	ORQ          AX, R9
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R9, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), AX
-	VMOVD        AX, X0
+unsigned46:
+	VPOR    Y5, Y0, Y6
+	VPAND   Y5, Y0, Y0
+	VPOR    Y3, Y1, Y5
+	VPAND   Y3, Y1, Y1
+	VPOR    Y4, Y2, Y3
+	VPAND   Y4, Y2, Y2
+	VPOR    Y3, Y5, Y4
+	VPAND   Y3, Y5, Y3
+	VPOR    Y2, Y1, Y5
+	VPAND   Y2, Y1, Y1
+	VPOR    Y5, Y6, Y2
+	VPAND   Y5, Y6, Y5
+	VPOR    Y0, Y3, Y6
+	VPAND   Y0, Y3, Y0
+	VPOR    Y4, Y2, Y3
+	VPAND   Y4, Y2, Y2
+	VPOR    Y5, Y6, Y4
+	VPAND   Y5, Y6, Y5
+	VPOR    Y0, Y1, Y6
+	VPAND   Y0, Y1, Y0
+	VPOR    Y4, Y2, Y1
+	VPAND   Y4, Y2, Y2
+	VPOR    Y6, Y5, Y4
+	VPAND   Y6, Y5, Y5
+	VMOVDQU Y3, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y1, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y2, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y4, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y5, (scratch_classes+4*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU Y0, (scratch_classes+5*paddedSpan__size)+0(BX)(SI*8)
+	VPXOR   Y1, Y3, Y6
+	VMOVDQU Y3, scratch_table+256(BX)
+	VPXOR   scratch_table+128(BX), Y3, Y3
+	VMOVDQU Y3, scratch_table+384(BX)
+	VMOVDQU Y1, scratch_table+512(BX)
+	VPXOR   scratch_table+128(BX), Y1, Y1
+	VMOVDQU Y1, scratch_table+640(BX)
+	VMOVDQU Y6, scratch_table+768(BX)
+	VPXOR   scratch_table+128(BX), Y6, Y1
+	VMOVDQU Y1, scratch_table+896(BX)
+	VPXOR   Y4, Y2, Y1
+	VMOVDQU Y2, scratch_table+1152(BX)
+	VMOVDQU Y4, scratch_table+1280(BX)
+	VMOVDQU Y1, scratch_table+1408(BX)
+	VPXOR   Y0, Y5, Y1
+	VMOVDQU Y5, scratch_table+1664(BX)
+	VMOVDQU Y0, scratch_table+1792(BX)
+	VMOVDQU Y1, scratch_table+1920(BX)
+	MOVQ    run_near+0(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y0
+	MOVQ    run_near+8(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y1
+	MOVQ    run_near+16(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y2
+	MOVQ    run_near+24(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y3
+	MOVQ    run_near+32(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y4
+	MOVQ    run_near+40(AX), R10
+	VMOVDQU 32(R10)(SI*8), Y5
+	CMPQ    run_signs+0(AX), $0x00
+	JEQ     unsigned47
+	MOVQ    run_signs+0(AX), R10
+	VPXOR   32(R10)(SI*8), Y0, Y0
+	MOVQ    run_signs+8(AX), R10
+	VPXOR   32(R10)(SI*8), Y1, Y1
+	MOVQ    run_signs+16(AX), R10
+	VPXOR   32(R10)(SI*8), Y2, Y2
+	MOVQ    run_signs+24(AX), R10
+	VPXOR   32(R10)(SI*8), Y3, Y3
+	MOVQ    run_signs+32(AX), R10
+	VPXOR   32(R10)(SI*8), Y4, Y4
+	MOVQ    run_signs+40(AX), R10
+	VPXOR   32(R10)(SI*8), Y5, Y5
+
+unsigned47:
+	VPOR         Y5, Y0, Y6
+	VPAND        Y5, Y0, Y0
+	VPOR         Y3, Y1, Y5
+	VPAND        Y3, Y1, Y1
+	VPOR         Y4, Y2, Y3
+	VPAND        Y4, Y2, Y2
+	VPOR         Y3, Y5, Y4
+	VPAND        Y3, Y5, Y3
+	VPOR         Y2, Y1, Y5
+	VPAND        Y2, Y1, Y1
+	VPOR         Y5, Y6, Y2
+	VPAND        Y5, Y6, Y5
+	VPOR         Y0, Y3, Y6
+	VPAND        Y0, Y3, Y0
+	VPOR         Y4, Y2, Y3
+	VPAND        Y4, Y2, Y2
+	VPOR         Y5, Y6, Y4
+	VPAND        Y5, Y6, Y5
+	VPOR         Y0, Y1, Y6
+	VPAND        Y0, Y1, Y0
+	VPOR         Y4, Y2, Y1
+	VPAND        Y4, Y2, Y2
+	VPOR         Y6, Y5, Y4
+	VPAND        Y6, Y5, Y5
+	VMOVDQU      Y3, (scratch_classes+0*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y1, (scratch_classes+1*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y2, (scratch_classes+2*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y4, (scratch_classes+3*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y5, (scratch_classes+4*paddedSpan__size)+32(BX)(SI*8)
+	VMOVDQU      Y0, (scratch_classes+5*paddedSpan__size)+32(BX)(SI*8)
+	VPXOR        Y1, Y3, Y6
+	VMOVDQU      Y3, scratch_table+288(BX)
+	VPXOR        scratch_table+160(BX), Y3, Y3
+	VMOVDQU      Y3, scratch_table+416(BX)
+	VMOVDQU      Y1, scratch_table+544(BX)
+	VPXOR        scratch_table+160(BX), Y1, Y1
+	VMOVDQU      Y1, scratch_table+672(BX)
+	VMOVDQU      Y6, scratch_table+800(BX)
+	VPXOR        scratch_table+160(BX), Y6, Y1
+	VMOVDQU      Y1, scratch_table+928(BX)
+	VPXOR        Y4, Y2, Y1
+	VMOVDQU      Y2, scratch_table+1184(BX)
+	VMOVDQU      Y4, scratch_table+1312(BX)
+	VMOVDQU      Y1, scratch_table+1440(BX)
+	VPXOR        Y0, Y5, Y1
+	VMOVDQU      Y5, scratch_table+1696(BX)
+	VMOVDQU      Y0, scratch_table+1824(BX)
+	VMOVDQU      Y1, scratch_table+1952(BX)
+	VMOVDQU      Streams_Lanes+64(DX), Y0
+	VMOVDQU      Streams_Lanes+192(DX), Y1
+	VMOVDQU      Streams_Lanes+320(DX), Y2
+	VMOVDQU      Streams_Lanes+96(DX), Y3
+	VMOVDQU      Streams_Lanes+224(DX), Y4
+	VMOVDQU      Streams_Lanes+352(DX), Y5
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	MOVBLZX      Rule_changes+2(CX), R12
+	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+0(BX), Y8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	MOVBLZX      Rule_changes+6(CX), R12
+	VPADDQ       Y8, Y0, Y0
+	VPADDQ       Y1, Y0, Y9
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y9, Y2
+	VPANDN       Y6, Y9, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPADDQ       Y8, Y3, Y3
+	VPADDQ       Y4, Y3, Y8
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y8, Y5
+	VPANDN       Y7, Y8, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPBROADCASTQ scratch_counts+8(BX), Y10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	MOVBLZX      Rule_changes+10(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+16(BX), Y10
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	MOVBLZX      Rule_changes+14(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+24(BX), Y10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	MOVBLZX      Rule_changes+18(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+32(BX), Y10
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	MOVBLZX      Rule_changes+22(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+40(BX), Y10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	MOVBLZX      Rule_changes+26(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+48(BX), Y10
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	MOVBLZX      Rule_changes+30(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+56(BX), Y10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	MOVBLZX      Rule_changes+34(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	VPBROADCASTQ scratch_counts+64(BX), Y10
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	MOVBLZX      Rule_changes+38(CX), R12
+	VPADDQ       Y10, Y0, Y0
+	VPADDQ       Y1, Y0, Y11
+	VPSRLQ       $0x0b, Y1, Y0
+	VPXOR        Y0, Y1, Y0
+	VPSLLQ       $0x03, Y2, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPSHUFB      rotate24<>+0(SB), Y2, Y2
+	VPADDQ       Y2, Y11, Y2
+	VPANDN       Y6, Y11, Y6
+	VPXOR        scratch_table+0(BX)(R10*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R11*8), Y6, Y6
+	VPXOR        scratch_table+0(BX)(R12*8), Y6, Y6
+	VPOR         Y11, Y9, Y9
+	VPADDQ       Y10, Y3, Y3
+	VPADDQ       Y4, Y3, Y10
+	VPSRLQ       $0x0b, Y4, Y3
+	VPXOR        Y3, Y4, Y3
+	VPSLLQ       $0x03, Y5, Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSHUFB      rotate24<>+0(SB), Y5, Y5
+	VPADDQ       Y5, Y10, Y5
+	VPANDN       Y7, Y10, Y7
+	VPXOR        scratch_table+32(BX)(R10*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R11*8), Y7, Y7
+	VPXOR        scratch_table+32(BX)(R12*8), Y7, Y7
+	VPOR         Y10, Y8, Y8
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R10
+	ADDQ         BX, R10
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+0(R10)(SI*8), Y10
+	VPBROADCASTQ Rule_varies+0(CX), Y11
+	VPBROADCASTQ Rule_reversed+0(CX), Y12
+	VPAND        Y11, Y10, Y10
+	VPXOR        Y12, Y10, Y10
+	VPBROADCASTQ Rule_metropolis+0(CX), Y11
+	MOVQ         run_spins+0(AX), R10
+	VPXOR        (R10)(SI*8), Y10, Y12
+	VPAND        Y12, Y11, Y11
+	VPBROADCASTQ run_active+0(AX), Y12
+	VPANDN       Y12, Y11, Y11
+	VPAND        Y12, Y10, Y10
+	VPAND        Y11, Y6, Y6
+	VPXOR        Y10, Y6, Y6
+	VPANDN       Y11, Y9, Y9
+	VMOVDQU      Y9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Y9, Y9
+	VMOVMSKPD    Y9, R10
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R11
+	ADDQ         BX, R11
+	VMOVDQU      (scratch_classes+0*paddedSpan__size)+32(R11)(SI*8), Y9
+	VPBROADCASTQ Rule_varies+0(CX), Y10
+	VPBROADCASTQ Rule_reversed+0(CX), Y11
+	VPAND        Y10, Y9, Y9
+	VPXOR        Y11, Y9, Y9
+	VPBROADCASTQ Rule_metropolis+0(CX), Y10
+	MOVQ         run_spins+0(AX), R11
+	VPXOR        32(R11)(SI*8), Y9, Y11
+	VPAND        Y11, Y10, Y10
+	VPBROADCASTQ run_active+0(AX), Y11
+	VPANDN       Y11, Y10, Y10
+	VPAND        Y11, Y9, Y9
+	VPAND        Y10, Y7, Y7
+	VPXOR        Y9, Y7, Y7
+	VPANDN       Y10, Y8, Y8
+	VMOVDQU      Y8, scratch_open+32(BX)(SI*8)
+	VPCMPEQQ     scratch_table+32(BX), Y8, Y8
+	VMOVMSKPD    Y8, R11
+	SHLQ         $0x04, R11
+	ORQ          R11, R10
+	VMOVDQU      Y0, Streams_Lanes+64(DX)
+	VMOVDQU      Y1, Streams_Lanes+192(DX)
+	VMOVDQU      Y2, Streams_Lanes+320(DX)
+	VMOVDQU      Y3, Streams_Lanes+96(DX)
+	VMOVDQU      Y4, Streams_Lanes+224(DX)
+	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	CMPQ         R9, $0x08
+	JLT          tail48
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU      Y7, 32(R11)(SI*8)
+	JMP          stored49
+
+tail48:
+	MOVQ       $0x00000000, R11
+	TESTQ      R9, R9
+	CMOVQGT    R9, R11
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    64(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y6, Y0, (R12)(SI*8)
+	MOVQ       R11, R13
+	LEAQ       tailMasks<>+0(SB), R12
+	NEGQ       R13
+	VMOVDQU    96(R12)(R13*8), Y0
+	MOVQ       run_spins+0(AX), R12
+	VPMASKMOVQ Y7, Y0, 32(R12)(SI*8)
+	MOVQ       $-1, R12
+	SHLXQ      R11, R12, R12
+	ORQ        R12, R10
+
+stored49:
+	LEAQ         positions<>+0(SB), R11
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X1
+	LEAQ         (SI), R11
+	VMOVD        R11, X0
 	VPBROADCASTW X0, X0
 	VPADDW       X0, X1, X1
 	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-
-done24:
-	MOVQ DI, ret+32(FP)
+	SUBQ         R10, DI
+	ADDQ         $0x08, SI
+	SUBQ         $0x08, R9
+	JGT          loop41
+	MOVQ         R8, Streams_Lanes+384(DX)
 	VZEROUPPER
+	TESTQ        DI, DI
+	JEQ          done52
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         run_spins+0(AX), AX
+	MOVQ         $0x00000000, R11
+
+nextWord50:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit51:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+4*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+5*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit51
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord50
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
+
+done52:
 	RET
 
-other19:
+other40:
 	UD2
 
 // func countAVX2(r *byte, degree int) (up int, broken int)
@@ -2376,13 +4323,13 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-32
 	MOVQ    $0x00000000, DX
 	MOVQ    run_length+0(AX), BX
 	CMPQ    CX, $0x04
-	JNE     other26
+	JNE     other54
 	CMPQ    run_signs+0(AX), $0x00
-	JNE     other26
+	JNE     other54
 
-loop27:
+loop55:
 	CMPQ    BX, $0x04
-	JLE     tail28
+	JLE     tail56
 	MOVQ    run_spins+0(AX), CX
 	VMOVDQU (CX)(DX*8), Y5
 	MOVQ    run_near+0(AX), CX
@@ -2414,9 +4361,9 @@ loop27:
 	VPADDQ  Y5, Y0, Y0
 	ADDQ    $0x04, DX
 	SUBQ    $0x04, BX
-	JMP     loop27
+	JMP     loop55
 
-tail28:
+tail56:
 	LEAQ    tailMasks<>+0(SB), CX
 	NEGQ    BX
 	VMOVDQU 64(CX)(BX*8), Y5
@@ -2452,17 +4399,17 @@ tail28:
 	VPADDB  Y5, Y2, Y2
 	VPSADBW Y4, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
-	JMP     done25
+	JMP     done53
 
-other26:
+other54:
 	CMPQ CX, $0x04
-	JNE  other29
+	JNE  other57
 	CMPQ run_signs+0(AX), $0x00
-	JEQ  other29
+	JEQ  other57
 
-loop30:
+loop58:
 	CMPQ    BX, $0x04
-	JLE     tail31
+	JLE     tail59
 	MOVQ    run_spins+0(AX), CX
 	VMOVDQU (CX)(DX*8), Y5
 	MOVQ    run_near+0(AX), CX
@@ -2498,9 +4445,9 @@ loop30:
 	VPADDQ  Y5, Y0, Y0
 	ADDQ    $0x04, DX
 	SUBQ    $0x04, BX
-	JMP     loop30
+	JMP     loop58
 
-tail31:
+tail59:
 	LEAQ    tailMasks<>+0(SB), CX
 	NEGQ    BX
 	VMOVDQU 64(CX)(BX*8), Y5
@@ -2540,17 +4487,17 @@ tail31:
 	VPADDB  Y5, Y2, Y2
 	VPSADBW Y4, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
-	JMP     done25
+	JMP     done53
 
-other29:
+other57:
 	CMPQ CX, $0x06
-	JNE  other32
+	JNE  other60
 	CMPQ run_signs+0(AX), $0x00
-	JNE  other32
+	JNE  other60
 
-loop33:
+loop61:
 	CMPQ    BX, $0x04
-	JLE     tail34
+	JLE     tail62
 	MOVQ    run_spins+0(AX), CX
 	VMOVDQU (CX)(DX*8), Y5
 	MOVQ    run_near+0(AX), CX
@@ -2591,9 +4538,9 @@ loop33:
 	VPADDQ  Y5, Y0, Y0
 	ADDQ    $0x04, DX
 	SUBQ    $0x04, BX
-	JMP     loop33
+	JMP     loop61
 
-tail34:
+tail62:
 	LEAQ    tailMasks<>+0(SB), CX
 	NEGQ    BX
 	VMOVDQU 64(CX)(BX*8), Y5
@@ -2639,17 +4586,17 @@ tail34:
 	VPADDB  Y5, Y2, Y2
 	VPSADBW Y4, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
-	JMP     done25
+	JMP     done53
 
-other32:
+other60:
 	CMPQ CX, $0x06
-	JNE  other35
+	JNE  other63
 	CMPQ run_signs+0(AX), $0x00
-	JEQ  other35
+	JEQ  other63
 
-loop36:
+loop64:
 	CMPQ    BX, $0x04
-	JLE     tail37
+	JLE     tail65
 	MOVQ    run_spins+0(AX), CX
 	VMOVDQU (CX)(DX*8), Y5
 	MOVQ    run_near+0(AX), CX
@@ -2696,9 +4643,9 @@ loop36:
 	VPADDQ  Y5, Y0, Y0
 	ADDQ    $0x04, DX
 	SUBQ    $0x04, BX
-	JMP     loop36
+	JMP     loop64
 
-tail37:
+tail65:
 	LEAQ    tailMasks<>+0(SB), CX
 	NEGQ    BX
 	VMOVDQU 64(CX)(BX*8), Y5
@@ -2750,12 +4697,12 @@ tail37:
 	VPADDB  Y5, Y2, Y2
 	VPSADBW Y4, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
-	JMP     done25
+	JMP     done53
 
-other35:
+other63:
 	UD2
 
-done25:
+done53:
 	VEXTRACTI128 $0x01, Y0, X2
 	VPADDQ       X2, X0, X0
 	VPSHUFD      $0xee, X0, X2
@@ -2780,18 +4727,16 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-24
 	MOVQ         blend_a+0(CX), BX
 	MOVQ         blend_b+0(CX), SI
 	VPBROADCASTQ blend_turnA+0(CX), Y0
-	VMOVDQU      one<>+0(SB), Y1
-	VPSLLQ       $0x06, Y1, Y1
+	VMOVDQU      wordBits<>+0(SB), Y1
 	VPSUBQ       Y0, Y1, Y1
 	VPBROADCASTQ blend_turnB+0(CX), Y2
-	VMOVDQU      one<>+0(SB), Y3
-	VPSLLQ       $0x06, Y3, Y3
+	VMOVDQU      wordBits<>+0(SB), Y3
 	VPSUBQ       Y2, Y3, Y3
 	VPBROADCASTQ blend_maskA+0(CX), Y4
 	VPBROADCASTQ blend_maskB+0(CX), Y5
 	MOVQ         $0x00000000, CX
 
-loop38:
+loop66:
 	VMOVDQU (BX)(CX*8), Y6
 	VPSLLVQ Y0, Y6, Y7
 	VPSRLVQ Y1, Y6, Y6
@@ -2806,6 +4751,6 @@ loop38:
 	VMOVDQU Y6, (AX)(CX*8)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     loop38
+	JLT     loop66
 	VZEROUPPER
 	RET

@@ -5,16 +5,6 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-DATA one<>+0(SB)/8, $0x0000000000000001
-DATA one<>+8(SB)/8, $0x0000000000000001
-DATA one<>+16(SB)/8, $0x0000000000000001
-DATA one<>+24(SB)/8, $0x0000000000000001
-DATA one<>+32(SB)/8, $0x0000000000000001
-DATA one<>+40(SB)/8, $0x0000000000000001
-DATA one<>+48(SB)/8, $0x0000000000000001
-DATA one<>+56(SB)/8, $0x0000000000000001
-GLOBL one<>(SB), RODATA|NOPTR, $64
-
 DATA positions<>+0(SB)/8, $0x0706050403020100
 DATA positions<>+8(SB)/8, $0x0007060504030201
 DATA positions<>+16(SB)/8, $0x0007060504030200
@@ -273,2078 +263,2099 @@ DATA positions<>+2032(SB)/8, $0x0000000000000000
 DATA positions<>+2040(SB)/8, $0x0000000000000000
 GLOBL positions<>(SB), RODATA|NOPTR, $2048
 
-// func decideAVX512(r *byte, rule *byte, lanes *byte, s *byte) int
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, POPCNT
-TEXT ·decideAVX512(SB), NOSPLIT, $0-40
+// func updateAVX512(r *byte, rule *byte, streams *byte, s *byte)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, CMOV, POPCNT
+TEXT ·updateAVX512(SB), NOSPLIT, $0-32
 	MOVQ r+0(FP), AX
 	MOVQ rule+8(FP), CX
-	MOVQ lanes+16(FP), DX
+	MOVQ streams+16(FP), DX
 	MOVQ s+24(FP), BX
 	MOVQ $0x00000000, SI
 	MOVQ $0x00000000, DI
 
 	// 4 neighbours, 2 class planes.
-	CMPQ Rule_planes+0(CX), $0x02
-	JNE  other1
+	CMPQ      Rule_planes+0(CX), $0x02
+	JNE       other1
+	VMOVDQU64 Streams_Lanes+0(DX), Z0
+	VMOVDQU64 Streams_Lanes+128(DX), Z1
+	VMOVDQU64 Streams_Lanes+256(DX), Z2
+	VMOVDQU64 Streams_Lanes+64(DX), Z3
+	VMOVDQU64 Streams_Lanes+192(DX), Z4
+	VMOVDQU64 Streams_Lanes+320(DX), Z5
+	MOVQ      Streams_Lanes+384(DX), R8
+	MOVQ      run_length+0(AX), R9
 
 loop2:
-	MOVQ      run_near+0(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z0
-	MOVQ      run_near+8(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z1
-	MOVQ      run_near+16(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z2
-	MOVQ      run_near+24(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z3
+	MOVQ      R8, scratch_counts+0(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+8(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+16(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+24(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+32(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+40(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+48(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+56(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+64(BX)
+	INCQ      R8
+	MOVQ      run_near+0(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z6
+	MOVQ      run_near+8(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z7
+	MOVQ      run_near+16(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z8
+	MOVQ      run_near+24(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z9
 	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned4
-	MOVQ      run_signs+0(AX), R8
-	VPXORQ    (R8)(SI*8), Z0, Z0
-	VMOVDQU64 Z0, Z0
-	MOVQ      run_signs+8(AX), R8
-	VPXORQ    (R8)(SI*8), Z1, Z1
-	VMOVDQU64 Z1, Z1
-	MOVQ      run_signs+16(AX), R8
-	VPXORQ    (R8)(SI*8), Z2, Z2
-	VMOVDQU64 Z2, Z2
-	MOVQ      run_signs+24(AX), R8
-	VPXORQ    (R8)(SI*8), Z3, Z3
-	VMOVDQU64 Z3, Z3
+	JEQ       unsigned3
+	MOVQ      run_signs+0(AX), R10
+	VPXORQ    (R10)(SI*8), Z6, Z6
+	MOVQ      run_signs+8(AX), R10
+	VPXORQ    (R10)(SI*8), Z7, Z7
+	MOVQ      run_signs+16(AX), R10
+	VPXORQ    (R10)(SI*8), Z8, Z8
+	MOVQ      run_signs+24(AX), R10
+	VPXORQ    (R10)(SI*8), Z9, Z9
+
+unsigned3:
+	VPORQ        Z7, Z6, Z10
+	VPANDQ       Z7, Z6, Z6
+	VPORQ        Z9, Z8, Z7
+	VPANDQ       Z9, Z8, Z8
+	VPORQ        Z7, Z10, Z9
+	VPANDQ       Z7, Z10, Z7
+	VPORQ        Z8, Z6, Z10
+	VPANDQ       Z8, Z6, Z6
+	VPORQ        Z7, Z10, Z8
+	VPANDQ       Z7, Z10, Z7
+	VPBROADCASTQ Rule_reversed+0(CX), Z10
+	VPXORQ       Z7, Z10, Z10
+	VMOVDQU64    Z10, scratch_open+0(BX)(SI*8)
+	VPXORQ       Z6, Z9, Z6
+	VPXORQ       Z7, Z8, Z7
+	VMOVDQU64    Z6, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64    Z7, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VPXORQ       Z7, Z6, Z8
+	VMOVDQU64    Z6, scratch_table+256(BX)
+	VPXORQ       scratch_table+128(BX), Z6, Z6
+	VMOVDQU64    Z6, scratch_table+384(BX)
+	VMOVDQU64    Z7, scratch_table+512(BX)
+	VPXORQ       scratch_table+128(BX), Z7, Z6
+	VMOVDQU64    Z6, scratch_table+640(BX)
+	VMOVDQU64    Z8, scratch_table+768(BX)
+	VPXORQ       scratch_table+128(BX), Z8, Z6
+	VMOVDQU64    Z6, scratch_table+896(BX)
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z6
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z7
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z8
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z9
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned4
+	MOVQ         run_signs+0(AX), R10
+	VPXORQ       64(R10)(SI*8), Z6, Z6
+	MOVQ         run_signs+8(AX), R10
+	VPXORQ       64(R10)(SI*8), Z7, Z7
+	MOVQ         run_signs+16(AX), R10
+	VPXORQ       64(R10)(SI*8), Z8, Z8
+	MOVQ         run_signs+24(AX), R10
+	VPXORQ       64(R10)(SI*8), Z9, Z9
 
 unsigned4:
-	VPORQ        Z1, Z0, Z4
-	VPANDQ       Z1, Z0, Z0
-	VPORQ        Z3, Z2, Z1
-	VPANDQ       Z3, Z2, Z2
-	VPORQ        Z1, Z4, Z3
-	VPANDQ       Z1, Z4, Z1
-	VPORQ        Z2, Z0, Z4
-	VPANDQ       Z2, Z0, Z0
-	VPORQ        Z1, Z4, Z2
-	VPANDQ       Z1, Z4, Z1
-	VPBROADCASTQ Rule_reversed+0(CX), Z4
-	VPXORQ       Z1, Z4, Z4
-	VMOVDQU64    Z4, scratch_open+0(BX)(SI*8)
-	VPXORQ       Z0, Z3, Z0
-	VPXORQ       Z1, Z2, Z1
-	VMOVDQU64    Z0, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64    Z1, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
-	VPXORQ       Z1, Z0, Z2
-	VMOVDQU64    Z0, scratch_table+256(BX)
-	VPXORQ       scratch_table+128(BX), Z0, Z0
-	VMOVDQU64    Z0, scratch_table+384(BX)
-	VMOVDQU64    Z1, scratch_table+512(BX)
-	VPXORQ       scratch_table+128(BX), Z1, Z0
-	VMOVDQU64    Z0, scratch_table+640(BX)
-	VMOVDQU64    Z2, scratch_table+768(BX)
-	VPXORQ       scratch_table+128(BX), Z2, Z0
-	VMOVDQU64    Z0, scratch_table+896(BX)
-	MOVQ         run_near+0(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z0
-	MOVQ         run_near+8(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z1
-	MOVQ         run_near+16(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z2
-	MOVQ         run_near+24(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z3
-	CMPQ         run_signs+0(AX), $0x00
-	JEQ          unsigned5
-	MOVQ         run_signs+0(AX), R8
-	VPXORQ       64(R8)(SI*8), Z0, Z0
-	VMOVDQU64    Z0, Z0
-	MOVQ         run_signs+8(AX), R8
-	VPXORQ       64(R8)(SI*8), Z1, Z1
-	VMOVDQU64    Z1, Z1
-	MOVQ         run_signs+16(AX), R8
-	VPXORQ       64(R8)(SI*8), Z2, Z2
-	VMOVDQU64    Z2, Z2
-	MOVQ         run_signs+24(AX), R8
-	VPXORQ       64(R8)(SI*8), Z3, Z3
-	VMOVDQU64    Z3, Z3
-
-unsigned5:
-	VPORQ        Z1, Z0, Z4
-	VPANDQ       Z1, Z0, Z0
-	VPORQ        Z3, Z2, Z1
-	VPANDQ       Z3, Z2, Z2
-	VPORQ        Z1, Z4, Z3
-	VPANDQ       Z1, Z4, Z1
-	VPORQ        Z2, Z0, Z4
-	VPANDQ       Z2, Z0, Z0
-	VPORQ        Z1, Z4, Z2
-	VPANDQ       Z1, Z4, Z1
-	VPBROADCASTQ Rule_reversed+0(CX), Z4
-	VPXORQ       Z1, Z4, Z4
-	VMOVDQU64    Z4, scratch_open+64(BX)(SI*8)
-	VPXORQ       Z0, Z3, Z0
-	VPXORQ       Z1, Z2, Z1
-	VMOVDQU64    Z0, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z1, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
-	VPXORQ       Z1, Z0, Z2
-	VMOVDQU64    Z0, scratch_table+320(BX)
-	VPXORQ       scratch_table+192(BX), Z0, Z0
-	VMOVDQU64    Z0, scratch_table+448(BX)
-	VMOVDQU64    Z1, scratch_table+576(BX)
-	VPXORQ       scratch_table+192(BX), Z1, Z0
-	VMOVDQU64    Z0, scratch_table+704(BX)
-	VMOVDQU64    Z2, scratch_table+832(BX)
-	VPXORQ       scratch_table+192(BX), Z2, Z0
-	VMOVDQU64    Z0, scratch_table+960(BX)
-	VMOVDQU64    (DX), Z0
-	VMOVDQU64    128(DX), Z1
-	VMOVDQU64    256(DX), Z2
-	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    64(DX), Z4
-	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    320(DX), Z6
-	VMOVDQU64    448(DX), Z7
-	MOVL         Rule_changes+0(CX), R8
-	VMOVDQU64    scratch_table+0(BX)(R8*1), Z8
-	VMOVDQU64    scratch_table+64(BX)(R8*1), Z9
-	MOVL         Rule_changes+12(CX), R8
-	VPADDQ       Z3, Z0, Z0
-	VPADDQ       Z1, Z0, Z0
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z1, Z10
-	VPXORQ       Z1, Z10, Z1
-	VPSLLQ       $0x03, Z2, Z10
-	VPADDQ       Z2, Z10, Z10
+	VPORQ        Z7, Z6, Z10
+	VPANDQ       Z7, Z6, Z6
+	VPORQ        Z9, Z8, Z7
+	VPANDQ       Z9, Z8, Z8
+	VPORQ        Z7, Z10, Z9
+	VPANDQ       Z7, Z10, Z7
+	VPORQ        Z8, Z6, Z10
+	VPANDQ       Z8, Z6, Z6
+	VPORQ        Z7, Z10, Z8
+	VPANDQ       Z7, Z10, Z7
+	VPBROADCASTQ Rule_reversed+0(CX), Z10
+	VPXORQ       Z7, Z10, Z10
+	VMOVDQU64    Z10, scratch_open+64(BX)(SI*8)
+	VPXORQ       Z6, Z9, Z6
+	VPXORQ       Z7, Z8, Z7
+	VMOVDQU64    Z6, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z7, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
+	VPXORQ       Z7, Z6, Z8
+	VMOVDQU64    Z6, scratch_table+320(BX)
+	VPXORQ       scratch_table+192(BX), Z6, Z6
+	VMOVDQU64    Z6, scratch_table+448(BX)
+	VMOVDQU64    Z7, scratch_table+576(BX)
+	VPXORQ       scratch_table+192(BX), Z7, Z6
+	VMOVDQU64    Z6, scratch_table+704(BX)
+	VMOVDQU64    Z8, scratch_table+832(BX)
+	VPXORQ       scratch_table+192(BX), Z8, Z6
+	VMOVDQU64    Z6, scratch_table+960(BX)
+	MOVBLZX      Rule_changes+0(CX), R10
+	VMOVDQU64    scratch_table+0(BX)(R10*8), Z6
+	VMOVDQU64    scratch_table+64(BX)(R10*8), Z7
+	VPBROADCASTQ scratch_counts+0(BX), Z8
+	MOVBLZX      Rule_changes+4(CX), R10
+	VPADDQ       Z8, Z0, Z0
+	VPADDQ       Z1, Z0, Z9
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z0, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z0, Z8
-	VPADDQ       Z7, Z4, Z4
-	VPADDQ       Z5, Z4, Z4
-	VPADDQ       one<>+0(SB), Z7, Z7
-	VPSRLQ       $0x0b, Z5, Z11
-	VPXORQ       Z5, Z11, Z5
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	MOVL         Rule_changes+24(CX), R8
-	VPADDQ       Z3, Z1, Z1
-	VPADDQ       Z10, Z1, Z1
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z10, Z12
-	VPXORQ       Z10, Z12, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z9, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z9, Z6
+	VPADDQ       Z8, Z3, Z3
+	VPADDQ       Z4, Z3, Z8
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z8, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z8, Z7
+	VPBROADCASTQ scratch_counts+8(BX), Z10
+	MOVBLZX      Rule_changes+8(CX), R10
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z1, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z1, Z8
-	VPORQ        Z1, Z0, Z0
-	VPADDQ       Z7, Z5, Z1
-	VPADDQ       Z11, Z1, Z1
-	VPADDQ       one<>+0(SB), Z7, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z1, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z1, Z9
-	VPORQ        Z1, Z4, Z1
-	MOVL         Rule_changes+36(CX), R8
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPBROADCASTQ scratch_counts+16(BX), Z12
+	MOVBLZX      Rule_changes+12(CX), R10
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+48(CX), R8
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+24(BX), Z10
+	MOVBLZX      Rule_changes+16(CX), R10
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+60(CX), R8
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPBROADCASTQ scratch_counts+32(BX), Z12
+	MOVBLZX      Rule_changes+20(CX), R10
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+72(CX), R8
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+40(BX), Z10
+	MOVBLZX      Rule_changes+24(CX), R10
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+84(CX), R8
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPBROADCASTQ scratch_counts+48(BX), Z12
+	MOVBLZX      Rule_changes+28(CX), R10
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+96(CX), R8
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+56(BX), Z10
+	MOVBLZX      Rule_changes+32(CX), R10
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+108(CX), R8
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPBROADCASTQ scratch_counts+64(BX), Z12
+	MOVBLZX      Rule_changes+36(CX), R10
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPORQ        Z4, Z1, Z1
-	VMOVDQU64    scratch_open+0(BX)(SI*8), Z4
-	MOVQ         run_spins+0(AX), R8
-	VPXORQ       (R8)(SI*8), Z4, Z13
-	VPBROADCASTQ Rule_metropolis+0(CX), Z14
-	VPANDQ       Z14, Z13, Z13
-	VPBROADCASTQ run_active+0(AX), Z14
-	VPANDNQ      Z14, Z13, Z13
-	VPANDQ       Z14, Z4, Z4
-	VPANDQ       Z13, Z8, Z8
-	VPXORQ       Z8, Z4, Z4
-	VPANDNQ      Z13, Z0, Z0
-	VMOVDQU64    Z0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Z0, K1
-	KMOVB        K1, R8
-	VMOVDQU64    scratch_open+64(BX)(SI*8), Z0
-	MOVQ         run_spins+0(AX), R9
-	VPXORQ       64(R9)(SI*8), Z0, Z8
-	VPBROADCASTQ Rule_metropolis+0(CX), Z13
-	VPANDQ       Z13, Z8, Z8
-	VPBROADCASTQ run_active+0(AX), Z13
-	VPANDNQ      Z13, Z8, Z8
-	VPANDQ       Z13, Z0, Z0
-	VPANDQ       Z8, Z9, Z9
-	VPXORQ       Z9, Z0, Z0
-	VPANDNQ      Z8, Z1, Z1
-	VMOVDQU64    Z1, scratch_open+64(BX)(SI*8)
-	VPCMPEQQ     scratch_table+64(BX), Z1, K1
-	KMOVB        K1, R9
-	SHLQ         $0x08, R9
-	ORQ          R9, R8
-	MOVQ         run_length+0(AX), R9
-	SUBQ         SI, R9
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VMOVDQU64    scratch_open+0(BX)(SI*8), Z10
+	VPBROADCASTQ Rule_metropolis+0(CX), Z11
+	MOVQ         run_spins+0(AX), R10
+	VPTERNLOGQ   $0x60, (R10)(SI*8), Z10, Z11
+	VPBROADCASTQ run_active+0(AX), Z12
+	VPANDNQ      Z12, Z11, Z11
+	VPANDQ       Z12, Z10, Z10
+	VPTERNLOGQ   $0x6a, Z10, Z11, Z6
+	VPANDNQ      Z11, Z9, Z9
+	VMOVDQU64    Z9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Z9, K1
+	KMOVB        K1, R10
+	VMOVDQU64    scratch_open+64(BX)(SI*8), Z9
+	VPBROADCASTQ Rule_metropolis+0(CX), Z10
+	MOVQ         run_spins+0(AX), R11
+	VPTERNLOGQ   $0x60, 64(R11)(SI*8), Z9, Z10
+	VPBROADCASTQ run_active+0(AX), Z11
+	VPANDNQ      Z11, Z10, Z10
+	VPANDQ       Z11, Z9, Z9
+	VPTERNLOGQ   $0x6a, Z9, Z10, Z7
+	VPANDNQ      Z10, Z8, Z8
+	VMOVDQU64    Z8, scratch_open+64(BX)(SI*8)
+	VPCMPEQQ     scratch_table+64(BX), Z8, K1
+	KMOVB        K1, R11
+	SHLQ         $0x08, R11
+	ORQ          R11, R10
 	CMPQ         R9, $0x10
-	JLT          tail3
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z4, (R10)(SI*8)
-	VMOVDQU64    Z10, (DX)
-	VMOVDQU64    Z12, 128(DX)
-	VMOVDQU64    Z2, 256(DX)
-	VMOVDQU64    Z3, 384(DX)
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z0, 64(R10)(SI*8)
-	VMOVDQU64    Z7, 64(DX)
-	VMOVDQU64    Z11, 192(DX)
-	VMOVDQU64    Z6, 320(DX)
-	VMOVDQU64    Z5, 448(DX)
-	LEAQ         positions<>+0(SB), R10
-	MOVQ         R8, R11
-	MOVBLZX      R11, R11
-	VPMOVZXBW    (R10)(R11*8), X1
-	LEAQ         (SI), R12
-	VMOVD        R12, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R11, R11
+	JLT          tail5
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z7, 64(R11)(SI*8)
+	JMP          stored6
+
+tail5:
+	MOVQ      $0x00000000, R11
+	TESTQ     R9, R9
+	CMOVQGT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x00, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z6, K1, (R12)(SI*8)
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x08, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z7, K1, 64(R12)(SI*8)
+	MOVQ      $-1, R12
+	SHLXQ     R11, R12, R12
+	ORQ       R12, R10
+
+stored6:
+	LEAQ         positions<>+0(SB), R11
+	MOVQ         R10, R12
+	MOVBLZX      R12, R12
+	VPMOVZXBW    (R11)(R12*8), X7
+	LEAQ         (SI), R13
+	VMOVD        R13, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R12, R12
 	ADDQ         $0x08, DI
-	SUBQ         R11, DI
-	SHRQ         $0x08, R8
-	MOVBLZX      R8, R8
-	VPMOVZXBW    (R10)(R8*8), X1
-	LEAQ         8(SI), R10
-	VMOVD        R10, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R8, R8
+	SUBQ         R12, DI
+	SHRQ         $0x08, R10
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X7
+	LEAQ         8(SI), R11
+	VMOVD        R11, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         R8, DI
+	SUBQ         R10, DI
 	ADDQ         $0x10, SI
-	CMPQ         R9, $0x10
-	JNE          loop2
-	JMP          done6
-
-tail3:
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x00, CX
-	KMOVB        CX, K1
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x08, CX
-	KMOVB        CX, K2
-	MOVQ         run_spins+0(AX), CX
-	VMOVDQU64    Z4, K1, (CX)(SI*8)
-	VMOVDQU64    Z10, K1, (DX)
-	VMOVDQU64    Z12, K1, 128(DX)
-	VMOVDQU64    Z2, K1, 256(DX)
-	VMOVDQU64    Z3, K1, 384(DX)
-	MOVQ         run_spins+0(AX), AX
-	VMOVDQU64    Z0, K2, 64(AX)(SI*8)
-	VMOVDQU64    Z7, K2, 64(DX)
-	VMOVDQU64    Z11, K2, 192(DX)
-	VMOVDQU64    Z6, K2, 320(DX)
-	VMOVDQU64    Z5, K2, 448(DX)
-	MOVQ         $-1, AX
-	SHLXQ        R9, AX, AX
-	ORQ          AX, R8
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R8, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-	MOVQ         R8, CX
-	SHRQ         $0x08, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         8(SI), AX
-	VMOVD        AX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-
-done6:
-	MOVQ DI, ret+32(FP)
+	SUBQ         $0x10, R9
+	JGT          loop2
+	VMOVDQU64    Z0, Streams_Lanes+0(DX)
+	VMOVDQU64    Z1, Streams_Lanes+128(DX)
+	VMOVDQU64    Z2, Streams_Lanes+256(DX)
+	VMOVDQU64    Z3, Streams_Lanes+64(DX)
+	VMOVDQU64    Z4, Streams_Lanes+192(DX)
+	VMOVDQU64    Z5, Streams_Lanes+320(DX)
+	MOVQ         R8, Streams_Lanes+384(DX)
 	VZEROUPPER
+	TESTQ        DI, DI
+	JEQ          done9
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         run_spins+0(AX), AX
+	MOVQ         $0x00000000, R11
+
+nextWord7:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit8:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit8
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord7
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
+
+done9:
 	RET
 
 other1:
 	// 4 neighbours, 4 class planes.
-	CMPQ Rule_planes+0(CX), $0x04
-	JNE  other7
+	CMPQ      Rule_planes+0(CX), $0x04
+	JNE       other10
+	VMOVDQU64 Streams_Lanes+0(DX), Z0
+	VMOVDQU64 Streams_Lanes+128(DX), Z1
+	VMOVDQU64 Streams_Lanes+256(DX), Z2
+	VMOVDQU64 Streams_Lanes+64(DX), Z3
+	VMOVDQU64 Streams_Lanes+192(DX), Z4
+	VMOVDQU64 Streams_Lanes+320(DX), Z5
+	MOVQ      Streams_Lanes+384(DX), R8
+	MOVQ      run_length+0(AX), R9
 
-loop8:
-	MOVQ      run_near+0(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z0
-	MOVQ      run_near+8(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z1
-	MOVQ      run_near+16(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z2
-	MOVQ      run_near+24(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z3
+loop11:
+	MOVQ      R8, scratch_counts+0(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+8(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+16(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+24(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+32(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+40(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+48(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+56(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+64(BX)
+	INCQ      R8
+	MOVQ      run_near+0(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z6
+	MOVQ      run_near+8(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z7
+	MOVQ      run_near+16(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z8
+	MOVQ      run_near+24(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z9
 	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned10
-	MOVQ      run_signs+0(AX), R8
-	VPXORQ    (R8)(SI*8), Z0, Z0
-	VMOVDQU64 Z0, Z0
-	MOVQ      run_signs+8(AX), R8
-	VPXORQ    (R8)(SI*8), Z1, Z1
-	VMOVDQU64 Z1, Z1
-	MOVQ      run_signs+16(AX), R8
-	VPXORQ    (R8)(SI*8), Z2, Z2
-	VMOVDQU64 Z2, Z2
-	MOVQ      run_signs+24(AX), R8
-	VPXORQ    (R8)(SI*8), Z3, Z3
-	VMOVDQU64 Z3, Z3
+	JEQ       unsigned12
+	MOVQ      run_signs+0(AX), R10
+	VPXORQ    (R10)(SI*8), Z6, Z6
+	MOVQ      run_signs+8(AX), R10
+	VPXORQ    (R10)(SI*8), Z7, Z7
+	MOVQ      run_signs+16(AX), R10
+	VPXORQ    (R10)(SI*8), Z8, Z8
+	MOVQ      run_signs+24(AX), R10
+	VPXORQ    (R10)(SI*8), Z9, Z9
 
-unsigned10:
-	VPORQ     Z1, Z0, Z4
-	VPANDQ    Z1, Z0, Z0
-	VPORQ     Z3, Z2, Z1
-	VPANDQ    Z3, Z2, Z2
-	VPORQ     Z1, Z4, Z3
-	VPANDQ    Z1, Z4, Z1
-	VPORQ     Z2, Z0, Z4
-	VPANDQ    Z2, Z0, Z0
-	VPORQ     Z1, Z4, Z2
-	VPANDQ    Z1, Z4, Z1
-	VMOVDQU64 Z3, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z2, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z1, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z0, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8)
-	VPXORQ    Z2, Z3, Z4
-	VMOVDQU64 Z3, scratch_table+256(BX)
-	VPXORQ    scratch_table+128(BX), Z3, Z3
-	VMOVDQU64 Z3, scratch_table+384(BX)
-	VMOVDQU64 Z2, scratch_table+512(BX)
-	VPXORQ    scratch_table+128(BX), Z2, Z2
-	VMOVDQU64 Z2, scratch_table+640(BX)
-	VMOVDQU64 Z4, scratch_table+768(BX)
-	VPXORQ    scratch_table+128(BX), Z4, Z2
-	VMOVDQU64 Z2, scratch_table+896(BX)
-	VPXORQ    Z0, Z1, Z2
-	VMOVDQU64 Z1, scratch_table+1152(BX)
-	VMOVDQU64 Z0, scratch_table+1280(BX)
-	VMOVDQU64 Z2, scratch_table+1408(BX)
-	MOVQ      run_near+0(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z0
-	MOVQ      run_near+8(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z1
-	MOVQ      run_near+16(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z2
-	MOVQ      run_near+24(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z3
+unsigned12:
+	VPORQ     Z7, Z6, Z10
+	VPANDQ    Z7, Z6, Z6
+	VPORQ     Z9, Z8, Z7
+	VPANDQ    Z9, Z8, Z8
+	VPORQ     Z7, Z10, Z9
+	VPANDQ    Z7, Z10, Z7
+	VPORQ     Z8, Z6, Z10
+	VPANDQ    Z8, Z6, Z6
+	VPORQ     Z7, Z10, Z8
+	VPANDQ    Z7, Z10, Z7
+	VMOVDQU64 Z9, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z8, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z7, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z6, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8)
+	VPXORQ    Z8, Z9, Z10
+	VMOVDQU64 Z9, scratch_table+256(BX)
+	VPXORQ    scratch_table+128(BX), Z9, Z9
+	VMOVDQU64 Z9, scratch_table+384(BX)
+	VMOVDQU64 Z8, scratch_table+512(BX)
+	VPXORQ    scratch_table+128(BX), Z8, Z8
+	VMOVDQU64 Z8, scratch_table+640(BX)
+	VMOVDQU64 Z10, scratch_table+768(BX)
+	VPXORQ    scratch_table+128(BX), Z10, Z8
+	VMOVDQU64 Z8, scratch_table+896(BX)
+	VPXORQ    Z6, Z7, Z8
+	VMOVDQU64 Z7, scratch_table+1152(BX)
+	VMOVDQU64 Z6, scratch_table+1280(BX)
+	VMOVDQU64 Z8, scratch_table+1408(BX)
+	MOVQ      run_near+0(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z6
+	MOVQ      run_near+8(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z7
+	MOVQ      run_near+16(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z8
+	MOVQ      run_near+24(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z9
 	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned11
-	MOVQ      run_signs+0(AX), R8
-	VPXORQ    64(R8)(SI*8), Z0, Z0
-	VMOVDQU64 Z0, Z0
-	MOVQ      run_signs+8(AX), R8
-	VPXORQ    64(R8)(SI*8), Z1, Z1
-	VMOVDQU64 Z1, Z1
-	MOVQ      run_signs+16(AX), R8
-	VPXORQ    64(R8)(SI*8), Z2, Z2
-	VMOVDQU64 Z2, Z2
-	MOVQ      run_signs+24(AX), R8
-	VPXORQ    64(R8)(SI*8), Z3, Z3
-	VMOVDQU64 Z3, Z3
+	JEQ       unsigned13
+	MOVQ      run_signs+0(AX), R10
+	VPXORQ    64(R10)(SI*8), Z6, Z6
+	MOVQ      run_signs+8(AX), R10
+	VPXORQ    64(R10)(SI*8), Z7, Z7
+	MOVQ      run_signs+16(AX), R10
+	VPXORQ    64(R10)(SI*8), Z8, Z8
+	MOVQ      run_signs+24(AX), R10
+	VPXORQ    64(R10)(SI*8), Z9, Z9
 
-unsigned11:
-	VPORQ        Z1, Z0, Z4
-	VPANDQ       Z1, Z0, Z0
-	VPORQ        Z3, Z2, Z1
-	VPANDQ       Z3, Z2, Z2
-	VPORQ        Z1, Z4, Z3
-	VPANDQ       Z1, Z4, Z1
-	VPORQ        Z2, Z0, Z4
-	VPANDQ       Z2, Z0, Z0
-	VPORQ        Z1, Z4, Z2
-	VPANDQ       Z1, Z4, Z1
-	VMOVDQU64    Z3, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z2, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z1, (scratch_classes+2*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z0, (scratch_classes+3*paddedSpan__size)+64(BX)(SI*8)
-	VPXORQ       Z2, Z3, Z4
-	VMOVDQU64    Z3, scratch_table+320(BX)
-	VPXORQ       scratch_table+192(BX), Z3, Z3
-	VMOVDQU64    Z3, scratch_table+448(BX)
-	VMOVDQU64    Z2, scratch_table+576(BX)
-	VPXORQ       scratch_table+192(BX), Z2, Z2
-	VMOVDQU64    Z2, scratch_table+704(BX)
-	VMOVDQU64    Z4, scratch_table+832(BX)
-	VPXORQ       scratch_table+192(BX), Z4, Z2
-	VMOVDQU64    Z2, scratch_table+960(BX)
-	VPXORQ       Z0, Z1, Z2
-	VMOVDQU64    Z1, scratch_table+1216(BX)
-	VMOVDQU64    Z0, scratch_table+1344(BX)
-	VMOVDQU64    Z2, scratch_table+1472(BX)
-	VMOVDQU64    (DX), Z0
-	VMOVDQU64    128(DX), Z1
-	VMOVDQU64    256(DX), Z2
-	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    64(DX), Z4
-	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    320(DX), Z6
-	VMOVDQU64    448(DX), Z7
-	MOVL         Rule_changes+0(CX), R8
-	MOVL         Rule_changes+4(CX), R9
-	VMOVDQU64    scratch_table+0(BX)(R8*1), Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VMOVDQU64    scratch_table+64(BX)(R8*1), Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	MOVL         Rule_changes+12(CX), R8
-	MOVL         Rule_changes+16(CX), R9
-	VPADDQ       Z3, Z0, Z0
-	VPADDQ       Z1, Z0, Z0
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z1, Z10
-	VPXORQ       Z1, Z10, Z1
-	VPSLLQ       $0x03, Z2, Z10
-	VPADDQ       Z2, Z10, Z10
+unsigned13:
+	VPORQ        Z7, Z6, Z10
+	VPANDQ       Z7, Z6, Z6
+	VPORQ        Z9, Z8, Z7
+	VPANDQ       Z9, Z8, Z8
+	VPORQ        Z7, Z10, Z9
+	VPANDQ       Z7, Z10, Z7
+	VPORQ        Z8, Z6, Z10
+	VPANDQ       Z8, Z6, Z6
+	VPORQ        Z7, Z10, Z8
+	VPANDQ       Z7, Z10, Z7
+	VMOVDQU64    Z9, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z8, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z7, (scratch_classes+2*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z6, (scratch_classes+3*paddedSpan__size)+64(BX)(SI*8)
+	VPXORQ       Z8, Z9, Z10
+	VMOVDQU64    Z9, scratch_table+320(BX)
+	VPXORQ       scratch_table+192(BX), Z9, Z9
+	VMOVDQU64    Z9, scratch_table+448(BX)
+	VMOVDQU64    Z8, scratch_table+576(BX)
+	VPXORQ       scratch_table+192(BX), Z8, Z8
+	VMOVDQU64    Z8, scratch_table+704(BX)
+	VMOVDQU64    Z10, scratch_table+832(BX)
+	VPXORQ       scratch_table+192(BX), Z10, Z8
+	VMOVDQU64    Z8, scratch_table+960(BX)
+	VPXORQ       Z6, Z7, Z8
+	VMOVDQU64    Z7, scratch_table+1216(BX)
+	VMOVDQU64    Z6, scratch_table+1344(BX)
+	VMOVDQU64    Z8, scratch_table+1472(BX)
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	VMOVDQU64    scratch_table+0(BX)(R10*8), Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VMOVDQU64    scratch_table+64(BX)(R10*8), Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+0(BX), Z8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	VPADDQ       Z8, Z0, Z0
+	VPADDQ       Z1, Z0, Z9
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z0, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z0, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPADDQ       Z7, Z4, Z4
-	VPADDQ       Z5, Z4, Z4
-	VPADDQ       one<>+0(SB), Z7, Z7
-	VPSRLQ       $0x0b, Z5, Z11
-	VPXORQ       Z5, Z11, Z5
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	MOVL         Rule_changes+24(CX), R8
-	MOVL         Rule_changes+28(CX), R9
-	VPADDQ       Z3, Z1, Z1
-	VPADDQ       Z10, Z1, Z1
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z10, Z12
-	VPXORQ       Z10, Z12, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z9, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z9, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z8, Z3, Z3
+	VPADDQ       Z4, Z3, Z8
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z8, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z8, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+8(BX), Z10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z1, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z1, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z1, Z0, Z0
-	VPADDQ       Z7, Z5, Z1
-	VPADDQ       Z11, Z1, Z1
-	VPADDQ       one<>+0(SB), Z7, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z1, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z1, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z1, Z4, Z1
-	MOVL         Rule_changes+36(CX), R8
-	MOVL         Rule_changes+40(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+16(BX), Z12
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+48(CX), R8
-	MOVL         Rule_changes+52(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+24(BX), Z10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+60(CX), R8
-	MOVL         Rule_changes+64(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+32(BX), Z12
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+72(CX), R8
-	MOVL         Rule_changes+76(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+40(BX), Z10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+84(CX), R8
-	MOVL         Rule_changes+88(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+48(BX), Z12
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+96(CX), R8
-	MOVL         Rule_changes+100(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+56(BX), Z10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+108(CX), R8
-	MOVL         Rule_changes+112(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+64(BX), Z12
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_favoured+0(CX), R8
-	MOVL         Rule_favoured+4(CX), R9
-	VMOVDQU64    scratch_table+0(BX)(R8*1), Z4
-	VPXORQ       scratch_table+0(BX)(R9*1), Z4, Z4
-	MOVQ         run_spins+0(AX), R8
-	VPXORQ       (R8)(SI*8), Z4, Z13
-	VPBROADCASTQ Rule_metropolis+0(CX), Z14
-	VPANDQ       Z14, Z13, Z13
-	VPBROADCASTQ run_active+0(AX), Z14
-	VPANDNQ      Z14, Z13, Z13
-	VPANDQ       Z14, Z4, Z4
-	VPANDQ       Z13, Z8, Z8
-	VPXORQ       Z8, Z4, Z4
-	VPANDNQ      Z13, Z0, Z0
-	VMOVDQU64    Z0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Z0, K1
-	KMOVB        K1, R8
-	MOVL         Rule_favoured+0(CX), R9
-	MOVL         Rule_favoured+4(CX), R10
-	VMOVDQU64    scratch_table+64(BX)(R9*1), Z0
-	VPXORQ       scratch_table+64(BX)(R10*1), Z0, Z0
-	MOVQ         run_spins+0(AX), R9
-	VPXORQ       64(R9)(SI*8), Z0, Z8
-	VPBROADCASTQ Rule_metropolis+0(CX), Z13
-	VPANDQ       Z13, Z8, Z8
-	VPBROADCASTQ run_active+0(AX), Z13
-	VPANDNQ      Z13, Z8, Z8
-	VPANDQ       Z13, Z0, Z0
-	VPANDQ       Z8, Z9, Z9
-	VPXORQ       Z9, Z0, Z0
-	VPANDNQ      Z8, Z1, Z1
-	VMOVDQU64    Z1, scratch_open+64(BX)(SI*8)
-	VPCMPEQQ     scratch_table+64(BX), Z1, K1
-	KMOVB        K1, R9
-	SHLQ         $0x08, R9
-	ORQ          R9, R8
-	MOVQ         run_length+0(AX), R9
-	SUBQ         SI, R9
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R10
+	ADDQ         BX, R10
+	VMOVDQU64    (scratch_classes+0*paddedSpan__size)+0(R10)(SI*8), Z10
+	VPBROADCASTQ Rule_varies+0(CX), Z11
+	VPBROADCASTQ Rule_reversed+0(CX), Z12
+	VPTERNLOGQ   $0x6a, Z12, Z11, Z10
+	VPBROADCASTQ Rule_metropolis+0(CX), Z11
+	MOVQ         run_spins+0(AX), R10
+	VPTERNLOGQ   $0x60, (R10)(SI*8), Z10, Z11
+	VPBROADCASTQ run_active+0(AX), Z12
+	VPANDNQ      Z12, Z11, Z11
+	VPANDQ       Z12, Z10, Z10
+	VPTERNLOGQ   $0x6a, Z10, Z11, Z6
+	VPANDNQ      Z11, Z9, Z9
+	VMOVDQU64    Z9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Z9, K1
+	KMOVB        K1, R10
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R11
+	ADDQ         BX, R11
+	VMOVDQU64    (scratch_classes+0*paddedSpan__size)+64(R11)(SI*8), Z9
+	VPBROADCASTQ Rule_varies+0(CX), Z10
+	VPBROADCASTQ Rule_reversed+0(CX), Z11
+	VPTERNLOGQ   $0x6a, Z11, Z10, Z9
+	VPBROADCASTQ Rule_metropolis+0(CX), Z10
+	MOVQ         run_spins+0(AX), R11
+	VPTERNLOGQ   $0x60, 64(R11)(SI*8), Z9, Z10
+	VPBROADCASTQ run_active+0(AX), Z11
+	VPANDNQ      Z11, Z10, Z10
+	VPANDQ       Z11, Z9, Z9
+	VPTERNLOGQ   $0x6a, Z9, Z10, Z7
+	VPANDNQ      Z10, Z8, Z8
+	VMOVDQU64    Z8, scratch_open+64(BX)(SI*8)
+	VPCMPEQQ     scratch_table+64(BX), Z8, K1
+	KMOVB        K1, R11
+	SHLQ         $0x08, R11
+	ORQ          R11, R10
 	CMPQ         R9, $0x10
-	JLT          tail9
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z4, (R10)(SI*8)
-	VMOVDQU64    Z10, (DX)
-	VMOVDQU64    Z12, 128(DX)
-	VMOVDQU64    Z2, 256(DX)
-	VMOVDQU64    Z3, 384(DX)
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z0, 64(R10)(SI*8)
-	VMOVDQU64    Z7, 64(DX)
-	VMOVDQU64    Z11, 192(DX)
-	VMOVDQU64    Z6, 320(DX)
-	VMOVDQU64    Z5, 448(DX)
-	LEAQ         positions<>+0(SB), R10
-	MOVQ         R8, R11
-	MOVBLZX      R11, R11
-	VPMOVZXBW    (R10)(R11*8), X1
-	LEAQ         (SI), R12
-	VMOVD        R12, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R11, R11
+	JLT          tail14
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z7, 64(R11)(SI*8)
+	JMP          stored15
+
+tail14:
+	MOVQ      $0x00000000, R11
+	TESTQ     R9, R9
+	CMOVQGT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x00, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z6, K1, (R12)(SI*8)
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x08, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z7, K1, 64(R12)(SI*8)
+	MOVQ      $-1, R12
+	SHLXQ     R11, R12, R12
+	ORQ       R12, R10
+
+stored15:
+	LEAQ         positions<>+0(SB), R11
+	MOVQ         R10, R12
+	MOVBLZX      R12, R12
+	VPMOVZXBW    (R11)(R12*8), X7
+	LEAQ         (SI), R13
+	VMOVD        R13, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R12, R12
 	ADDQ         $0x08, DI
-	SUBQ         R11, DI
-	SHRQ         $0x08, R8
-	MOVBLZX      R8, R8
-	VPMOVZXBW    (R10)(R8*8), X1
-	LEAQ         8(SI), R10
-	VMOVD        R10, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R8, R8
+	SUBQ         R12, DI
+	SHRQ         $0x08, R10
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X7
+	LEAQ         8(SI), R11
+	VMOVD        R11, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         R8, DI
+	SUBQ         R10, DI
 	ADDQ         $0x10, SI
-	CMPQ         R9, $0x10
-	JNE          loop8
-	JMP          done12
-
-tail9:
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x00, CX
-	KMOVB        CX, K1
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x08, CX
-	KMOVB        CX, K2
-	MOVQ         run_spins+0(AX), CX
-	VMOVDQU64    Z4, K1, (CX)(SI*8)
-	VMOVDQU64    Z10, K1, (DX)
-	VMOVDQU64    Z12, K1, 128(DX)
-	VMOVDQU64    Z2, K1, 256(DX)
-	VMOVDQU64    Z3, K1, 384(DX)
-	MOVQ         run_spins+0(AX), AX
-	VMOVDQU64    Z0, K2, 64(AX)(SI*8)
-	VMOVDQU64    Z7, K2, 64(DX)
-	VMOVDQU64    Z11, K2, 192(DX)
-	VMOVDQU64    Z6, K2, 320(DX)
-	VMOVDQU64    Z5, K2, 448(DX)
-	MOVQ         $-1, AX
-	SHLXQ        R9, AX, AX
-	ORQ          AX, R8
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R8, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-	MOVQ         R8, CX
-	SHRQ         $0x08, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         8(SI), AX
-	VMOVD        AX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-
-done12:
-	MOVQ DI, ret+32(FP)
+	SUBQ         $0x10, R9
+	JGT          loop11
+	VMOVDQU64    Z0, Streams_Lanes+0(DX)
+	VMOVDQU64    Z1, Streams_Lanes+128(DX)
+	VMOVDQU64    Z2, Streams_Lanes+256(DX)
+	VMOVDQU64    Z3, Streams_Lanes+64(DX)
+	VMOVDQU64    Z4, Streams_Lanes+192(DX)
+	VMOVDQU64    Z5, Streams_Lanes+320(DX)
+	MOVQ         R8, Streams_Lanes+384(DX)
 	VZEROUPPER
-	RET
-
-other7:
-	// 6 neighbours, 3 class planes.
-	CMPQ Rule_planes+0(CX), $0x03
-	JNE  other13
-
-loop14:
-	MOVQ      run_near+0(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z0
-	MOVQ      run_near+8(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z1
-	MOVQ      run_near+16(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z2
-	MOVQ      run_near+24(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z3
-	MOVQ      run_near+32(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z4
-	MOVQ      run_near+40(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z5
-	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned16
-	MOVQ      run_signs+0(AX), R8
-	VPXORQ    (R8)(SI*8), Z0, Z0
-	VMOVDQU64 Z0, Z0
-	MOVQ      run_signs+8(AX), R8
-	VPXORQ    (R8)(SI*8), Z1, Z1
-	VMOVDQU64 Z1, Z1
-	MOVQ      run_signs+16(AX), R8
-	VPXORQ    (R8)(SI*8), Z2, Z2
-	VMOVDQU64 Z2, Z2
-	MOVQ      run_signs+24(AX), R8
-	VPXORQ    (R8)(SI*8), Z3, Z3
-	VMOVDQU64 Z3, Z3
-	MOVQ      run_signs+32(AX), R8
-	VPXORQ    (R8)(SI*8), Z4, Z4
-	VMOVDQU64 Z4, Z4
-	MOVQ      run_signs+40(AX), R8
-	VPXORQ    (R8)(SI*8), Z5, Z5
-	VMOVDQU64 Z5, Z5
-
-unsigned16:
-	VPORQ        Z5, Z0, Z6
-	VPANDQ       Z5, Z0, Z0
-	VPORQ        Z3, Z1, Z5
-	VPANDQ       Z3, Z1, Z1
-	VPORQ        Z4, Z2, Z3
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z3, Z5, Z4
-	VPANDQ       Z3, Z5, Z3
-	VPORQ        Z2, Z1, Z5
-	VPANDQ       Z2, Z1, Z1
-	VPORQ        Z5, Z6, Z2
-	VPANDQ       Z5, Z6, Z5
-	VPORQ        Z0, Z3, Z6
-	VPANDQ       Z0, Z3, Z0
-	VPORQ        Z4, Z2, Z3
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z5, Z6, Z4
-	VPANDQ       Z5, Z6, Z5
-	VPORQ        Z0, Z1, Z6
-	VPANDQ       Z0, Z1, Z0
-	VPORQ        Z4, Z2, Z1
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z6, Z5, Z4
-	VPANDQ       Z6, Z5, Z5
-	VPBROADCASTQ Rule_reversed+0(CX), Z6
-	VPXORQ       Z4, Z6, Z6
-	VMOVDQU64    Z6, scratch_open+0(BX)(SI*8)
-	VPXORQ       Z0, Z3, Z0
-	VPXORQ       Z5, Z1, Z1
-	VPXORQ       Z4, Z2, Z2
-	VMOVDQU64    Z0, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64    Z1, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64    Z2, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
-	VPXORQ       Z1, Z0, Z3
-	VMOVDQU64    Z0, scratch_table+256(BX)
-	VPXORQ       scratch_table+128(BX), Z0, Z0
-	VMOVDQU64    Z0, scratch_table+384(BX)
-	VMOVDQU64    Z1, scratch_table+512(BX)
-	VPXORQ       scratch_table+128(BX), Z1, Z0
-	VMOVDQU64    Z0, scratch_table+640(BX)
-	VMOVDQU64    Z3, scratch_table+768(BX)
-	VPXORQ       scratch_table+128(BX), Z3, Z0
-	VMOVDQU64    Z0, scratch_table+896(BX)
-	VMOVDQU64    Z2, scratch_table+1152(BX)
-	MOVQ         run_near+0(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z0
-	MOVQ         run_near+8(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z1
-	MOVQ         run_near+16(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z2
-	MOVQ         run_near+24(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z3
-	MOVQ         run_near+32(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z4
-	MOVQ         run_near+40(AX), R8
-	VMOVDQU64    64(R8)(SI*8), Z5
-	CMPQ         run_signs+0(AX), $0x00
-	JEQ          unsigned17
-	MOVQ         run_signs+0(AX), R8
-	VPXORQ       64(R8)(SI*8), Z0, Z0
-	VMOVDQU64    Z0, Z0
-	MOVQ         run_signs+8(AX), R8
-	VPXORQ       64(R8)(SI*8), Z1, Z1
-	VMOVDQU64    Z1, Z1
-	MOVQ         run_signs+16(AX), R8
-	VPXORQ       64(R8)(SI*8), Z2, Z2
-	VMOVDQU64    Z2, Z2
-	MOVQ         run_signs+24(AX), R8
-	VPXORQ       64(R8)(SI*8), Z3, Z3
-	VMOVDQU64    Z3, Z3
-	MOVQ         run_signs+32(AX), R8
-	VPXORQ       64(R8)(SI*8), Z4, Z4
-	VMOVDQU64    Z4, Z4
-	MOVQ         run_signs+40(AX), R8
-	VPXORQ       64(R8)(SI*8), Z5, Z5
-	VMOVDQU64    Z5, Z5
-
-unsigned17:
-	VPORQ        Z5, Z0, Z6
-	VPANDQ       Z5, Z0, Z0
-	VPORQ        Z3, Z1, Z5
-	VPANDQ       Z3, Z1, Z1
-	VPORQ        Z4, Z2, Z3
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z3, Z5, Z4
-	VPANDQ       Z3, Z5, Z3
-	VPORQ        Z2, Z1, Z5
-	VPANDQ       Z2, Z1, Z1
-	VPORQ        Z5, Z6, Z2
-	VPANDQ       Z5, Z6, Z5
-	VPORQ        Z0, Z3, Z6
-	VPANDQ       Z0, Z3, Z0
-	VPORQ        Z4, Z2, Z3
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z5, Z6, Z4
-	VPANDQ       Z5, Z6, Z5
-	VPORQ        Z0, Z1, Z6
-	VPANDQ       Z0, Z1, Z0
-	VPORQ        Z4, Z2, Z1
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z6, Z5, Z4
-	VPANDQ       Z6, Z5, Z5
-	VPBROADCASTQ Rule_reversed+0(CX), Z6
-	VPXORQ       Z4, Z6, Z6
-	VMOVDQU64    Z6, scratch_open+64(BX)(SI*8)
-	VPXORQ       Z0, Z3, Z0
-	VPXORQ       Z5, Z1, Z1
-	VPXORQ       Z4, Z2, Z2
-	VMOVDQU64    Z0, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z1, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z2, (scratch_classes+2*paddedSpan__size)+64(BX)(SI*8)
-	VPXORQ       Z1, Z0, Z3
-	VMOVDQU64    Z0, scratch_table+320(BX)
-	VPXORQ       scratch_table+192(BX), Z0, Z0
-	VMOVDQU64    Z0, scratch_table+448(BX)
-	VMOVDQU64    Z1, scratch_table+576(BX)
-	VPXORQ       scratch_table+192(BX), Z1, Z0
-	VMOVDQU64    Z0, scratch_table+704(BX)
-	VMOVDQU64    Z3, scratch_table+832(BX)
-	VPXORQ       scratch_table+192(BX), Z3, Z0
-	VMOVDQU64    Z0, scratch_table+960(BX)
-	VMOVDQU64    Z2, scratch_table+1216(BX)
-	VMOVDQU64    (DX), Z0
-	VMOVDQU64    128(DX), Z1
-	VMOVDQU64    256(DX), Z2
-	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    64(DX), Z4
-	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    320(DX), Z6
-	VMOVDQU64    448(DX), Z7
-	MOVL         Rule_changes+0(CX), R8
-	MOVL         Rule_changes+4(CX), R9
-	VMOVDQU64    scratch_table+0(BX)(R8*1), Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VMOVDQU64    scratch_table+64(BX)(R8*1), Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	MOVL         Rule_changes+12(CX), R8
-	MOVL         Rule_changes+16(CX), R9
-	VPADDQ       Z3, Z0, Z0
-	VPADDQ       Z1, Z0, Z0
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z1, Z10
-	VPXORQ       Z1, Z10, Z1
-	VPSLLQ       $0x03, Z2, Z10
-	VPADDQ       Z2, Z10, Z10
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z0, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z0, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPADDQ       Z7, Z4, Z4
-	VPADDQ       Z5, Z4, Z4
-	VPADDQ       one<>+0(SB), Z7, Z7
-	VPSRLQ       $0x0b, Z5, Z11
-	VPXORQ       Z5, Z11, Z5
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	MOVL         Rule_changes+24(CX), R8
-	MOVL         Rule_changes+28(CX), R9
-	VPADDQ       Z3, Z1, Z1
-	VPADDQ       Z10, Z1, Z1
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z10, Z12
-	VPXORQ       Z10, Z12, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z1, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z1, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z1, Z0, Z0
-	VPADDQ       Z7, Z5, Z1
-	VPADDQ       Z11, Z1, Z1
-	VPADDQ       one<>+0(SB), Z7, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z1, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z1, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z1, Z4, Z1
-	MOVL         Rule_changes+36(CX), R8
-	MOVL         Rule_changes+40(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+48(CX), R8
-	MOVL         Rule_changes+52(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+60(CX), R8
-	MOVL         Rule_changes+64(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+72(CX), R8
-	MOVL         Rule_changes+76(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+84(CX), R8
-	MOVL         Rule_changes+88(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+96(CX), R8
-	MOVL         Rule_changes+100(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+108(CX), R8
-	MOVL         Rule_changes+112(CX), R9
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	VMOVDQU64    scratch_open+0(BX)(SI*8), Z4
-	MOVQ         run_spins+0(AX), R8
-	VPXORQ       (R8)(SI*8), Z4, Z13
-	VPBROADCASTQ Rule_metropolis+0(CX), Z14
-	VPANDQ       Z14, Z13, Z13
-	VPBROADCASTQ run_active+0(AX), Z14
-	VPANDNQ      Z14, Z13, Z13
-	VPANDQ       Z14, Z4, Z4
-	VPANDQ       Z13, Z8, Z8
-	VPXORQ       Z8, Z4, Z4
-	VPANDNQ      Z13, Z0, Z0
-	VMOVDQU64    Z0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Z0, K1
-	KMOVB        K1, R8
-	VMOVDQU64    scratch_open+64(BX)(SI*8), Z0
-	MOVQ         run_spins+0(AX), R9
-	VPXORQ       64(R9)(SI*8), Z0, Z8
-	VPBROADCASTQ Rule_metropolis+0(CX), Z13
-	VPANDQ       Z13, Z8, Z8
-	VPBROADCASTQ run_active+0(AX), Z13
-	VPANDNQ      Z13, Z8, Z8
-	VPANDQ       Z13, Z0, Z0
-	VPANDQ       Z8, Z9, Z9
-	VPXORQ       Z9, Z0, Z0
-	VPANDNQ      Z8, Z1, Z1
-	VMOVDQU64    Z1, scratch_open+64(BX)(SI*8)
-	VPCMPEQQ     scratch_table+64(BX), Z1, K1
-	KMOVB        K1, R9
-	SHLQ         $0x08, R9
-	ORQ          R9, R8
-	MOVQ         run_length+0(AX), R9
-	SUBQ         SI, R9
-	CMPQ         R9, $0x10
-	JLT          tail15
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z4, (R10)(SI*8)
-	VMOVDQU64    Z10, (DX)
-	VMOVDQU64    Z12, 128(DX)
-	VMOVDQU64    Z2, 256(DX)
-	VMOVDQU64    Z3, 384(DX)
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z0, 64(R10)(SI*8)
-	VMOVDQU64    Z7, 64(DX)
-	VMOVDQU64    Z11, 192(DX)
-	VMOVDQU64    Z6, 320(DX)
-	VMOVDQU64    Z5, 448(DX)
-	LEAQ         positions<>+0(SB), R10
-	MOVQ         R8, R11
-	MOVBLZX      R11, R11
-	VPMOVZXBW    (R10)(R11*8), X1
-	LEAQ         (SI), R12
-	VMOVD        R12, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R11, R11
-	ADDQ         $0x08, DI
-	SUBQ         R11, DI
-	SHRQ         $0x08, R8
-	MOVBLZX      R8, R8
-	VPMOVZXBW    (R10)(R8*8), X1
-	LEAQ         8(SI), R10
-	VMOVD        R10, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R8, R8
-	ADDQ         $0x08, DI
-	SUBQ         R8, DI
-	ADDQ         $0x10, SI
-	CMPQ         R9, $0x10
-	JNE          loop14
-	JMP          done18
-
-tail15:
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x00, CX
-	KMOVB        CX, K1
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x08, CX
-	KMOVB        CX, K2
-	MOVQ         run_spins+0(AX), CX
-	VMOVDQU64    Z4, K1, (CX)(SI*8)
-	VMOVDQU64    Z10, K1, (DX)
-	VMOVDQU64    Z12, K1, 128(DX)
-	VMOVDQU64    Z2, K1, 256(DX)
-	VMOVDQU64    Z3, K1, 384(DX)
+	TESTQ        DI, DI
+	JEQ          done18
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
-	VMOVDQU64    Z0, K2, 64(AX)(SI*8)
-	VMOVDQU64    Z7, K2, 64(DX)
-	VMOVDQU64    Z11, K2, 192(DX)
-	VMOVDQU64    Z6, K2, 320(DX)
-	VMOVDQU64    Z5, K2, 448(DX)
-	MOVQ         $-1, AX
-	SHLXQ        R9, AX, AX
-	ORQ          AX, R8
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R8, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-	MOVQ         R8, CX
-	SHRQ         $0x08, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         8(SI), AX
-	VMOVD        AX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
+	MOVQ         $0x00000000, R11
+
+nextWord16:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit17:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit17
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord16
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
 
 done18:
-	MOVQ DI, ret+32(FP)
-	VZEROUPPER
 	RET
 
-other13:
-	// 6 neighbours, 6 class planes.
-	CMPQ Rule_planes+0(CX), $0x06
-	JNE  other19
+other10:
+	// 6 neighbours, 3 class planes.
+	CMPQ      Rule_planes+0(CX), $0x03
+	JNE       other19
+	VMOVDQU64 Streams_Lanes+0(DX), Z0
+	VMOVDQU64 Streams_Lanes+128(DX), Z1
+	VMOVDQU64 Streams_Lanes+256(DX), Z2
+	VMOVDQU64 Streams_Lanes+64(DX), Z3
+	VMOVDQU64 Streams_Lanes+192(DX), Z4
+	VMOVDQU64 Streams_Lanes+320(DX), Z5
+	MOVQ      Streams_Lanes+384(DX), R8
+	MOVQ      run_length+0(AX), R9
 
 loop20:
-	MOVQ      run_near+0(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z0
-	MOVQ      run_near+8(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z1
-	MOVQ      run_near+16(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z2
-	MOVQ      run_near+24(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z3
-	MOVQ      run_near+32(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z4
-	MOVQ      run_near+40(AX), R8
-	VMOVDQU64 (R8)(SI*8), Z5
+	MOVQ      R8, scratch_counts+0(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+8(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+16(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+24(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+32(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+40(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+48(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+56(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+64(BX)
+	INCQ      R8
+	MOVQ      run_near+0(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z6
+	MOVQ      run_near+8(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z7
+	MOVQ      run_near+16(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z8
+	MOVQ      run_near+24(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z9
+	MOVQ      run_near+32(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z10
+	MOVQ      run_near+40(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z11
 	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned22
-	MOVQ      run_signs+0(AX), R8
-	VPXORQ    (R8)(SI*8), Z0, Z0
-	VMOVDQU64 Z0, Z0
-	MOVQ      run_signs+8(AX), R8
-	VPXORQ    (R8)(SI*8), Z1, Z1
-	VMOVDQU64 Z1, Z1
-	MOVQ      run_signs+16(AX), R8
-	VPXORQ    (R8)(SI*8), Z2, Z2
-	VMOVDQU64 Z2, Z2
-	MOVQ      run_signs+24(AX), R8
-	VPXORQ    (R8)(SI*8), Z3, Z3
-	VMOVDQU64 Z3, Z3
-	MOVQ      run_signs+32(AX), R8
-	VPXORQ    (R8)(SI*8), Z4, Z4
-	VMOVDQU64 Z4, Z4
-	MOVQ      run_signs+40(AX), R8
-	VPXORQ    (R8)(SI*8), Z5, Z5
-	VMOVDQU64 Z5, Z5
+	JEQ       unsigned21
+	MOVQ      run_signs+0(AX), R10
+	VPXORQ    (R10)(SI*8), Z6, Z6
+	MOVQ      run_signs+8(AX), R10
+	VPXORQ    (R10)(SI*8), Z7, Z7
+	MOVQ      run_signs+16(AX), R10
+	VPXORQ    (R10)(SI*8), Z8, Z8
+	MOVQ      run_signs+24(AX), R10
+	VPXORQ    (R10)(SI*8), Z9, Z9
+	MOVQ      run_signs+32(AX), R10
+	VPXORQ    (R10)(SI*8), Z10, Z10
+	MOVQ      run_signs+40(AX), R10
+	VPXORQ    (R10)(SI*8), Z11, Z11
+
+unsigned21:
+	VPORQ        Z11, Z6, Z12
+	VPANDQ       Z11, Z6, Z6
+	VPORQ        Z9, Z7, Z11
+	VPANDQ       Z9, Z7, Z7
+	VPORQ        Z10, Z8, Z9
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z9, Z11, Z10
+	VPANDQ       Z9, Z11, Z9
+	VPORQ        Z8, Z7, Z11
+	VPANDQ       Z8, Z7, Z7
+	VPORQ        Z11, Z12, Z8
+	VPANDQ       Z11, Z12, Z11
+	VPORQ        Z6, Z9, Z12
+	VPANDQ       Z6, Z9, Z6
+	VPORQ        Z10, Z8, Z9
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z11, Z12, Z10
+	VPANDQ       Z11, Z12, Z11
+	VPORQ        Z6, Z7, Z12
+	VPANDQ       Z6, Z7, Z6
+	VPORQ        Z10, Z8, Z7
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z12, Z11, Z10
+	VPANDQ       Z12, Z11, Z11
+	VPBROADCASTQ Rule_reversed+0(CX), Z12
+	VPXORQ       Z10, Z12, Z12
+	VMOVDQU64    Z12, scratch_open+0(BX)(SI*8)
+	VPXORQ       Z6, Z9, Z6
+	VPXORQ       Z11, Z7, Z7
+	VPXORQ       Z10, Z8, Z8
+	VMOVDQU64    Z6, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64    Z7, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64    Z8, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
+	VPXORQ       Z7, Z6, Z9
+	VMOVDQU64    Z6, scratch_table+256(BX)
+	VPXORQ       scratch_table+128(BX), Z6, Z6
+	VMOVDQU64    Z6, scratch_table+384(BX)
+	VMOVDQU64    Z7, scratch_table+512(BX)
+	VPXORQ       scratch_table+128(BX), Z7, Z6
+	VMOVDQU64    Z6, scratch_table+640(BX)
+	VMOVDQU64    Z9, scratch_table+768(BX)
+	VPXORQ       scratch_table+128(BX), Z9, Z6
+	VMOVDQU64    Z6, scratch_table+896(BX)
+	VMOVDQU64    Z8, scratch_table+1152(BX)
+	MOVQ         run_near+0(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z6
+	MOVQ         run_near+8(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z7
+	MOVQ         run_near+16(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z8
+	MOVQ         run_near+24(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z9
+	MOVQ         run_near+32(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z10
+	MOVQ         run_near+40(AX), R10
+	VMOVDQU64    64(R10)(SI*8), Z11
+	CMPQ         run_signs+0(AX), $0x00
+	JEQ          unsigned22
+	MOVQ         run_signs+0(AX), R10
+	VPXORQ       64(R10)(SI*8), Z6, Z6
+	MOVQ         run_signs+8(AX), R10
+	VPXORQ       64(R10)(SI*8), Z7, Z7
+	MOVQ         run_signs+16(AX), R10
+	VPXORQ       64(R10)(SI*8), Z8, Z8
+	MOVQ         run_signs+24(AX), R10
+	VPXORQ       64(R10)(SI*8), Z9, Z9
+	MOVQ         run_signs+32(AX), R10
+	VPXORQ       64(R10)(SI*8), Z10, Z10
+	MOVQ         run_signs+40(AX), R10
+	VPXORQ       64(R10)(SI*8), Z11, Z11
 
 unsigned22:
-	VPORQ     Z5, Z0, Z6
-	VPANDQ    Z5, Z0, Z0
-	VPORQ     Z3, Z1, Z5
-	VPANDQ    Z3, Z1, Z1
-	VPORQ     Z4, Z2, Z3
-	VPANDQ    Z4, Z2, Z2
-	VPORQ     Z3, Z5, Z4
-	VPANDQ    Z3, Z5, Z3
-	VPORQ     Z2, Z1, Z5
-	VPANDQ    Z2, Z1, Z1
-	VPORQ     Z5, Z6, Z2
-	VPANDQ    Z5, Z6, Z5
-	VPORQ     Z0, Z3, Z6
-	VPANDQ    Z0, Z3, Z0
-	VPORQ     Z4, Z2, Z3
-	VPANDQ    Z4, Z2, Z2
-	VPORQ     Z5, Z6, Z4
-	VPANDQ    Z5, Z6, Z5
-	VPORQ     Z0, Z1, Z6
-	VPANDQ    Z0, Z1, Z0
-	VPORQ     Z4, Z2, Z1
-	VPANDQ    Z4, Z2, Z2
-	VPORQ     Z6, Z5, Z4
-	VPANDQ    Z6, Z5, Z5
-	VMOVDQU64 Z3, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z1, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z2, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z4, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z5, (scratch_classes+4*paddedSpan__size)+0(BX)(SI*8)
-	VMOVDQU64 Z0, (scratch_classes+5*paddedSpan__size)+0(BX)(SI*8)
-	VPXORQ    Z1, Z3, Z6
-	VMOVDQU64 Z3, scratch_table+256(BX)
-	VPXORQ    scratch_table+128(BX), Z3, Z3
-	VMOVDQU64 Z3, scratch_table+384(BX)
-	VMOVDQU64 Z1, scratch_table+512(BX)
-	VPXORQ    scratch_table+128(BX), Z1, Z1
-	VMOVDQU64 Z1, scratch_table+640(BX)
-	VMOVDQU64 Z6, scratch_table+768(BX)
-	VPXORQ    scratch_table+128(BX), Z6, Z1
-	VMOVDQU64 Z1, scratch_table+896(BX)
-	VPXORQ    Z4, Z2, Z1
-	VMOVDQU64 Z2, scratch_table+1152(BX)
-	VMOVDQU64 Z4, scratch_table+1280(BX)
-	VMOVDQU64 Z1, scratch_table+1408(BX)
-	VPXORQ    Z0, Z5, Z1
-	VMOVDQU64 Z5, scratch_table+1664(BX)
-	VMOVDQU64 Z0, scratch_table+1792(BX)
-	VMOVDQU64 Z1, scratch_table+1920(BX)
-	MOVQ      run_near+0(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z0
-	MOVQ      run_near+8(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z1
-	MOVQ      run_near+16(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z2
-	MOVQ      run_near+24(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z3
-	MOVQ      run_near+32(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z4
-	MOVQ      run_near+40(AX), R8
-	VMOVDQU64 64(R8)(SI*8), Z5
-	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned23
-	MOVQ      run_signs+0(AX), R8
-	VPXORQ    64(R8)(SI*8), Z0, Z0
-	VMOVDQU64 Z0, Z0
-	MOVQ      run_signs+8(AX), R8
-	VPXORQ    64(R8)(SI*8), Z1, Z1
-	VMOVDQU64 Z1, Z1
-	MOVQ      run_signs+16(AX), R8
-	VPXORQ    64(R8)(SI*8), Z2, Z2
-	VMOVDQU64 Z2, Z2
-	MOVQ      run_signs+24(AX), R8
-	VPXORQ    64(R8)(SI*8), Z3, Z3
-	VMOVDQU64 Z3, Z3
-	MOVQ      run_signs+32(AX), R8
-	VPXORQ    64(R8)(SI*8), Z4, Z4
-	VMOVDQU64 Z4, Z4
-	MOVQ      run_signs+40(AX), R8
-	VPXORQ    64(R8)(SI*8), Z5, Z5
-	VMOVDQU64 Z5, Z5
-
-unsigned23:
-	VPORQ        Z5, Z0, Z6
-	VPANDQ       Z5, Z0, Z0
-	VPORQ        Z3, Z1, Z5
-	VPANDQ       Z3, Z1, Z1
-	VPORQ        Z4, Z2, Z3
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z3, Z5, Z4
-	VPANDQ       Z3, Z5, Z3
-	VPORQ        Z2, Z1, Z5
-	VPANDQ       Z2, Z1, Z1
-	VPORQ        Z5, Z6, Z2
-	VPANDQ       Z5, Z6, Z5
-	VPORQ        Z0, Z3, Z6
-	VPANDQ       Z0, Z3, Z0
-	VPORQ        Z4, Z2, Z3
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z5, Z6, Z4
-	VPANDQ       Z5, Z6, Z5
-	VPORQ        Z0, Z1, Z6
-	VPANDQ       Z0, Z1, Z0
-	VPORQ        Z4, Z2, Z1
-	VPANDQ       Z4, Z2, Z2
-	VPORQ        Z6, Z5, Z4
-	VPANDQ       Z6, Z5, Z5
-	VMOVDQU64    Z3, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z1, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z2, (scratch_classes+2*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z4, (scratch_classes+3*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z5, (scratch_classes+4*paddedSpan__size)+64(BX)(SI*8)
-	VMOVDQU64    Z0, (scratch_classes+5*paddedSpan__size)+64(BX)(SI*8)
-	VPXORQ       Z1, Z3, Z6
-	VMOVDQU64    Z3, scratch_table+320(BX)
-	VPXORQ       scratch_table+192(BX), Z3, Z3
-	VMOVDQU64    Z3, scratch_table+448(BX)
-	VMOVDQU64    Z1, scratch_table+576(BX)
-	VPXORQ       scratch_table+192(BX), Z1, Z1
-	VMOVDQU64    Z1, scratch_table+704(BX)
-	VMOVDQU64    Z6, scratch_table+832(BX)
-	VPXORQ       scratch_table+192(BX), Z6, Z1
-	VMOVDQU64    Z1, scratch_table+960(BX)
-	VPXORQ       Z4, Z2, Z1
-	VMOVDQU64    Z2, scratch_table+1216(BX)
-	VMOVDQU64    Z4, scratch_table+1344(BX)
-	VMOVDQU64    Z1, scratch_table+1472(BX)
-	VPXORQ       Z0, Z5, Z1
-	VMOVDQU64    Z5, scratch_table+1728(BX)
-	VMOVDQU64    Z0, scratch_table+1856(BX)
-	VMOVDQU64    Z1, scratch_table+1984(BX)
-	VMOVDQU64    (DX), Z0
-	VMOVDQU64    128(DX), Z1
-	VMOVDQU64    256(DX), Z2
-	VMOVDQU64    384(DX), Z3
-	VMOVDQU64    64(DX), Z4
-	VMOVDQU64    192(DX), Z5
-	VMOVDQU64    320(DX), Z6
-	VMOVDQU64    448(DX), Z7
-	MOVL         Rule_changes+0(CX), R8
-	MOVL         Rule_changes+4(CX), R9
-	MOVL         Rule_changes+8(CX), R10
-	VMOVDQU64    scratch_table+0(BX)(R8*1), Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VMOVDQU64    scratch_table+64(BX)(R8*1), Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	MOVL         Rule_changes+12(CX), R8
-	MOVL         Rule_changes+16(CX), R9
-	MOVL         Rule_changes+20(CX), R10
-	VPADDQ       Z3, Z0, Z0
-	VPADDQ       Z1, Z0, Z0
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z1, Z10
-	VPXORQ       Z1, Z10, Z1
-	VPSLLQ       $0x03, Z2, Z10
-	VPADDQ       Z2, Z10, Z10
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z0, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z0, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPADDQ       Z7, Z4, Z4
-	VPADDQ       Z5, Z4, Z4
-	VPADDQ       one<>+0(SB), Z7, Z7
-	VPSRLQ       $0x0b, Z5, Z11
-	VPXORQ       Z5, Z11, Z5
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	MOVL         Rule_changes+24(CX), R8
-	MOVL         Rule_changes+28(CX), R9
-	MOVL         Rule_changes+32(CX), R10
-	VPADDQ       Z3, Z1, Z1
-	VPADDQ       Z10, Z1, Z1
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z10, Z12
-	VPXORQ       Z10, Z12, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
-	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z1, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z1, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z1, Z0, Z0
-	VPADDQ       Z7, Z5, Z1
-	VPADDQ       Z11, Z1, Z1
-	VPADDQ       one<>+0(SB), Z7, Z5
-	VPSRLQ       $0x0b, Z11, Z7
+	VPORQ        Z11, Z6, Z12
+	VPANDQ       Z11, Z6, Z6
+	VPORQ        Z9, Z7, Z11
+	VPANDQ       Z9, Z7, Z7
+	VPORQ        Z10, Z8, Z9
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z9, Z11, Z10
+	VPANDQ       Z9, Z11, Z9
+	VPORQ        Z8, Z7, Z11
+	VPANDQ       Z8, Z7, Z7
+	VPORQ        Z11, Z12, Z8
+	VPANDQ       Z11, Z12, Z11
+	VPORQ        Z6, Z9, Z12
+	VPANDQ       Z6, Z9, Z6
+	VPORQ        Z10, Z8, Z9
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z11, Z12, Z10
+	VPANDQ       Z11, Z12, Z11
+	VPORQ        Z6, Z7, Z12
+	VPANDQ       Z6, Z7, Z6
+	VPORQ        Z10, Z8, Z7
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z12, Z11, Z10
+	VPANDQ       Z12, Z11, Z11
+	VPBROADCASTQ Rule_reversed+0(CX), Z12
+	VPXORQ       Z10, Z12, Z12
+	VMOVDQU64    Z12, scratch_open+64(BX)(SI*8)
+	VPXORQ       Z6, Z9, Z6
 	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z1, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z1, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z1, Z4, Z1
-	MOVL         Rule_changes+36(CX), R8
-	MOVL         Rule_changes+40(CX), R9
-	MOVL         Rule_changes+44(CX), R10
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPXORQ       Z10, Z8, Z8
+	VMOVDQU64    Z6, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z7, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z8, (scratch_classes+2*paddedSpan__size)+64(BX)(SI*8)
+	VPXORQ       Z7, Z6, Z9
+	VMOVDQU64    Z6, scratch_table+320(BX)
+	VPXORQ       scratch_table+192(BX), Z6, Z6
+	VMOVDQU64    Z6, scratch_table+448(BX)
+	VMOVDQU64    Z7, scratch_table+576(BX)
+	VPXORQ       scratch_table+192(BX), Z7, Z6
+	VMOVDQU64    Z6, scratch_table+704(BX)
+	VMOVDQU64    Z9, scratch_table+832(BX)
+	VPXORQ       scratch_table+192(BX), Z9, Z6
+	VMOVDQU64    Z6, scratch_table+960(BX)
+	VMOVDQU64    Z8, scratch_table+1216(BX)
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	VMOVDQU64    scratch_table+0(BX)(R10*8), Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VMOVDQU64    scratch_table+64(BX)(R10*8), Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+0(BX), Z8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	VPADDQ       Z8, Z0, Z0
+	VPADDQ       Z1, Z0, Z9
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+48(CX), R8
-	MOVL         Rule_changes+52(CX), R9
-	MOVL         Rule_changes+56(CX), R10
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z9, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z9, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z8, Z3, Z3
+	VPADDQ       Z4, Z3, Z8
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z8, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z8, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+8(BX), Z10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+60(CX), R8
-	MOVL         Rule_changes+64(CX), R9
-	MOVL         Rule_changes+68(CX), R10
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+16(BX), Z12
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+72(CX), R8
-	MOVL         Rule_changes+76(CX), R9
-	MOVL         Rule_changes+80(CX), R10
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+24(BX), Z10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+84(CX), R8
-	MOVL         Rule_changes+88(CX), R9
-	MOVL         Rule_changes+92(CX), R10
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+32(BX), Z12
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+96(CX), R8
-	MOVL         Rule_changes+100(CX), R9
-	MOVL         Rule_changes+104(CX), R10
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+40(BX), Z10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_changes+108(CX), R8
-	MOVL         Rule_changes+112(CX), R9
-	MOVL         Rule_changes+116(CX), R10
-	VPADDQ       Z3, Z10, Z4
-	VPADDQ       Z12, Z4, Z4
-	VPADDQ       one<>+0(SB), Z3, Z3
-	VPSRLQ       $0x0b, Z12, Z10
-	VPXORQ       Z12, Z10, Z10
-	VPSLLQ       $0x03, Z2, Z12
-	VPADDQ       Z2, Z12, Z12
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+48(BX), Z12
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
 	VPROLQ       $0x18, Z2, Z2
-	VPADDQ       Z4, Z2, Z2
-	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R8*1), Z4, Z8
-	VPXORQ       scratch_table+0(BX)(R9*1), Z8, Z8
-	VPXORQ       scratch_table+0(BX)(R10*1), Z8, Z8
-	VPORQ        Z4, Z0, Z0
-	VPADDQ       Z5, Z7, Z4
-	VPADDQ       Z11, Z4, Z4
-	VPADDQ       one<>+0(SB), Z5, Z5
-	VPSRLQ       $0x0b, Z11, Z7
-	VPXORQ       Z11, Z7, Z7
-	VPSLLQ       $0x03, Z6, Z11
-	VPADDQ       Z6, Z11, Z11
-	VPROLQ       $0x18, Z6, Z6
-	VPADDQ       Z4, Z6, Z6
-	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R8*1), Z4, Z9
-	VPXORQ       scratch_table+64(BX)(R9*1), Z9, Z9
-	VPXORQ       scratch_table+64(BX)(R10*1), Z9, Z9
-	VPORQ        Z4, Z1, Z1
-	MOVL         Rule_favoured+0(CX), R8
-	MOVL         Rule_favoured+4(CX), R9
-	MOVL         Rule_favoured+8(CX), R10
-	VMOVDQU64    scratch_table+0(BX)(R8*1), Z4
-	VPXORQ       scratch_table+0(BX)(R9*1), Z4, Z4
-	VPXORQ       scratch_table+0(BX)(R10*1), Z4, Z4
-	MOVQ         run_spins+0(AX), R8
-	VPXORQ       (R8)(SI*8), Z4, Z13
-	VPBROADCASTQ Rule_metropolis+0(CX), Z14
-	VPANDQ       Z14, Z13, Z13
-	VPBROADCASTQ run_active+0(AX), Z14
-	VPANDNQ      Z14, Z13, Z13
-	VPANDQ       Z14, Z4, Z4
-	VPANDQ       Z13, Z8, Z8
-	VPXORQ       Z8, Z4, Z4
-	VPANDNQ      Z13, Z0, Z0
-	VMOVDQU64    Z0, scratch_open+0(BX)(SI*8)
-	VPCMPEQQ     scratch_table+0(BX), Z0, K1
-	KMOVB        K1, R8
-	MOVL         Rule_favoured+0(CX), R9
-	MOVL         Rule_favoured+4(CX), R10
-	MOVL         Rule_favoured+8(CX), R11
-	VMOVDQU64    scratch_table+64(BX)(R9*1), Z0
-	VPXORQ       scratch_table+64(BX)(R10*1), Z0, Z0
-	VPXORQ       scratch_table+64(BX)(R11*1), Z0, Z0
-	MOVQ         run_spins+0(AX), R9
-	VPXORQ       64(R9)(SI*8), Z0, Z8
-	VPBROADCASTQ Rule_metropolis+0(CX), Z13
-	VPANDQ       Z13, Z8, Z8
-	VPBROADCASTQ run_active+0(AX), Z13
-	VPANDNQ      Z13, Z8, Z8
-	VPANDQ       Z13, Z0, Z0
-	VPANDQ       Z8, Z9, Z9
-	VPXORQ       Z9, Z0, Z0
-	VPANDNQ      Z8, Z1, Z1
-	VMOVDQU64    Z1, scratch_open+64(BX)(SI*8)
-	VPCMPEQQ     scratch_table+64(BX), Z1, K1
-	KMOVB        K1, R9
-	SHLQ         $0x08, R9
-	ORQ          R9, R8
-	MOVQ         run_length+0(AX), R9
-	SUBQ         SI, R9
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+56(BX), Z10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+64(BX), Z12
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VMOVDQU64    scratch_open+0(BX)(SI*8), Z10
+	VPBROADCASTQ Rule_metropolis+0(CX), Z11
+	MOVQ         run_spins+0(AX), R10
+	VPTERNLOGQ   $0x60, (R10)(SI*8), Z10, Z11
+	VPBROADCASTQ run_active+0(AX), Z12
+	VPANDNQ      Z12, Z11, Z11
+	VPANDQ       Z12, Z10, Z10
+	VPTERNLOGQ   $0x6a, Z10, Z11, Z6
+	VPANDNQ      Z11, Z9, Z9
+	VMOVDQU64    Z9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Z9, K1
+	KMOVB        K1, R10
+	VMOVDQU64    scratch_open+64(BX)(SI*8), Z9
+	VPBROADCASTQ Rule_metropolis+0(CX), Z10
+	MOVQ         run_spins+0(AX), R11
+	VPTERNLOGQ   $0x60, 64(R11)(SI*8), Z9, Z10
+	VPBROADCASTQ run_active+0(AX), Z11
+	VPANDNQ      Z11, Z10, Z10
+	VPANDQ       Z11, Z9, Z9
+	VPTERNLOGQ   $0x6a, Z9, Z10, Z7
+	VPANDNQ      Z10, Z8, Z8
+	VMOVDQU64    Z8, scratch_open+64(BX)(SI*8)
+	VPCMPEQQ     scratch_table+64(BX), Z8, K1
+	KMOVB        K1, R11
+	SHLQ         $0x08, R11
+	ORQ          R11, R10
 	CMPQ         R9, $0x10
-	JLT          tail21
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z4, (R10)(SI*8)
-	VMOVDQU64    Z10, (DX)
-	VMOVDQU64    Z12, 128(DX)
-	VMOVDQU64    Z2, 256(DX)
-	VMOVDQU64    Z3, 384(DX)
-	MOVQ         run_spins+0(AX), R10
-	VMOVDQU64    Z0, 64(R10)(SI*8)
-	VMOVDQU64    Z7, 64(DX)
-	VMOVDQU64    Z11, 192(DX)
-	VMOVDQU64    Z6, 320(DX)
-	VMOVDQU64    Z5, 448(DX)
-	LEAQ         positions<>+0(SB), R10
-	MOVQ         R8, R11
-	MOVBLZX      R11, R11
-	VPMOVZXBW    (R10)(R11*8), X1
-	LEAQ         (SI), R12
-	VMOVD        R12, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R11, R11
+	JLT          tail23
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z7, 64(R11)(SI*8)
+	JMP          stored24
+
+tail23:
+	MOVQ      $0x00000000, R11
+	TESTQ     R9, R9
+	CMOVQGT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x00, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z6, K1, (R12)(SI*8)
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x08, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z7, K1, 64(R12)(SI*8)
+	MOVQ      $-1, R12
+	SHLXQ     R11, R12, R12
+	ORQ       R12, R10
+
+stored24:
+	LEAQ         positions<>+0(SB), R11
+	MOVQ         R10, R12
+	MOVBLZX      R12, R12
+	VPMOVZXBW    (R11)(R12*8), X7
+	LEAQ         (SI), R13
+	VMOVD        R13, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R12, R12
 	ADDQ         $0x08, DI
-	SUBQ         R11, DI
-	SHRQ         $0x08, R8
-	MOVBLZX      R8, R8
-	VPMOVZXBW    (R10)(R8*8), X1
-	LEAQ         8(SI), R10
-	VMOVD        R10, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      R8, R8
+	SUBQ         R12, DI
+	SHRQ         $0x08, R10
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X7
+	LEAQ         8(SI), R11
+	VMOVD        R11, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R10, R10
 	ADDQ         $0x08, DI
-	SUBQ         R8, DI
+	SUBQ         R10, DI
 	ADDQ         $0x10, SI
-	CMPQ         R9, $0x10
-	JNE          loop20
-	JMP          done24
-
-tail21:
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x00, CX
-	KMOVB        CX, K1
-	MOVQ         $-1, CX
-	BZHIQ        R9, CX, CX
-	SHRQ         $0x08, CX
-	KMOVB        CX, K2
-	MOVQ         run_spins+0(AX), CX
-	VMOVDQU64    Z4, K1, (CX)(SI*8)
-	VMOVDQU64    Z10, K1, (DX)
-	VMOVDQU64    Z12, K1, 128(DX)
-	VMOVDQU64    Z2, K1, 256(DX)
-	VMOVDQU64    Z3, K1, 384(DX)
-	MOVQ         run_spins+0(AX), AX
-	VMOVDQU64    Z0, K2, 64(AX)(SI*8)
-	VMOVDQU64    Z7, K2, 64(DX)
-	VMOVDQU64    Z11, K2, 192(DX)
-	VMOVDQU64    Z6, K2, 320(DX)
-	VMOVDQU64    Z5, K2, 448(DX)
-	MOVQ         $-1, AX
-	SHLXQ        R9, AX, AX
-	ORQ          AX, R8
-	LEAQ         positions<>+0(SB), AX
-	MOVQ         R8, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         (SI), DX
-	VMOVD        DX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-	MOVQ         R8, CX
-	SHRQ         $0x08, CX
-	MOVBLZX      CL, CX
-	VPMOVZXBW    (AX)(CX*8), X1
-	LEAQ         8(SI), AX
-	VMOVD        AX, X0
-	VPBROADCASTW X0, X0
-	VPADDW       X0, X1, X1
-	VMOVDQU      X1, scratch_late+0(BX)(DI*2)
-	POPCNTL      CX, CX
-	ADDQ         $0x08, DI
-	SUBQ         CX, DI
-
-done24:
-	MOVQ DI, ret+32(FP)
+	SUBQ         $0x10, R9
+	JGT          loop20
+	VMOVDQU64    Z0, Streams_Lanes+0(DX)
+	VMOVDQU64    Z1, Streams_Lanes+128(DX)
+	VMOVDQU64    Z2, Streams_Lanes+256(DX)
+	VMOVDQU64    Z3, Streams_Lanes+64(DX)
+	VMOVDQU64    Z4, Streams_Lanes+192(DX)
+	VMOVDQU64    Z5, Streams_Lanes+320(DX)
+	MOVQ         R8, Streams_Lanes+384(DX)
 	VZEROUPPER
+	TESTQ        DI, DI
+	JEQ          done27
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         run_spins+0(AX), AX
+	MOVQ         $0x00000000, R11
+
+nextWord25:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit26:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit26
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord25
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
+
+done27:
 	RET
 
 other19:
+	// 6 neighbours, 6 class planes.
+	CMPQ      Rule_planes+0(CX), $0x06
+	JNE       other28
+	VMOVDQU64 Streams_Lanes+0(DX), Z0
+	VMOVDQU64 Streams_Lanes+128(DX), Z1
+	VMOVDQU64 Streams_Lanes+256(DX), Z2
+	VMOVDQU64 Streams_Lanes+64(DX), Z3
+	VMOVDQU64 Streams_Lanes+192(DX), Z4
+	VMOVDQU64 Streams_Lanes+320(DX), Z5
+	MOVQ      Streams_Lanes+384(DX), R8
+	MOVQ      run_length+0(AX), R9
+
+loop29:
+	MOVQ      R8, scratch_counts+0(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+8(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+16(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+24(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+32(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+40(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+48(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+56(BX)
+	INCQ      R8
+	MOVQ      R8, scratch_counts+64(BX)
+	INCQ      R8
+	MOVQ      run_near+0(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z6
+	MOVQ      run_near+8(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z7
+	MOVQ      run_near+16(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z8
+	MOVQ      run_near+24(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z9
+	MOVQ      run_near+32(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z10
+	MOVQ      run_near+40(AX), R10
+	VMOVDQU64 (R10)(SI*8), Z11
+	CMPQ      run_signs+0(AX), $0x00
+	JEQ       unsigned30
+	MOVQ      run_signs+0(AX), R10
+	VPXORQ    (R10)(SI*8), Z6, Z6
+	MOVQ      run_signs+8(AX), R10
+	VPXORQ    (R10)(SI*8), Z7, Z7
+	MOVQ      run_signs+16(AX), R10
+	VPXORQ    (R10)(SI*8), Z8, Z8
+	MOVQ      run_signs+24(AX), R10
+	VPXORQ    (R10)(SI*8), Z9, Z9
+	MOVQ      run_signs+32(AX), R10
+	VPXORQ    (R10)(SI*8), Z10, Z10
+	MOVQ      run_signs+40(AX), R10
+	VPXORQ    (R10)(SI*8), Z11, Z11
+
+unsigned30:
+	VPORQ     Z11, Z6, Z12
+	VPANDQ    Z11, Z6, Z6
+	VPORQ     Z9, Z7, Z11
+	VPANDQ    Z9, Z7, Z7
+	VPORQ     Z10, Z8, Z9
+	VPANDQ    Z10, Z8, Z8
+	VPORQ     Z9, Z11, Z10
+	VPANDQ    Z9, Z11, Z9
+	VPORQ     Z8, Z7, Z11
+	VPANDQ    Z8, Z7, Z7
+	VPORQ     Z11, Z12, Z8
+	VPANDQ    Z11, Z12, Z11
+	VPORQ     Z6, Z9, Z12
+	VPANDQ    Z6, Z9, Z6
+	VPORQ     Z10, Z8, Z9
+	VPANDQ    Z10, Z8, Z8
+	VPORQ     Z11, Z12, Z10
+	VPANDQ    Z11, Z12, Z11
+	VPORQ     Z6, Z7, Z12
+	VPANDQ    Z6, Z7, Z6
+	VPORQ     Z10, Z8, Z7
+	VPANDQ    Z10, Z8, Z8
+	VPORQ     Z12, Z11, Z10
+	VPANDQ    Z12, Z11, Z11
+	VMOVDQU64 Z9, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z7, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z8, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z10, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z11, (scratch_classes+4*paddedSpan__size)+0(BX)(SI*8)
+	VMOVDQU64 Z6, (scratch_classes+5*paddedSpan__size)+0(BX)(SI*8)
+	VPXORQ    Z7, Z9, Z12
+	VMOVDQU64 Z9, scratch_table+256(BX)
+	VPXORQ    scratch_table+128(BX), Z9, Z9
+	VMOVDQU64 Z9, scratch_table+384(BX)
+	VMOVDQU64 Z7, scratch_table+512(BX)
+	VPXORQ    scratch_table+128(BX), Z7, Z7
+	VMOVDQU64 Z7, scratch_table+640(BX)
+	VMOVDQU64 Z12, scratch_table+768(BX)
+	VPXORQ    scratch_table+128(BX), Z12, Z7
+	VMOVDQU64 Z7, scratch_table+896(BX)
+	VPXORQ    Z10, Z8, Z7
+	VMOVDQU64 Z8, scratch_table+1152(BX)
+	VMOVDQU64 Z10, scratch_table+1280(BX)
+	VMOVDQU64 Z7, scratch_table+1408(BX)
+	VPXORQ    Z6, Z11, Z7
+	VMOVDQU64 Z11, scratch_table+1664(BX)
+	VMOVDQU64 Z6, scratch_table+1792(BX)
+	VMOVDQU64 Z7, scratch_table+1920(BX)
+	MOVQ      run_near+0(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z6
+	MOVQ      run_near+8(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z7
+	MOVQ      run_near+16(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z8
+	MOVQ      run_near+24(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z9
+	MOVQ      run_near+32(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z10
+	MOVQ      run_near+40(AX), R10
+	VMOVDQU64 64(R10)(SI*8), Z11
+	CMPQ      run_signs+0(AX), $0x00
+	JEQ       unsigned31
+	MOVQ      run_signs+0(AX), R10
+	VPXORQ    64(R10)(SI*8), Z6, Z6
+	MOVQ      run_signs+8(AX), R10
+	VPXORQ    64(R10)(SI*8), Z7, Z7
+	MOVQ      run_signs+16(AX), R10
+	VPXORQ    64(R10)(SI*8), Z8, Z8
+	MOVQ      run_signs+24(AX), R10
+	VPXORQ    64(R10)(SI*8), Z9, Z9
+	MOVQ      run_signs+32(AX), R10
+	VPXORQ    64(R10)(SI*8), Z10, Z10
+	MOVQ      run_signs+40(AX), R10
+	VPXORQ    64(R10)(SI*8), Z11, Z11
+
+unsigned31:
+	VPORQ        Z11, Z6, Z12
+	VPANDQ       Z11, Z6, Z6
+	VPORQ        Z9, Z7, Z11
+	VPANDQ       Z9, Z7, Z7
+	VPORQ        Z10, Z8, Z9
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z9, Z11, Z10
+	VPANDQ       Z9, Z11, Z9
+	VPORQ        Z8, Z7, Z11
+	VPANDQ       Z8, Z7, Z7
+	VPORQ        Z11, Z12, Z8
+	VPANDQ       Z11, Z12, Z11
+	VPORQ        Z6, Z9, Z12
+	VPANDQ       Z6, Z9, Z6
+	VPORQ        Z10, Z8, Z9
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z11, Z12, Z10
+	VPANDQ       Z11, Z12, Z11
+	VPORQ        Z6, Z7, Z12
+	VPANDQ       Z6, Z7, Z6
+	VPORQ        Z10, Z8, Z7
+	VPANDQ       Z10, Z8, Z8
+	VPORQ        Z12, Z11, Z10
+	VPANDQ       Z12, Z11, Z11
+	VMOVDQU64    Z9, (scratch_classes+0*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z7, (scratch_classes+1*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z8, (scratch_classes+2*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z10, (scratch_classes+3*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z11, (scratch_classes+4*paddedSpan__size)+64(BX)(SI*8)
+	VMOVDQU64    Z6, (scratch_classes+5*paddedSpan__size)+64(BX)(SI*8)
+	VPXORQ       Z7, Z9, Z12
+	VMOVDQU64    Z9, scratch_table+320(BX)
+	VPXORQ       scratch_table+192(BX), Z9, Z9
+	VMOVDQU64    Z9, scratch_table+448(BX)
+	VMOVDQU64    Z7, scratch_table+576(BX)
+	VPXORQ       scratch_table+192(BX), Z7, Z7
+	VMOVDQU64    Z7, scratch_table+704(BX)
+	VMOVDQU64    Z12, scratch_table+832(BX)
+	VPXORQ       scratch_table+192(BX), Z12, Z7
+	VMOVDQU64    Z7, scratch_table+960(BX)
+	VPXORQ       Z10, Z8, Z7
+	VMOVDQU64    Z8, scratch_table+1216(BX)
+	VMOVDQU64    Z10, scratch_table+1344(BX)
+	VMOVDQU64    Z7, scratch_table+1472(BX)
+	VPXORQ       Z6, Z11, Z7
+	VMOVDQU64    Z11, scratch_table+1728(BX)
+	VMOVDQU64    Z6, scratch_table+1856(BX)
+	VMOVDQU64    Z7, scratch_table+1984(BX)
+	MOVBLZX      Rule_changes+0(CX), R10
+	MOVBLZX      Rule_changes+1(CX), R11
+	MOVBLZX      Rule_changes+2(CX), R12
+	VMOVDQU64    scratch_table+0(BX)(R10*8), Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VMOVDQU64    scratch_table+64(BX)(R10*8), Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+0(BX), Z8
+	MOVBLZX      Rule_changes+4(CX), R10
+	MOVBLZX      Rule_changes+5(CX), R11
+	MOVBLZX      Rule_changes+6(CX), R12
+	VPADDQ       Z8, Z0, Z0
+	VPADDQ       Z1, Z0, Z9
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z9, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z9, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPADDQ       Z8, Z3, Z3
+	VPADDQ       Z4, Z3, Z8
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z8, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z8, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+8(BX), Z10
+	MOVBLZX      Rule_changes+8(CX), R10
+	MOVBLZX      Rule_changes+9(CX), R11
+	MOVBLZX      Rule_changes+10(CX), R12
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+16(BX), Z12
+	MOVBLZX      Rule_changes+12(CX), R10
+	MOVBLZX      Rule_changes+13(CX), R11
+	MOVBLZX      Rule_changes+14(CX), R12
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+24(BX), Z10
+	MOVBLZX      Rule_changes+16(CX), R10
+	MOVBLZX      Rule_changes+17(CX), R11
+	MOVBLZX      Rule_changes+18(CX), R12
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+32(BX), Z12
+	MOVBLZX      Rule_changes+20(CX), R10
+	MOVBLZX      Rule_changes+21(CX), R11
+	MOVBLZX      Rule_changes+22(CX), R12
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+40(BX), Z10
+	MOVBLZX      Rule_changes+24(CX), R10
+	MOVBLZX      Rule_changes+25(CX), R11
+	MOVBLZX      Rule_changes+26(CX), R12
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+48(BX), Z12
+	MOVBLZX      Rule_changes+28(CX), R10
+	MOVBLZX      Rule_changes+29(CX), R11
+	MOVBLZX      Rule_changes+30(CX), R12
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	VPBROADCASTQ scratch_counts+56(BX), Z10
+	MOVBLZX      Rule_changes+32(CX), R10
+	MOVBLZX      Rule_changes+33(CX), R11
+	MOVBLZX      Rule_changes+34(CX), R12
+	VPADDQ       Z10, Z0, Z0
+	VPADDQ       Z1, Z0, Z11
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z11, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z11, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPADDQ       Z10, Z3, Z3
+	VPADDQ       Z4, Z3, Z10
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z10, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z10, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPBROADCASTQ scratch_counts+64(BX), Z12
+	MOVBLZX      Rule_changes+36(CX), R10
+	MOVBLZX      Rule_changes+37(CX), R11
+	MOVBLZX      Rule_changes+38(CX), R12
+	VPADDQ       Z12, Z0, Z0
+	VPADDQ       Z1, Z0, Z13
+	VPSRLQ       $0x0b, Z1, Z0
+	VPXORQ       Z0, Z1, Z0
+	VPSLLQ       $0x03, Z2, Z1
+	VPADDQ       Z1, Z2, Z1
+	VPROLQ       $0x18, Z2, Z2
+	VPADDQ       Z2, Z13, Z2
+	VPTERNLOGQ   $0x9a, scratch_table+0(BX)(R10*8), Z13, Z6
+	VPXORQ       scratch_table+0(BX)(R11*8), Z6, Z6
+	VPXORQ       scratch_table+0(BX)(R12*8), Z6, Z6
+	VPTERNLOGQ   $0xfe, Z13, Z11, Z9
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z4, Z3, Z11
+	VPSRLQ       $0x0b, Z4, Z3
+	VPXORQ       Z3, Z4, Z3
+	VPSLLQ       $0x03, Z5, Z4
+	VPADDQ       Z4, Z5, Z4
+	VPROLQ       $0x18, Z5, Z5
+	VPADDQ       Z5, Z11, Z5
+	VPTERNLOGQ   $0x9a, scratch_table+64(BX)(R10*8), Z11, Z7
+	VPXORQ       scratch_table+64(BX)(R11*8), Z7, Z7
+	VPXORQ       scratch_table+64(BX)(R12*8), Z7, Z7
+	VPTERNLOGQ   $0xfe, Z11, Z10, Z8
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R10
+	ADDQ         BX, R10
+	VMOVDQU64    (scratch_classes+0*paddedSpan__size)+0(R10)(SI*8), Z10
+	VPBROADCASTQ Rule_varies+0(CX), Z11
+	VPBROADCASTQ Rule_reversed+0(CX), Z12
+	VPTERNLOGQ   $0x6a, Z12, Z11, Z10
+	VPBROADCASTQ Rule_metropolis+0(CX), Z11
+	MOVQ         run_spins+0(AX), R10
+	VPTERNLOGQ   $0x60, (R10)(SI*8), Z10, Z11
+	VPBROADCASTQ run_active+0(AX), Z12
+	VPANDNQ      Z12, Z11, Z11
+	VPANDQ       Z12, Z10, Z10
+	VPTERNLOGQ   $0x6a, Z10, Z11, Z6
+	VPANDNQ      Z11, Z9, Z9
+	VMOVDQU64    Z9, scratch_open+0(BX)(SI*8)
+	VPCMPEQQ     scratch_table+0(BX), Z9, K1
+	KMOVB        K1, R10
+	IMUL3Q       $0x000010c0, Rule_threshold+0(CX), R11
+	ADDQ         BX, R11
+	VMOVDQU64    (scratch_classes+0*paddedSpan__size)+64(R11)(SI*8), Z9
+	VPBROADCASTQ Rule_varies+0(CX), Z10
+	VPBROADCASTQ Rule_reversed+0(CX), Z11
+	VPTERNLOGQ   $0x6a, Z11, Z10, Z9
+	VPBROADCASTQ Rule_metropolis+0(CX), Z10
+	MOVQ         run_spins+0(AX), R11
+	VPTERNLOGQ   $0x60, 64(R11)(SI*8), Z9, Z10
+	VPBROADCASTQ run_active+0(AX), Z11
+	VPANDNQ      Z11, Z10, Z10
+	VPANDQ       Z11, Z9, Z9
+	VPTERNLOGQ   $0x6a, Z9, Z10, Z7
+	VPANDNQ      Z10, Z8, Z8
+	VMOVDQU64    Z8, scratch_open+64(BX)(SI*8)
+	VPCMPEQQ     scratch_table+64(BX), Z8, K1
+	KMOVB        K1, R11
+	SHLQ         $0x08, R11
+	ORQ          R11, R10
+	CMPQ         R9, $0x10
+	JLT          tail32
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z6, (R11)(SI*8)
+	MOVQ         run_spins+0(AX), R11
+	VMOVDQU64    Z7, 64(R11)(SI*8)
+	JMP          stored33
+
+tail32:
+	MOVQ      $0x00000000, R11
+	TESTQ     R9, R9
+	CMOVQGT   R9, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x00, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z6, K1, (R12)(SI*8)
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	SHRQ      $0x08, R12
+	KMOVB     R12, K1
+	MOVQ      run_spins+0(AX), R12
+	VMOVDQU64 Z7, K1, 64(R12)(SI*8)
+	MOVQ      $-1, R12
+	SHLXQ     R11, R12, R12
+	ORQ       R12, R10
+
+stored33:
+	LEAQ         positions<>+0(SB), R11
+	MOVQ         R10, R12
+	MOVBLZX      R12, R12
+	VPMOVZXBW    (R11)(R12*8), X7
+	LEAQ         (SI), R13
+	VMOVD        R13, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R12, R12
+	ADDQ         $0x08, DI
+	SUBQ         R12, DI
+	SHRQ         $0x08, R10
+	MOVBLZX      R10, R10
+	VPMOVZXBW    (R11)(R10*8), X7
+	LEAQ         8(SI), R11
+	VMOVD        R11, X6
+	VPBROADCASTW X6, X6
+	VPADDW       X6, X7, X7
+	VMOVDQU      X7, scratch_late+0(BX)(DI*2)
+	POPCNTL      R10, R10
+	ADDQ         $0x08, DI
+	SUBQ         R10, DI
+	ADDQ         $0x10, SI
+	SUBQ         $0x10, R9
+	JGT          loop29
+	VMOVDQU64    Z0, Streams_Lanes+0(DX)
+	VMOVDQU64    Z1, Streams_Lanes+128(DX)
+	VMOVDQU64    Z2, Streams_Lanes+256(DX)
+	VMOVDQU64    Z3, Streams_Lanes+64(DX)
+	VMOVDQU64    Z4, Streams_Lanes+192(DX)
+	VMOVDQU64    Z5, Streams_Lanes+320(DX)
+	MOVQ         R8, Streams_Lanes+384(DX)
+	VZEROUPPER
+	TESTQ        DI, DI
+	JEQ          done36
+	MOVQ         Streams_Single+0(DX), R8
+	MOVQ         Streams_Single+8(DX), R9
+	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         run_spins+0(AX), AX
+	MOVQ         $0x00000000, R11
+
+nextWord34:
+	MOVWLZX scratch_late+0(BX)(R11*2), SI
+	MOVQ    scratch_open+0(BX)(SI*8), R12
+
+nextBit35:
+	TZCNTQ R12, R13
+	SHRXQ  R13, (scratch_classes+0*paddedSpan__size)+0(BX)(SI*8), R14
+	ANDL   $0x01, R14
+	SHRXQ  R13, (scratch_classes+1*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+2*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+3*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+4*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	SHRXQ  R13, (scratch_classes+5*paddedSpan__size)+0(BX)(SI*8), R15
+	ANDL   $0x01, R15
+	ADDQ   R15, R14
+	MOVQ   Rule_rest+0(CX)(R14*8), R14
+	MOVQ   Streams_Single+24(DX), R15
+	INCQ   Streams_Single+24(DX)
+	ADDQ   R8, R15
+	ADDQ   R9, R15
+	MOVQ   R9, R8
+	SHRQ   $0x0b, R8
+	XORQ   R9, R8
+	LEAQ   (R10)(R10*8), R9
+	ROLQ   $0x18, R10
+	ADDQ   R15, R10
+	SHRQ   $0x01, R15
+	SUBQ   R14, R15
+	SHRQ   $0x3f, R15
+	SHLXQ  R13, R15, R15
+	XORQ   R15, (AX)(SI*8)
+	BLSRQ  R12, R12
+	JNE    nextBit35
+	INCQ   R11
+	CMPQ   R11, DI
+	JLT    nextWord34
+	MOVQ   R8, Streams_Single+0(DX)
+	MOVQ   R9, Streams_Single+8(DX)
+	MOVQ   R10, Streams_Single+16(DX)
+
+done36:
+	RET
+
+other28:
 	UD2
 
 // func countAVX512(r *byte, degree int) (up int, broken int)
@@ -2357,13 +2368,13 @@ TEXT ·countAVX512(SB), NOSPLIT, $0-32
 	MOVQ  $0x00000000, DX
 	MOVQ  run_length+0(AX), BX
 	CMPQ  CX, $0x04
-	JNE   other26
+	JNE   other38
 	CMPQ  run_signs+0(AX), $0x00
-	JNE   other26
+	JNE   other38
 
-loop27:
+loop39:
 	CMPQ      BX, $0x08
-	JLE       tail28
+	JLE       tail40
 	MOVQ      run_spins+0(AX), CX
 	VMOVDQU64 (CX)(DX*8), Z2
 	MOVQ      run_near+0(AX), CX
@@ -2378,9 +2389,9 @@ loop27:
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x08, DX
 	SUBQ      $0x08, BX
-	JMP       loop27
+	JMP       loop39
 
-tail28:
+tail40:
 	MOVQ        $-1, CX
 	BZHIQ       BX, CX, CX
 	SHRQ        $0x00, CX
@@ -2400,17 +2411,17 @@ tail28:
 	VMOVDQU64.Z Z2, K1, Z2
 	VPOPCNTQ    Z2, Z2
 	VPADDQ      Z2, Z0, Z0
-	JMP         done25
+	JMP         done37
 
-other26:
+other38:
 	CMPQ CX, $0x04
-	JNE  other29
+	JNE  other41
 	CMPQ run_signs+0(AX), $0x00
-	JEQ  other29
+	JEQ  other41
 
-loop30:
+loop42:
 	CMPQ      BX, $0x08
-	JLE       tail31
+	JLE       tail43
 	MOVQ      run_spins+0(AX), CX
 	VMOVDQU64 (CX)(DX*8), Z2
 	MOVQ      run_near+0(AX), CX
@@ -2429,9 +2440,9 @@ loop30:
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x08, DX
 	SUBQ      $0x08, BX
-	JMP       loop30
+	JMP       loop42
 
-tail31:
+tail43:
 	MOVQ        $-1, CX
 	BZHIQ       BX, CX, CX
 	SHRQ        $0x00, CX
@@ -2455,17 +2466,17 @@ tail31:
 	VMOVDQU64.Z Z2, K1, Z2
 	VPOPCNTQ    Z2, Z2
 	VPADDQ      Z2, Z0, Z0
-	JMP         done25
+	JMP         done37
 
-other29:
+other41:
 	CMPQ CX, $0x06
-	JNE  other32
+	JNE  other44
 	CMPQ run_signs+0(AX), $0x00
-	JNE  other32
+	JNE  other44
 
-loop33:
+loop45:
 	CMPQ      BX, $0x08
-	JLE       tail34
+	JLE       tail46
 	MOVQ      run_spins+0(AX), CX
 	VMOVDQU64 (CX)(DX*8), Z2
 	MOVQ      run_near+0(AX), CX
@@ -2484,9 +2495,9 @@ loop33:
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x08, DX
 	SUBQ      $0x08, BX
-	JMP       loop33
+	JMP       loop45
 
-tail34:
+tail46:
 	MOVQ        $-1, CX
 	BZHIQ       BX, CX, CX
 	SHRQ        $0x00, CX
@@ -2511,17 +2522,17 @@ tail34:
 	VMOVDQU64.Z Z2, K1, Z2
 	VPOPCNTQ    Z2, Z2
 	VPADDQ      Z2, Z0, Z0
-	JMP         done25
+	JMP         done37
 
-other32:
+other44:
 	CMPQ CX, $0x06
-	JNE  other35
+	JNE  other47
 	CMPQ run_signs+0(AX), $0x00
-	JEQ  other35
+	JEQ  other47
 
-loop36:
+loop48:
 	CMPQ      BX, $0x08
-	JLE       tail37
+	JLE       tail49
 	MOVQ      run_spins+0(AX), CX
 	VMOVDQU64 (CX)(DX*8), Z2
 	MOVQ      run_near+0(AX), CX
@@ -2546,9 +2557,9 @@ loop36:
 	VPADDQ    Z2, Z0, Z0
 	ADDQ      $0x08, DX
 	SUBQ      $0x08, BX
-	JMP       loop36
+	JMP       loop48
 
-tail37:
+tail49:
 	MOVQ        $-1, CX
 	BZHIQ       BX, CX, CX
 	SHRQ        $0x00, CX
@@ -2579,12 +2590,12 @@ tail37:
 	VMOVDQU64.Z Z2, K1, Z2
 	VPOPCNTQ    Z2, Z2
 	VPADDQ      Z2, Z0, Z0
-	JMP         done25
+	JMP         done37
 
-other35:
+other47:
 	UD2
 
-done25:
+done37:
 	VEXTRACTI64X4 $0x01, Z0, Y2
 	VPADDQ        Y2, Y0, Y0
 	VEXTRACTI128  $0x01, Y0, X2
@@ -2618,7 +2629,7 @@ TEXT ·mixAVX512(SB), NOSPLIT, $0-24
 	VPBROADCASTQ blend_maskB+0(CX), Z3
 	MOVQ         $0x00000000, CX
 
-loop38:
+loop50:
 	VMOVDQU64 (BX)(CX*8), Z4
 	VPROLVQ   Z0, Z4, Z4
 	VPANDQ    Z2, Z4, Z4
@@ -2629,6 +2640,6 @@ loop38:
 	VMOVDQU64 Z4, (AX)(CX*8)
 	ADDQ      $0x08, CX
 	CMPQ      CX, DX
-	JLT       loop38
+	JLT       loop50
 	VZEROUPPER
 	RET

@@ -39,9 +39,9 @@ type Lattice struct {
 // Streams is the random state of a strip. The strips depend only on the size, so
 // the number of workers has no effect on the result.
 type Streams struct {
-	Lanes rng.Lanes
-	Late  rng.SFC64
-	_     [4]uint64 // fills the cache line
+	Lanes  rng.Lanes
+	Single rng.SFC64 // for late draws and the shortest runs
+	_      [3]uint64 // fills the cache line
 }
 
 // New returns a torus of two or three sides, each at least 2, with all spins down.
@@ -55,7 +55,7 @@ func New(dims []int, key rng.Key) *Lattice {
 	l.streams = make([]Streams, max(1, min(l.rows*(l.columns/2)/stripWords, maxStrips)))
 	for i := range l.streams {
 		strip := key.Child(uint64(i))
-		l.streams[i] = Streams{Lanes: rng.NewLanes(strip), Late: rng.New(strip)}
+		l.streams[i] = Streams{Lanes: rng.NewLanes(strip), Single: rng.New(strip)}
 	}
 	l.workers = []*scratch{newScratch()}
 	l.sweep.Lattice = l
@@ -144,11 +144,11 @@ func (t *sweepTask) Run(worker, strip int) {
 		}
 		odd := c.parity ^ t.colour
 		l.aim(&r, s, &c.place, 2*c.from+odd, c.to-c.from, true)
-		update(&r, t.rule, streams, s)
+		r.update(t.rule, streams, s)
 		if odd == 0 && c.from == 0 {
 			if l.columns%2 == 1 {
 				l.aim(&r, s, &c.place, l.columns-1, 1, true)
-				update(&r, t.rule, streams, s)
+				r.update(t.rule, streams, s)
 			}
 			l.copyEvenEdge(c.row)
 		} else if odd == 1 && 2*c.to == l.columns {

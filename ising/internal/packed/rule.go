@@ -31,23 +31,24 @@ type Rule struct {
 	// is answer&^random ^ change, where change is the XOR of two successive digits.
 	changes [rounds + 1]lookup
 
-	favoured   lookup // with a field: 1 where up is favoured
-	reversed   uint64 // without a field: all ones if the minority is favoured
+	// Up is favoured where (more than threshold neighbours are up)&varies ^ reversed.
+	threshold        int
+	varies, reversed uint64
+
 	metropolis uint64 // all ones for Metropolis
-	rest       [maxDegree + 2]uint64
+	rest       [maxDegree + 1]uint64
 	degree     int
 	planes     int
 }
 
-// lookup holds the byte offset of a table entry for each group of planes.
+// lookup holds the index of a table entry for each group of planes.
 // Entries 0 to 7 combine the constant and planes 0 and 1; 8 to 11 combine planes
 // 2 and 3; and 12 to 15, planes 4 and 5.
-type lookup [maxDegree / 2]uint32
+type lookup [4]uint8
 
 const (
 	tableSize  = 16
 	tableWidth = rng.LaneCount
-	entryBytes = 8 * tableWidth
 )
 
 // NewRule returns the rule for spins with degree neighbours.
@@ -56,21 +57,26 @@ func NewRule(degree int, coupling, field, beta float64, metropolis bool) Rule {
 	if field == 0 {
 		r.planes = degree / 2
 	}
-	if coupling < 0 {
+	local := func(up int) float64 { return float64(coupling*float64(2*up-degree)) + field }
+	if local(0) > 0 {
 		r.reversed = math.MaxUint64
+	}
+	for k := range degree {
+		if (local(k) > 0) != (local(k+1) > 0) {
+			r.threshold, r.varies = k, math.MaxUint64
+		}
+	}
+	if field == 0 { // A tie may go either way, so the kernels can fix the threshold.
+		r.threshold, r.varies = degree/2, math.MaxUint64
 	}
 	if metropolis {
 		r.metropolis = math.MaxUint64
 	}
-	var digits, favoured [maxDegree + 1]uint32
+	var digits [maxDegree + 1]uint32
 	for class := range r.planes + 1 {
-		local := float64(coupling*float64(2*class-degree)) + field
-		if local > 0 {
-			favoured[class] = 1
-		}
 		p := 1.0
-		if local != 0 { // At β = +Inf a tie is still a tie.
-			p = portable.Exp(-2 * (beta * math.Abs(local)))
+		if local(class) != 0 { // At β = +Inf a tie is still a tie.
+			p = portable.Exp(-2 * (beta * math.Abs(local(class))))
 		}
 		if !metropolis {
 			p /= 1 + p
@@ -79,7 +85,6 @@ func NewRule(degree int, coupling, field, beta float64, metropolis bool) Rule {
 		digits[class] = min(uint32(p), 1<<rounds-1) // 1 is written 0.111...
 		r.rest[class] = uint64((p - float64(digits[class])) * (1 << 63))
 	}
-	r.favoured = r.lookup(func(class int) uint32 { return favoured[class] })
 	for k := range r.changes {
 		r.changes[k] = r.lookup(func(class int) uint32 { return (digits[class] ^ digits[class]<<1) >> k & 1 })
 	}
@@ -92,7 +97,7 @@ func (r *Rule) lookup(f func(class int) uint32) lookup {
 	for k := range r.planes {
 		planes |= (f(k) ^ f(k+1)) << k
 	}
-	return lookup{(f(0) | planes&3<<1) * entryBytes, (8 + planes>>2&3) * entryBytes, (12 + planes>>4) * entryBytes}
+	return lookup{uint8(f(0)|planes&3<<1) * tableWidth, uint8(8+planes>>2&3) * tableWidth, uint8(12+planes>>4) * tableWidth}
 }
 
 // symmetric reports whether there is no field.

@@ -13,6 +13,15 @@ type run struct {
 	signs  [maxDegree]*span // of the bonds to near; nil if none is negated
 }
 
+// update gives every spin of r its next value.
+func (r *run) update(rule *Rule, streams *Streams, s *scratch) {
+	if r.length <= shortRun {
+		updateShort(r, rule, streams, s)
+	} else {
+		updateLanes(r, rule, streams, s)
+	}
+}
+
 // blend describes a row that is made of two others, each rotated left and masked.
 type blend struct {
 	a, b         *span
@@ -69,11 +78,13 @@ func (l *Lattice) aim(r *run, s *scratch, p *place, x, n int, behind bool) {
 
 // scratch is one worker's memory. It holds no pointer, so the allocator aligns it.
 type scratch struct {
-	table   [tableSize][tableWidth]uint64 // for the vector kernels
-	open    paddedSpan                    // for each word, the bits that need a late draw
-	classes [maxDegree]paddedSpan         // for each word, its class planes
-	edges   [maxDegree - 2]paddedSpan     // blended neighbours
-	late    [maxRun + tableWidth]uint16   // the words that have an open bit
+	table   [tableSize * tableWidth]uint64 // XORs of the class planes of the current words
+	counts  [16]uint64                     // the generator's counter in each round
+	open    paddedSpan                     // for each word, the bits that need a late draw
+	defy    paddedSpan                     // for each word, the bits that the rounds turn
+	classes [maxDegree]paddedSpan          // for each word, its class planes
+	edges   [maxDegree - 2]paddedSpan      // blended neighbours
+	late    [maxRun + tableWidth]uint16    // the words that have an open bit
 }
 
 // paddedSpan keeps spans from lying 4096 bytes apart, where they would share cache sets.
@@ -84,8 +95,8 @@ type paddedSpan struct {
 
 func newScratch() *scratch {
 	s := new(scratch)
-	for i := range s.table[1] {
-		s.table[1][i] = ^uint64(0)
+	for i := range tableWidth {
+		s.table[tableWidth+i] = ^uint64(0)
 	}
 	return s
 }

@@ -30,7 +30,7 @@ func (g *generator) write(path string) error {
 	g.Context = build.NewContext()
 	g.ConstraintExpr("!purego")
 	g.constants()
-	g.decide()
+	g.update()
 	g.count()
 	g.mix()
 	file, err := g.Result()

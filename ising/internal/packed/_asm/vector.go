@@ -17,7 +17,7 @@ type generator struct {
 	words  int // in a vector
 	labels int
 
-	one, rotate24, positions, tailMasks, nibbleCounts, lowNibbles op.Mem
+	wordBits, rotate24, positions, tailMasks, nibbleCounts, lowNibbles op.Mem
 }
 
 type vector = reg.VecVirtual
@@ -44,7 +44,6 @@ func (g *generator) constants() {
 	repeat := func(words ...uint64) func(int) uint64 {
 		return func(i int) uint64 { return words[i%len(words)] }
 	}
-	g.one = data("one", g.words, repeat(1))
 	// Word i lists the zero bits of the byte i, one to a byte.
 	g.positions = data("positions", 256, func(i int) (list uint64) {
 		for bit := 7; bit >= 0; bit-- {
@@ -57,6 +56,7 @@ func (g *generator) constants() {
 	if g.wide() {
 		return
 	}
+	g.wordBits = data("wordBits", 4, repeat(64))
 	g.rotate24 = data("rotate24", 4, repeat(0x0403020100070605, 0x0c0b0a09080f0e0d))
 	g.nibbleCounts = data("nibbleCounts", 4, repeat(0x0302020102010100, 0x0403030203020201))
 	g.lowNibbles = data("lowNibbles", 4, repeat(0x0f0f0f0f0f0f0f0f))
@@ -138,6 +138,15 @@ func (g *generator) and(a vector, b op.Op) vector { return g.binary(g.VPAND, g.V
 func (g *generator) or(a vector, b op.Op) vector  { return g.binary(g.VPOR, g.VPORQ, a, b) }
 func (g *generator) xor(a vector, b op.Op) vector { return g.binary(g.VPXOR, g.VPXORQ, a, b) }
 
+// xorTo sets dst to a ^ b.
+func (g *generator) xorTo(dst, a vector, b op.Op) {
+	if g.wide() {
+		g.VPXORQ(b, a, dst)
+	} else {
+		g.VPXOR(b, a, dst)
+	}
+}
+
 // notAnd returns ^a & b.
 func (g *generator) notAnd(a vector, b op.Op) vector { return g.binary(g.VPANDN, g.VPANDNQ, a, b) }
 
@@ -160,6 +169,43 @@ func (g *generator) clearXor(a, b vector, c op.Op) vector {
 	return a
 }
 
+// andXor returns a&b ^ c. It may overwrite a.
+func (g *generator) andXor(a, b vector, c op.Op) vector {
+	if !g.wide() {
+		return g.xor(g.and(a, b), c)
+	}
+	g.VPTERNLOGQ(op.U8(tableA&tableB^tableC), c, b, a)
+	return a
+}
+
+// andDiffer returns a & (b^c). It may overwrite a.
+func (g *generator) andDiffer(a, b vector, c op.Op) vector {
+	if !g.wide() {
+		return g.and(a, g.xor(b, c))
+	}
+	g.VPTERNLOGQ(op.U8(tableA&(tableB^tableC)), c, b, a)
+	return a
+}
+
+// fanIn is the number of vectors that one instruction can OR.
+func (g *generator) fanIn() int {
+	if g.wide() {
+		return 3
+	}
+	return 2
+}
+
+// orAll returns the OR of at most fanIn vectors. It may overwrite the first.
+func (g *generator) orAll(a []vector) vector {
+	switch len(a) {
+	case 2:
+		return g.or(a[0], a[1])
+	case 3:
+		g.VPTERNLOGQ(op.U8(tableA|tableB|tableC), a[2], a[1], a[0])
+	}
+	return a[0]
+}
+
 // rotate24Left rotates each word, which without AVX-512 is a shuffle of its bytes.
 func (g *generator) rotate24Left(a vector) vector {
 	if g.wide() {
@@ -174,14 +220,14 @@ func (g *generator) rotator(turn op.Mem) func(op.Mem) vector {
 	if g.wide() {
 		return func(a op.Mem) vector { return g.apply(g.VPROLVQ, g.load(a), left) }
 	}
-	right := g.apply(g.VPSUBQ, g.apply(g.VPSLLQ, g.load(g.one), op.U8(6)), left)
+	right := g.apply(g.VPSUBQ, g.load(g.wordBits), left)
 	return func(m op.Mem) vector {
 		a := g.load(m)
 		return g.or(g.apply(g.VPSLLVQ, a, left), g.apply(g.VPSRLVQ, a, right))
 	}
 }
 
-// tail returns a mask for vector v that keeps the first n words, 0 < n < 2·words.
+// tail returns a mask for vector v that keeps the first n words, 0 ≤ n < 2·words.
 func (g *generator) tail(n reg.Register, v int) op.Op {
 	if g.wide() {
 		bits, k := g.scalar(op.I32(-1)), g.K()
