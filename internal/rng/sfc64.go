@@ -35,6 +35,13 @@ func (g *SFC64) Uint64() (out uint64) {
 	return out
 }
 
+// Words calls f on each word of the state, to save or restore it.
+func (g *SFC64) Words(f func(*uint64)) {
+	for _, w := range [...]*uint64{&g.A, &g.B, &g.C, &g.Counter} {
+		f(w)
+	}
+}
+
 // LaneCount is the number of streams in [Lanes]: two 512-bit vectors.
 const LaneCount = 16
 
@@ -58,6 +65,16 @@ func NewLanes(key Key) Lanes {
 
 // Lane returns the state of stream i.
 func (l *Lanes) Lane(i int) SFC64 { return SFC64{l.A[i], l.B[i], l.C[i], l.Counter} }
+
+// Words calls f on each word of the state, to save or restore it.
+func (l *Lanes) Words(f func(*uint64)) {
+	for i := range LaneCount {
+		f(&l.A[i])
+		f(&l.B[i])
+		f(&l.C[i])
+	}
+	f(&l.Counter)
+}
 
 // Set stores the state of stream i. Once every stream is set, the caller advances Counter.
 func (l *Lanes) Set(i int, g SFC64) { l.A[i], l.B[i], l.C[i] = g.A, g.B, g.C }

@@ -6,17 +6,22 @@
 // and variances a jackknife error.
 package series
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+	"slices"
+)
 
 // maxBlocks bounds the memory: at this many blocks, neighbours merge in pairs.
 const maxBlocks = 2048
 
 // Series accumulates samples of a fixed number of quantities.
-// Its fields are exported so that a checkpoint can hold them.
+// The zero value is empty.
 type Series struct {
 	Count   int64     // samples added
-	Changes int64     // samples whose first quantity differs from the one before
-	Last    float64   // the first quantity of the latest sample
+	Last    []float64 // the latest sample
+	Changes []int64   // for each quantity, the samples that differ from the one before
 	Origin  []float64 // the first sample, taken off the others so that variances do not cancel
 	Sums    []Sum     // for each block, the unfinished one included, a Sum for each quantity
 }
@@ -36,17 +41,19 @@ func blockLength(count int64) int64 {
 func (s *Series) Add(sample ...float64) {
 	width := len(sample)
 	if s.Count == 0 {
-		s.Origin = append(s.Origin, sample...)
-	} else if sample[0] != s.Last {
-		s.Changes++
+		s.Origin, s.Last, s.Changes = slices.Clone(sample), slices.Clone(sample), make([]int64, width)
 	}
-	s.Last = sample[0]
 	length := blockLength(s.Count)
 	if s.Count&(length-1) == 0 {
 		s.Sums = append(s.Sums, make([]Sum, width)...)
 	}
 	block := s.Sums[len(s.Sums)-width:]
 	for q, x := range sample {
+		var changed int64
+		if x != s.Last[q] {
+			changed = 1
+		}
+		s.Last[q], s.Changes[q] = x, s.Changes[q]+changed
 		x -= s.Origin[q]
 		block[q] = block[q].plus(Sum{x, x * x})
 	}
@@ -61,11 +68,40 @@ func (s *Series) Add(sample ...float64) {
 	}
 }
 
-// Holds reports whether s, read from outside, is a series of width quantities.
-func (s *Series) Holds(width int) bool {
-	if s.Count <= 0 {
-		return s.Count == 0 && len(s.Origin) == 0 && len(s.Sums) == 0
+// Append appends the series to data. It is part of the formats that hold it.
+func (s *Series) Append(data []byte) []byte {
+	data = binary.LittleEndian.AppendUint64(data, uint64(s.Count))
+	for _, part := range s.parts() {
+		data, _ = binary.Append(data, binary.LittleEndian, part) // Its size is fixed, so it cannot fail.
 	}
-	blocks := (s.Count-1)/blockLength(s.Count) + 1
-	return len(s.Origin) == width && len(s.Sums) == int(blocks)*width
+	return data
 }
+
+func (s *Series) parts() []any { return []any{s.Last, s.Changes, s.Origin, s.Sums} }
+
+// Decode returns the series of width quantities that Append wrote as all of data.
+func Decode(data []byte, width int) (Series, error) {
+	var s Series
+	n, err := binary.Decode(data, binary.LittleEndian, &s.Count)
+	if err != nil || s.Count < 0 {
+		return s, errMalformed
+	}
+	data = data[n:]
+	if s.Count > 0 {
+		blocks := int((s.Count-1)/blockLength(s.Count) + 1)
+		if len(data)/(24+16*blocks) != width {
+			return s, errMalformed
+		}
+		s.Last, s.Changes, s.Origin, s.Sums = make([]float64, width), make([]int64, width), make([]float64, width), make([]Sum, blocks*width)
+		for _, part := range s.parts() {
+			n, _ = binary.Decode(data, binary.LittleEndian, part) // The length is checked above.
+			data = data[n:]
+		}
+	}
+	if len(data) != 0 {
+		return s, errMalformed
+	}
+	return s, nil
+}
+
+var errMalformed = errors.New("malformed series")

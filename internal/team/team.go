@@ -25,6 +25,12 @@ type Task interface {
 	Run(worker, i int)
 }
 
+// Func is a function as a [Task].
+type Func func(worker, i int)
+
+// Run calls f.
+func (f Func) Run(worker, i int) { f(worker, i) }
+
 type loop struct {
 	task    Task // nil tells helpers to exit
 	shares  []share

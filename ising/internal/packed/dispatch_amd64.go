@@ -4,7 +4,7 @@ package packed
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C _asm . ..
+//go:generate go run -C ../_asm .
 
 func bestInstructions() instructions {
 	switch x := &cpu.X86; {
@@ -16,7 +16,7 @@ func bestInstructions() instructions {
 	return avx2
 }
 
-func updateLanes(r *run, rule *Rule, streams *Streams, s *scratch) {
+func updateLanes(r *run, rule *Rule, streams *stripStreams, s *scratch) {
 	switch isa {
 	case avx512:
 		updateAVX512(r, rule, streams, s)
@@ -49,10 +49,10 @@ func mix(dst *span, b *blend, n int) {
 }
 
 //go:noescape
-func updateAVX2(r *run, rule *Rule, streams *Streams, s *scratch)
+func updateAVX2(r *run, rule *Rule, streams *stripStreams, s *scratch)
 
 //go:noescape
-func updateAVX512(r *run, rule *Rule, streams *Streams, s *scratch)
+func updateAVX512(r *run, rule *Rule, streams *stripStreams, s *scratch)
 
 //go:noescape
 func countAVX2(r *run, degree int) (up, broken int)

@@ -4,7 +4,9 @@ package packed
 
 func bestInstructions() instructions { return plainGo }
 
-func updateLanes(r *run, rule *Rule, streams *Streams, s *scratch) { updateGo(r, rule, streams, s) }
+func updateLanes(r *run, rule *Rule, streams *stripStreams, s *scratch) {
+	updateGo(r, rule, streams, s)
+}
 
 func count(r *run, degree int) (up, broken int) { return countGo(r, degree) }
 

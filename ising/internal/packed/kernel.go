@@ -11,7 +11,7 @@ const shortRun = 2
 
 // updateGo gives every spin of r its next value. Word i draws from lane i mod 16,
 // and lanes that the last words do not reach advance all the same.
-func updateGo(r *run, rule *Rule, streams *Streams, s *scratch) {
+func updateGo(r *run, rule *Rule, streams *stripStreams, s *scratch) {
 	classify(r, rule, s)
 	lanes, draws := &streams.Lanes, uint64(ceilDiv(r.length, rng.LaneCount)*rounds)
 	for lane := range rng.LaneCount {
@@ -29,7 +29,7 @@ func updateGo(r *run, rule *Rule, streams *Streams, s *scratch) {
 }
 
 // updateShort is updateGo with one stream in place of the lanes.
-func updateShort(r *run, rule *Rule, streams *Streams, s *scratch) {
+func updateShort(r *run, rule *Rule, streams *stripStreams, s *scratch) {
 	classify(r, rule, s)
 	for i := range uint(r.length) {
 		s.draw(i%maxRun, rule, &streams.Single)

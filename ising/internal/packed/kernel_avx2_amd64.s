@@ -318,7 +318,7 @@ TEXT ·updateAVX2(SB), NOSPLIT, $0-32
 	// 4 neighbours, 2 class planes.
 	CMPQ Rule_planes+0(CX), $0x02
 	JNE  other1
-	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ stripStreams_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop2:
@@ -434,12 +434,12 @@ unsigned4:
 	VMOVDQU      Y2, scratch_table+800(BX)
 	VPXOR        scratch_table+160(BX), Y2, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
-	VMOVDQU      Streams_Lanes+0(DX), Y0
-	VMOVDQU      Streams_Lanes+128(DX), Y1
-	VMOVDQU      Streams_Lanes+256(DX), Y2
-	VMOVDQU      Streams_Lanes+32(DX), Y3
-	VMOVDQU      Streams_Lanes+160(DX), Y4
-	VMOVDQU      Streams_Lanes+288(DX), Y5
+	VMOVDQU      stripStreams_Lanes+0(DX), Y0
+	VMOVDQU      stripStreams_Lanes+128(DX), Y1
+	VMOVDQU      stripStreams_Lanes+256(DX), Y2
+	VMOVDQU      stripStreams_Lanes+32(DX), Y3
+	VMOVDQU      stripStreams_Lanes+160(DX), Y4
+	VMOVDQU      stripStreams_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
 	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
@@ -687,12 +687,12 @@ unsigned4:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+0(DX)
-	VMOVDQU      Y1, Streams_Lanes+128(DX)
-	VMOVDQU      Y2, Streams_Lanes+256(DX)
-	VMOVDQU      Y3, Streams_Lanes+32(DX)
-	VMOVDQU      Y4, Streams_Lanes+160(DX)
-	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail5
 	MOVQ         run_spins+0(AX), R11
@@ -829,12 +829,12 @@ unsigned8:
 	VMOVDQU      Y2, scratch_table+800(BX)
 	VPXOR        scratch_table+160(BX), Y2, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
-	VMOVDQU      Streams_Lanes+64(DX), Y0
-	VMOVDQU      Streams_Lanes+192(DX), Y1
-	VMOVDQU      Streams_Lanes+320(DX), Y2
-	VMOVDQU      Streams_Lanes+96(DX), Y3
-	VMOVDQU      Streams_Lanes+224(DX), Y4
-	VMOVDQU      Streams_Lanes+352(DX), Y5
+	VMOVDQU      stripStreams_Lanes+64(DX), Y0
+	VMOVDQU      stripStreams_Lanes+192(DX), Y1
+	VMOVDQU      stripStreams_Lanes+320(DX), Y2
+	VMOVDQU      stripStreams_Lanes+96(DX), Y3
+	VMOVDQU      stripStreams_Lanes+224(DX), Y4
+	VMOVDQU      stripStreams_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
 	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
@@ -1082,12 +1082,12 @@ unsigned8:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+64(DX)
-	VMOVDQU      Y1, Streams_Lanes+192(DX)
-	VMOVDQU      Y2, Streams_Lanes+320(DX)
-	VMOVDQU      Y3, Streams_Lanes+96(DX)
-	VMOVDQU      Y4, Streams_Lanes+224(DX)
-	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail9
 	MOVQ         run_spins+0(AX), R11
@@ -1131,13 +1131,13 @@ stored10:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop2
-	MOVQ         R8, Streams_Lanes+384(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done13
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -1153,8 +1153,8 @@ nextBit12:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -1173,9 +1173,9 @@ nextBit12:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord11
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done13:
 	RET
@@ -1184,7 +1184,7 @@ other1:
 	// 4 neighbours, 4 class planes.
 	CMPQ Rule_planes+0(CX), $0x04
 	JNE  other14
-	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ stripStreams_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop15:
@@ -1302,12 +1302,12 @@ unsigned17:
 	VMOVDQU      Y1, scratch_table+1184(BX)
 	VMOVDQU      Y0, scratch_table+1312(BX)
 	VMOVDQU      Y2, scratch_table+1440(BX)
-	VMOVDQU      Streams_Lanes+0(DX), Y0
-	VMOVDQU      Streams_Lanes+128(DX), Y1
-	VMOVDQU      Streams_Lanes+256(DX), Y2
-	VMOVDQU      Streams_Lanes+32(DX), Y3
-	VMOVDQU      Streams_Lanes+160(DX), Y4
-	VMOVDQU      Streams_Lanes+288(DX), Y5
+	VMOVDQU      stripStreams_Lanes+0(DX), Y0
+	VMOVDQU      stripStreams_Lanes+128(DX), Y1
+	VMOVDQU      stripStreams_Lanes+256(DX), Y2
+	VMOVDQU      stripStreams_Lanes+32(DX), Y3
+	VMOVDQU      stripStreams_Lanes+160(DX), Y4
+	VMOVDQU      stripStreams_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -1597,12 +1597,12 @@ unsigned17:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+0(DX)
-	VMOVDQU      Y1, Streams_Lanes+128(DX)
-	VMOVDQU      Y2, Streams_Lanes+256(DX)
-	VMOVDQU      Y3, Streams_Lanes+32(DX)
-	VMOVDQU      Y4, Streams_Lanes+160(DX)
-	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail18
 	MOVQ         run_spins+0(AX), R11
@@ -1741,12 +1741,12 @@ unsigned21:
 	VMOVDQU      Y1, scratch_table+1184(BX)
 	VMOVDQU      Y0, scratch_table+1312(BX)
 	VMOVDQU      Y2, scratch_table+1440(BX)
-	VMOVDQU      Streams_Lanes+64(DX), Y0
-	VMOVDQU      Streams_Lanes+192(DX), Y1
-	VMOVDQU      Streams_Lanes+320(DX), Y2
-	VMOVDQU      Streams_Lanes+96(DX), Y3
-	VMOVDQU      Streams_Lanes+224(DX), Y4
-	VMOVDQU      Streams_Lanes+352(DX), Y5
+	VMOVDQU      stripStreams_Lanes+64(DX), Y0
+	VMOVDQU      stripStreams_Lanes+192(DX), Y1
+	VMOVDQU      stripStreams_Lanes+320(DX), Y2
+	VMOVDQU      stripStreams_Lanes+96(DX), Y3
+	VMOVDQU      stripStreams_Lanes+224(DX), Y4
+	VMOVDQU      stripStreams_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -2036,12 +2036,12 @@ unsigned21:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+64(DX)
-	VMOVDQU      Y1, Streams_Lanes+192(DX)
-	VMOVDQU      Y2, Streams_Lanes+320(DX)
-	VMOVDQU      Y3, Streams_Lanes+96(DX)
-	VMOVDQU      Y4, Streams_Lanes+224(DX)
-	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail22
 	MOVQ         run_spins+0(AX), R11
@@ -2085,13 +2085,13 @@ stored23:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop15
-	MOVQ         R8, Streams_Lanes+384(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done26
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -2113,8 +2113,8 @@ nextBit25:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -2133,9 +2133,9 @@ nextBit25:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord24
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done26:
 	RET
@@ -2144,7 +2144,7 @@ other14:
 	// 6 neighbours, 3 class planes.
 	CMPQ Rule_planes+0(CX), $0x03
 	JNE  other27
-	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ stripStreams_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop28:
@@ -2310,12 +2310,12 @@ unsigned30:
 	VPXOR        scratch_table+160(BX), Y3, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
 	VMOVDQU      Y2, scratch_table+1184(BX)
-	VMOVDQU      Streams_Lanes+0(DX), Y0
-	VMOVDQU      Streams_Lanes+128(DX), Y1
-	VMOVDQU      Streams_Lanes+256(DX), Y2
-	VMOVDQU      Streams_Lanes+32(DX), Y3
-	VMOVDQU      Streams_Lanes+160(DX), Y4
-	VMOVDQU      Streams_Lanes+288(DX), Y5
+	VMOVDQU      stripStreams_Lanes+0(DX), Y0
+	VMOVDQU      stripStreams_Lanes+128(DX), Y1
+	VMOVDQU      stripStreams_Lanes+256(DX), Y2
+	VMOVDQU      stripStreams_Lanes+32(DX), Y3
+	VMOVDQU      stripStreams_Lanes+160(DX), Y4
+	VMOVDQU      stripStreams_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -2593,12 +2593,12 @@ unsigned30:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+0(DX)
-	VMOVDQU      Y1, Streams_Lanes+128(DX)
-	VMOVDQU      Y2, Streams_Lanes+256(DX)
-	VMOVDQU      Y3, Streams_Lanes+32(DX)
-	VMOVDQU      Y4, Streams_Lanes+160(DX)
-	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail31
 	MOVQ         run_spins+0(AX), R11
@@ -2785,12 +2785,12 @@ unsigned34:
 	VPXOR        scratch_table+160(BX), Y3, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
 	VMOVDQU      Y2, scratch_table+1184(BX)
-	VMOVDQU      Streams_Lanes+64(DX), Y0
-	VMOVDQU      Streams_Lanes+192(DX), Y1
-	VMOVDQU      Streams_Lanes+320(DX), Y2
-	VMOVDQU      Streams_Lanes+96(DX), Y3
-	VMOVDQU      Streams_Lanes+224(DX), Y4
-	VMOVDQU      Streams_Lanes+352(DX), Y5
+	VMOVDQU      stripStreams_Lanes+64(DX), Y0
+	VMOVDQU      stripStreams_Lanes+192(DX), Y1
+	VMOVDQU      stripStreams_Lanes+320(DX), Y2
+	VMOVDQU      stripStreams_Lanes+96(DX), Y3
+	VMOVDQU      stripStreams_Lanes+224(DX), Y4
+	VMOVDQU      stripStreams_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -3068,12 +3068,12 @@ unsigned34:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+64(DX)
-	VMOVDQU      Y1, Streams_Lanes+192(DX)
-	VMOVDQU      Y2, Streams_Lanes+320(DX)
-	VMOVDQU      Y3, Streams_Lanes+96(DX)
-	VMOVDQU      Y4, Streams_Lanes+224(DX)
-	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail35
 	MOVQ         run_spins+0(AX), R11
@@ -3117,13 +3117,13 @@ stored36:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop28
-	MOVQ         R8, Streams_Lanes+384(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done39
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -3142,8 +3142,8 @@ nextBit38:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -3162,9 +3162,9 @@ nextBit38:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord37
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done39:
 	RET
@@ -3173,7 +3173,7 @@ other27:
 	// 6 neighbours, 6 class planes.
 	CMPQ Rule_planes+0(CX), $0x06
 	JNE  other40
-	MOVQ Streams_Lanes+384(DX), R8
+	MOVQ stripStreams_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop41:
@@ -3347,12 +3347,12 @@ unsigned43:
 	VMOVDQU      Y5, scratch_table+1696(BX)
 	VMOVDQU      Y0, scratch_table+1824(BX)
 	VMOVDQU      Y1, scratch_table+1952(BX)
-	VMOVDQU      Streams_Lanes+0(DX), Y0
-	VMOVDQU      Streams_Lanes+128(DX), Y1
-	VMOVDQU      Streams_Lanes+256(DX), Y2
-	VMOVDQU      Streams_Lanes+32(DX), Y3
-	VMOVDQU      Streams_Lanes+160(DX), Y4
-	VMOVDQU      Streams_Lanes+288(DX), Y5
+	VMOVDQU      stripStreams_Lanes+0(DX), Y0
+	VMOVDQU      stripStreams_Lanes+128(DX), Y1
+	VMOVDQU      stripStreams_Lanes+256(DX), Y2
+	VMOVDQU      stripStreams_Lanes+32(DX), Y3
+	VMOVDQU      stripStreams_Lanes+160(DX), Y4
+	VMOVDQU      stripStreams_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	MOVBLZX      Rule_changes+2(CX), R12
@@ -3672,12 +3672,12 @@ unsigned43:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+0(DX)
-	VMOVDQU      Y1, Streams_Lanes+128(DX)
-	VMOVDQU      Y2, Streams_Lanes+256(DX)
-	VMOVDQU      Y3, Streams_Lanes+32(DX)
-	VMOVDQU      Y4, Streams_Lanes+160(DX)
-	VMOVDQU      Y5, Streams_Lanes+288(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail44
 	MOVQ         run_spins+0(AX), R11
@@ -3872,12 +3872,12 @@ unsigned47:
 	VMOVDQU      Y5, scratch_table+1696(BX)
 	VMOVDQU      Y0, scratch_table+1824(BX)
 	VMOVDQU      Y1, scratch_table+1952(BX)
-	VMOVDQU      Streams_Lanes+64(DX), Y0
-	VMOVDQU      Streams_Lanes+192(DX), Y1
-	VMOVDQU      Streams_Lanes+320(DX), Y2
-	VMOVDQU      Streams_Lanes+96(DX), Y3
-	VMOVDQU      Streams_Lanes+224(DX), Y4
-	VMOVDQU      Streams_Lanes+352(DX), Y5
+	VMOVDQU      stripStreams_Lanes+64(DX), Y0
+	VMOVDQU      stripStreams_Lanes+192(DX), Y1
+	VMOVDQU      stripStreams_Lanes+320(DX), Y2
+	VMOVDQU      stripStreams_Lanes+96(DX), Y3
+	VMOVDQU      stripStreams_Lanes+224(DX), Y4
+	VMOVDQU      stripStreams_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	MOVBLZX      Rule_changes+2(CX), R12
@@ -4197,12 +4197,12 @@ unsigned47:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, Streams_Lanes+64(DX)
-	VMOVDQU      Y1, Streams_Lanes+192(DX)
-	VMOVDQU      Y2, Streams_Lanes+320(DX)
-	VMOVDQU      Y3, Streams_Lanes+96(DX)
-	VMOVDQU      Y4, Streams_Lanes+224(DX)
-	VMOVDQU      Y5, Streams_Lanes+352(DX)
+	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
+	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
+	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
+	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
+	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
+	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail48
 	MOVQ         run_spins+0(AX), R11
@@ -4246,13 +4246,13 @@ stored49:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop41
-	MOVQ         R8, Streams_Lanes+384(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done52
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -4280,8 +4280,8 @@ nextBit51:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -4300,9 +4300,9 @@ nextBit51:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord50
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done52:
 	RET

@@ -276,13 +276,13 @@ TEXT ·updateAVX512(SB), NOSPLIT, $0-32
 	// 4 neighbours, 2 class planes.
 	CMPQ      Rule_planes+0(CX), $0x02
 	JNE       other1
-	VMOVDQU64 Streams_Lanes+0(DX), Z0
-	VMOVDQU64 Streams_Lanes+128(DX), Z1
-	VMOVDQU64 Streams_Lanes+256(DX), Z2
-	VMOVDQU64 Streams_Lanes+64(DX), Z3
-	VMOVDQU64 Streams_Lanes+192(DX), Z4
-	VMOVDQU64 Streams_Lanes+320(DX), Z5
-	MOVQ      Streams_Lanes+384(DX), R8
+	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
+	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
+	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
+	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
+	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
+	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
+	MOVQ      stripStreams_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop2:
@@ -670,19 +670,19 @@ stored6:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop2
-	VMOVDQU64    Z0, Streams_Lanes+0(DX)
-	VMOVDQU64    Z1, Streams_Lanes+128(DX)
-	VMOVDQU64    Z2, Streams_Lanes+256(DX)
-	VMOVDQU64    Z3, Streams_Lanes+64(DX)
-	VMOVDQU64    Z4, Streams_Lanes+192(DX)
-	VMOVDQU64    Z5, Streams_Lanes+320(DX)
-	MOVQ         R8, Streams_Lanes+384(DX)
+	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
+	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
+	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
+	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
+	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
+	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done9
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -698,8 +698,8 @@ nextBit8:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -718,9 +718,9 @@ nextBit8:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord7
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done9:
 	RET
@@ -729,13 +729,13 @@ other1:
 	// 4 neighbours, 4 class planes.
 	CMPQ      Rule_planes+0(CX), $0x04
 	JNE       other10
-	VMOVDQU64 Streams_Lanes+0(DX), Z0
-	VMOVDQU64 Streams_Lanes+128(DX), Z1
-	VMOVDQU64 Streams_Lanes+256(DX), Z2
-	VMOVDQU64 Streams_Lanes+64(DX), Z3
-	VMOVDQU64 Streams_Lanes+192(DX), Z4
-	VMOVDQU64 Streams_Lanes+320(DX), Z5
-	MOVQ      Streams_Lanes+384(DX), R8
+	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
+	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
+	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
+	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
+	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
+	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
+	MOVQ      stripStreams_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop11:
@@ -1165,19 +1165,19 @@ stored15:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop11
-	VMOVDQU64    Z0, Streams_Lanes+0(DX)
-	VMOVDQU64    Z1, Streams_Lanes+128(DX)
-	VMOVDQU64    Z2, Streams_Lanes+256(DX)
-	VMOVDQU64    Z3, Streams_Lanes+64(DX)
-	VMOVDQU64    Z4, Streams_Lanes+192(DX)
-	VMOVDQU64    Z5, Streams_Lanes+320(DX)
-	MOVQ         R8, Streams_Lanes+384(DX)
+	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
+	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
+	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
+	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
+	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
+	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done18
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -1199,8 +1199,8 @@ nextBit17:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -1219,9 +1219,9 @@ nextBit17:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord16
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done18:
 	RET
@@ -1230,13 +1230,13 @@ other10:
 	// 6 neighbours, 3 class planes.
 	CMPQ      Rule_planes+0(CX), $0x03
 	JNE       other19
-	VMOVDQU64 Streams_Lanes+0(DX), Z0
-	VMOVDQU64 Streams_Lanes+128(DX), Z1
-	VMOVDQU64 Streams_Lanes+256(DX), Z2
-	VMOVDQU64 Streams_Lanes+64(DX), Z3
-	VMOVDQU64 Streams_Lanes+192(DX), Z4
-	VMOVDQU64 Streams_Lanes+320(DX), Z5
-	MOVQ      Streams_Lanes+384(DX), R8
+	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
+	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
+	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
+	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
+	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
+	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
+	MOVQ      stripStreams_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop20:
@@ -1704,19 +1704,19 @@ stored24:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop20
-	VMOVDQU64    Z0, Streams_Lanes+0(DX)
-	VMOVDQU64    Z1, Streams_Lanes+128(DX)
-	VMOVDQU64    Z2, Streams_Lanes+256(DX)
-	VMOVDQU64    Z3, Streams_Lanes+64(DX)
-	VMOVDQU64    Z4, Streams_Lanes+192(DX)
-	VMOVDQU64    Z5, Streams_Lanes+320(DX)
-	MOVQ         R8, Streams_Lanes+384(DX)
+	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
+	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
+	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
+	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
+	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
+	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done27
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -1735,8 +1735,8 @@ nextBit26:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -1755,9 +1755,9 @@ nextBit26:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord25
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done27:
 	RET
@@ -1766,13 +1766,13 @@ other19:
 	// 6 neighbours, 6 class planes.
 	CMPQ      Rule_planes+0(CX), $0x06
 	JNE       other28
-	VMOVDQU64 Streams_Lanes+0(DX), Z0
-	VMOVDQU64 Streams_Lanes+128(DX), Z1
-	VMOVDQU64 Streams_Lanes+256(DX), Z2
-	VMOVDQU64 Streams_Lanes+64(DX), Z3
-	VMOVDQU64 Streams_Lanes+192(DX), Z4
-	VMOVDQU64 Streams_Lanes+320(DX), Z5
-	MOVQ      Streams_Lanes+384(DX), R8
+	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
+	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
+	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
+	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
+	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
+	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
+	MOVQ      stripStreams_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop29:
@@ -2288,19 +2288,19 @@ stored33:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop29
-	VMOVDQU64    Z0, Streams_Lanes+0(DX)
-	VMOVDQU64    Z1, Streams_Lanes+128(DX)
-	VMOVDQU64    Z2, Streams_Lanes+256(DX)
-	VMOVDQU64    Z3, Streams_Lanes+64(DX)
-	VMOVDQU64    Z4, Streams_Lanes+192(DX)
-	VMOVDQU64    Z5, Streams_Lanes+320(DX)
-	MOVQ         R8, Streams_Lanes+384(DX)
+	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
+	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
+	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
+	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
+	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
+	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
+	MOVQ         R8, stripStreams_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done36
-	MOVQ         Streams_Single+0(DX), R8
-	MOVQ         Streams_Single+8(DX), R9
-	MOVQ         Streams_Single+16(DX), R10
+	MOVQ         stripStreams_Single+0(DX), R8
+	MOVQ         stripStreams_Single+8(DX), R9
+	MOVQ         stripStreams_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -2328,8 +2328,8 @@ nextBit35:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   Streams_Single+24(DX), R15
-	INCQ   Streams_Single+24(DX)
+	MOVQ   stripStreams_Single+24(DX), R15
+	INCQ   stripStreams_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -2348,9 +2348,9 @@ nextBit35:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord34
-	MOVQ   R8, Streams_Single+0(DX)
-	MOVQ   R9, Streams_Single+8(DX)
-	MOVQ   R10, Streams_Single+16(DX)
+	MOVQ   R8, stripStreams_Single+0(DX)
+	MOVQ   R9, stripStreams_Single+8(DX)
+	MOVQ   R10, stripStreams_Single+16(DX)
 
 done36:
 	RET

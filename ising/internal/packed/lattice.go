@@ -29,16 +29,16 @@ type Lattice struct {
 	degree  int
 	words   []uint64            // 1 is up; bits that hold no site are 0
 	signs   [maxDegree][]uint64 // laid out as words: 1 where the bond to that neighbour is negated
-	pieces  int                 // runs in half a row
-	streams []Streams           // one for each strip
+	runs    int                 // runs in half a row
+	streams []stripStreams      // one for each strip
 	workers []*scratch
 	sweep   sweepTask
 	census  censusTask
 }
 
-// Streams is the random state of a strip. The strips depend only on the size, so
+// stripStreams is the random state of a strip. The strips depend only on the size, so
 // the number of workers has no effect on the result.
-type Streams struct {
+type stripStreams struct {
 	Lanes  rng.Lanes
 	Single rng.SFC64 // for late draws and the shortest runs
 	_      [3]uint64 // fills the cache line
@@ -51,11 +51,11 @@ func New(dims []int, key rng.Key) *Lattice {
 		l.sites *= side
 	}
 	l.words = l.newPlane()
-	l.pieces = ceilDiv(l.columns/2, maxRun)
-	l.streams = make([]Streams, max(1, min(l.rows*(l.columns/2)/stripWords, maxStrips)))
+	l.runs = ceilDiv(l.columns/2, maxRun)
+	l.streams = make([]stripStreams, max(1, min(l.rows*(l.columns/2)/stripWords, maxStrips)))
 	for i := range l.streams {
 		strip := key.Child(uint64(i))
-		l.streams[i] = Streams{Lanes: rng.NewLanes(strip), Single: rng.New(strip)}
+		l.streams[i] = stripStreams{Lanes: rng.NewLanes(strip), Single: rng.New(strip)}
 	}
 	l.workers = []*scratch{newScratch()}
 	l.sweep.Lattice = l
@@ -66,9 +66,16 @@ func New(dims []int, key rng.Key) *Lattice {
 // newPlane returns a bit for each site, with room for a kernel to read past the last.
 func (l *Lattice) newPlane() []uint64 { return make([]uint64, l.rows*l.rowStride+maxRun) }
 
-// Streams returns the random state itself, not a copy, with one element for each
-// piece of work that can run in parallel.
-func (l *Lattice) Streams() []Streams { return l.streams }
+// Pieces returns how many workers a sweep can use.
+func (l *Lattice) Pieces() int { return len(l.streams) }
+
+// Words calls f on each word of the random state.
+func (l *Lattice) Words(f func(*uint64)) {
+	for i := range l.streams {
+		l.streams[i].Lanes.Words(f)
+		l.streams[i].Single.Words(f)
+	}
+}
 
 // do runs task on every strip.
 func (l *Lattice) do(t *team.Team, task team.Task) {
@@ -87,12 +94,12 @@ type cursor struct {
 
 // start puts c just before the first run of a strip.
 func (l *Lattice) start(c *cursor, strip int) {
-	first, end := 0, l.rows*l.pieces
+	first, end := 0, l.rows*l.runs
 	if n := int64(len(l.streams)); n > 1 {
 		first, end = int(int64(end)*int64(strip)/n), int(int64(end)*int64(strip+1)/n)
 	}
-	l.locate(&c.place, first/l.pieces)
-	c.to, c.left = first%l.pieces*maxRun, end-first
+	l.locate(&c.place, first/l.runs)
+	c.to, c.left = first%l.runs*maxRun, end-first
 }
 
 // advance moves c to the next run and reports whether there is one.

@@ -14,7 +14,7 @@ type run struct {
 }
 
 // update gives every spin of r its next value.
-func (r *run) update(rule *Rule, streams *Streams, s *scratch) {
+func (r *run) update(rule *Rule, streams *stripStreams, s *scratch) {
 	if r.length <= shortRun {
 		updateShort(r, rule, streams, s)
 	} else {

@@ -31,21 +31,26 @@ func (g *generator) vector() vector {
 	return g.YMM()
 }
 
-// constants declares the read-only data.
+// data declares n read-only words.
+func (g *generator) data(name string, n int, word func(i int) uint64) op.Mem {
+	m := g.StaticGlobal(name)
+	g.DataAttributes(attr.RODATA | attr.NOPTR)
+	for i := range n {
+		g.AppendDatum(op.U64(word(i)))
+	}
+	return m
+}
+
+func repeat(words ...uint64) func(int) uint64 {
+	return func(i int) uint64 { return words[i%len(words)] }
+}
+
+var rotate24Shuffle = repeat(0x0403020100070605, 0x0c0b0a09080f0e0d)
+
+// constants declares the data of the lattice kernels.
 func (g *generator) constants() {
-	data := func(name string, n int, word func(i int) uint64) op.Mem {
-		m := g.StaticGlobal(name)
-		g.DataAttributes(attr.RODATA | attr.NOPTR)
-		for i := range n {
-			g.AppendDatum(op.U64(word(i)))
-		}
-		return m
-	}
-	repeat := func(words ...uint64) func(int) uint64 {
-		return func(i int) uint64 { return words[i%len(words)] }
-	}
 	// Word i lists the zero bits of the byte i, one to a byte.
-	g.positions = data("positions", 256, func(i int) (list uint64) {
+	g.positions = g.data("positions", 256, func(i int) (list uint64) {
 		for bit := 7; bit >= 0; bit-- {
 			if i>>bit&1 == 0 {
 				list = list<<8 | uint64(bit)
@@ -56,11 +61,11 @@ func (g *generator) constants() {
 	if g.wide() {
 		return
 	}
-	g.wordBits = data("wordBits", 4, repeat(64))
-	g.rotate24 = data("rotate24", 4, repeat(0x0403020100070605, 0x0c0b0a09080f0e0d))
-	g.nibbleCounts = data("nibbleCounts", 4, repeat(0x0302020102010100, 0x0403030203020201))
-	g.lowNibbles = data("lowNibbles", 4, repeat(0x0f0f0f0f0f0f0f0f))
-	g.tailMasks = data("tailMasks", 16, func(i int) uint64 { return uint64(i/8) - 1 })
+	g.wordBits = g.data("wordBits", 4, repeat(64))
+	g.rotate24 = g.data("rotate24", 4, rotate24Shuffle)
+	g.nibbleCounts = g.data("nibbleCounts", 4, repeat(0x0302020102010100, 0x0403030203020201))
+	g.lowNibbles = g.data("lowNibbles", 4, repeat(0x0f0f0f0f0f0f0f0f))
+	g.tailMasks = g.data("tailMasks", 16, func(i int) uint64 { return uint64(i/8) - 1 })
 }
 
 // function starts a kernel. Its signature gives every pointer as *byte.

@@ -28,9 +28,6 @@ type updater struct {
 	degree, planes              int
 }
 
-// stream is the state of SFC64 in the lanes of one vector.
-type stream struct{ a, b, c vector }
-
 // update emits a loop for each kind of rule, and a branch to the right one.
 func (g *generator) update() {
 	g.function("update", "func(r, rule, streams, s *byte)")
@@ -59,7 +56,7 @@ func (u *updater) loop() {
 	state := func(half int, move func(register vector, memory op.Mem)) {
 		for v := range streams {
 			for f, r := range []vector{streams[v].a, streams[v].b, streams[v].c} {
-				move(r, field(u.streams, "Streams_Lanes").Offset(8*(laneCount*f+u.words*(together*half+v))))
+				move(r, field(u.streams, "stripStreams_Lanes").Offset(8*(laneCount*f+u.words*(together*half+v))))
 			}
 		}
 	}
@@ -71,7 +68,7 @@ func (u *updater) loop() {
 	if halves == 1 {
 		state(0, load)
 	}
-	counter := field(u.streams, "Streams_Lanes").Offset(3 * 8 * laneCount)
+	counter := field(u.streams, "stripStreams_Lanes").Offset(3 * 8 * laneCount)
 	count, left, loop := u.scalar(counter), u.scalar(field(u.run, "run_length")), u.label("loop")
 
 	u.here(loop)
@@ -208,15 +205,6 @@ func (u *updater) classify(v int) {
 			}
 		}
 	}
-}
-
-// next emits one step of SFC64 and returns its output.
-func (u *updater) next(s *stream, counter vector) vector {
-	out := u.apply(u.VPADDQ, u.apply(u.VPADDQ, s.a, counter), s.b)
-	u.xorTo(s.a, s.b, u.apply(u.VPSRLQ, s.b, op.U8(11)))
-	u.VPADDQ(u.apply(u.VPSLLQ, s.c, op.U8(3)), s.c, s.b)
-	u.VPADDQ(u.rotate24Left(s.c), out, s.c)
-	return out
 }
 
 // favoured returns the spins of vector v for which up is favoured.

@@ -1,0 +1,90 @@
+package ising
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/stochastic/stochastic/internal/portable"
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/ising/internal/sparse"
+)
+
+// Ground is the lowest state that a search found.
+type Ground struct {
+	Spins  []int8
+	Energy float64
+}
+
+// Anneal searches for a ground state by simulated annealing. Each restart cools a
+// random state over the given sweeps and then descends to a local minimum. The lowest
+// is returned; nothing proves that no state is lower still.
+//
+// The temperature falls geometrically, from the size of the largest local fields to
+// where the weakest couplings freeze. Sixteen restarts share the lanes of one vector
+// pass, so a multiple of 16 costs least for each, and such groups run on all cores.
+//
+// On cancellation, the best state so far, if there is one, comes with an error wrapping
+// the context's. Sweeps and restarts must be positive, and the limits are those of [NewGraph].
+func Anneal(ctx context.Context, m *Model, sweeps, restarts int, src rand.Source, settings *Settings) (Ground, error) {
+	groups := (restarts-1)/sparse.MaxReplicas + 1
+	r, err := newRun(ctx, settings, sweeps*groups)
+	if err := cmp.Or(m.checkGraph(), checkCount("sweeps", sweeps, 1), checkCount("restarts", restarts, 1), err); err != nil {
+		return Ground{}, err
+	}
+	if sweeps > math.MaxInt/restarts {
+		return Ground{}, tooLarge("%d restarts of %d sweeps; the limit is %d sweeps in all", restarts, sweeps, math.MaxInt)
+	}
+	key := rng.KeyFrom(src)
+	hottest, coldest := m.annealingRange()
+
+	var mutex sync.Mutex
+	best, bestGroup := Ground{}, 0
+	err = r.parallel(groups, 4*float64(r.total)*float64(int64(m.spins)+m.bonds), func(group int, step func() bool) {
+		replicas := sparse.NewReplicas(m.schedule(), min(restarts-group*sparse.MaxReplicas, sparse.MaxReplicas), key.Child(uint64(group)))
+		live := true
+		for k := 0; k < sweeps && live; k++ {
+			replicas.Sweep(m.unit * portable.Exp(hottest+float64((coldest-hottest)*float64(k+1))/float64(sweeps)))
+			live = step()
+		}
+		spins := replicas.Best(r.live)
+		energy, _ := m.Energy(spins)
+		mutex.Lock()
+		defer mutex.Unlock()
+		if best.Spins == nil || cmp.Or(cmp.Compare(energy, best.Energy), cmp.Compare(group, bestGroup)) < 0 {
+			best, bestGroup = Ground{spins, energy}, group
+		}
+	})
+	return best, err
+}
+
+var HotF, ColdF, HotQ = 1.0, 0.25, 0.9
+
+// annealingRange returns the logarithms of the first and last temperatures, in units of m.unit.
+func (m *Model) annealingRange() (hottest, coldest float64) {
+	g := m.graph()
+	var strengths, weakest []float64 // for each spin that has a term
+	for i, h := range g.Fields {
+		_, couplings := g.Neighbours(i)
+		h = math.Abs(h) / m.unit
+		square, least := h*h, cmp.Or(h, 1)
+		for _, j := range couplings {
+			j = math.Abs(j) / m.unit
+			square, least = square+float64(j*j), min(least, j)
+		}
+		if square > 0 {
+			strengths, weakest = append(strengths, math.Sqrt(square)), append(weakest, least)
+		}
+	}
+	if len(strengths) == 0 {
+		return 0, 0
+	}
+	slices.Sort(strengths)
+	slices.Sort(weakest)
+	hot := HotF * strengths[int(HotQ*float64(len(strengths)-1))]
+	cold := ColdF * weakest[len(weakest)/2]
+	return math.Log(hot), math.Log(max(cold, 1e-16*hot))
+}

@@ -1,0 +1,135 @@
+package ising
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/series"
+)
+
+// Correlation describes how spins on a lattice depend on each other, along its first axis.
+type Correlation struct {
+	// Function[r] is ⟨sᵢsⱼ⟩ − ⟨s⟩² for spins r apart. Without a field ⟨s⟩ is 0, so
+	// in an ordered phase the function levels off at the square of the magnetisation.
+	Function []stochastic.Estimate
+
+	// Length is the second-moment correlation length √(S(0)/S(k) − 1)/(2 sin(k/2)).
+	// S is the structure factor, and k = 2π/L the least wavenumber along the axis.
+	// For an antiferromagnet it is that of the staggered spins. It is most precise
+	// when L is no more than some twenty times the length, and +Inf for rigid order.
+	Length stochastic.Estimate
+}
+
+const maxDistance = 1024
+
+// Correlate is [Sampler.Measure] for the pair correlation function, at distances
+// from 0 to distance, and the correlation length. Each distance costs a pass over
+// one bit a spin after every sweep. A cancelled call cannot be resumed.
+//
+// It returns an error wrapping [stochastic.ErrInvalid] unless the model is a periodic
+// lattice and distance is less than its first side, and [stochastic.ErrTooLarge] if
+// distance is more than 1024.
+func (s *Sampler) Correlate(ctx context.Context, sweeps, distance int, settings *Settings) (Correlation, error) {
+	r, err := newRun(ctx, settings, sweeps)
+	if err := cmp.Or(s.check(), checkCount("sweeps", sweeps, 1), checkCount("distance", distance, 0), err); err != nil {
+		return Correlation{}, err
+	}
+	g := s.model.grid
+	switch {
+	case g == nil || g.open:
+		return Correlation{}, invalid("a correlation function needs a periodic lattice")
+	case distance >= g.dims[0]:
+		return Correlation{}, invalid("distance is %d; need less than the first side, %d", distance, g.dims[0])
+	case distance > maxDistance:
+		return Correlation{}, tooLarge("distance is %d; the limit is %d", distance, maxDistance)
+	}
+	s.pending = measurement{}
+	c := newCorrelator(g, distance)
+	var samples series.Series
+	stopped := s.collect(r, &samples, func(sample []float64) []float64 { return c.extend(sample, s.bits()) })
+	if samples.Count == 0 {
+		return Correlation{}, stopped
+	}
+	analysis, err := s.model.analyze(&samples, s.beta)
+	return c.result(analysis), cmp.Or(stopped, err)
+}
+
+// pairColumn is the first quantity that a correlator adds to a sample.
+const pairColumn = sampleWidth
+
+// correlator adds the mean product at each distance, and then S(0)/N and S(k)/N.
+type correlator struct {
+	spins, layer, distance int
+	waves                  []complex128 // exp(ikx) for each layer
+	stagger                bitset       // the odd sites of an antiferromagnet, or nil
+}
+
+func newCorrelator(g *grid, distance int) *correlator {
+	c := &correlator{spins: g.stride(-1), layer: g.stride(0), distance: distance, waves: make([]complex128, g.dims[0])}
+	for x := range c.waves {
+		c.waves[x] = cmplx.Rect(1, 2*math.Pi*float64(x)/float64(len(c.waves)))
+	}
+	if g.coupling < 0 && g.negated == nil {
+		c.stagger = newBitset(c.spins)
+		for i := range c.spins {
+			sum, rest := 0, i
+			for _, side := range slices.Backward(g.dims) {
+				sum, rest = sum+rest%side, rest/side
+			}
+			c.stagger.or(i, uint64(sum%2))
+		}
+	}
+	return c
+}
+
+// extend appends to a sample. It overwrites spins.
+func (c *correlator) extend(sample []float64, spins bitset) []float64 {
+	n := float64(c.spins)
+	for r := range c.distance + 1 {
+		shift := r * c.layer
+		unlike := spins.differences(0, shift, c.spins-shift) + spins.differences(c.spins-shift, 0, shift)
+		sample = append(sample, 1-2*float64(unlike)/n)
+	}
+	for w, odd := range c.stagger {
+		spins[w] ^= odd
+	}
+	var sum float64
+	var mode complex128
+	first := spins.ones(0, c.layer)
+	for x, wave := range c.waves {
+		up := spins.ones(x*c.layer, c.layer)
+		sum += float64(2*up - c.layer)
+		mode += complex(2*float64(up-first)/n, 0) * wave // The waves sum to 0, and equal layers now give exactly that.
+	}
+	return append(sample, sum*sum/n/n, real(mode)*real(mode)+imag(mode)*imag(mode))
+}
+
+func (c *correlator) result(a *series.Analysis) (result Correlation) {
+	meanSquared := func(x series.Moments) float64 { return x.Mean[signedColumn] * x.Mean[signedColumn] }
+	for r := range c.distance + 1 {
+		result.Function = append(result.Function, a.Estimate(pairColumn+r, func(x series.Moments) float64 {
+			return x.Mean[pairColumn+r] - meanSquared(x)
+		}))
+	}
+	uniform, wave := pairColumn+c.distance+1, pairColumn+c.distance+2
+	ratio := a.Estimate(uniform, func(x series.Moments) float64 {
+		s := x.Mean[uniform]
+		if c.stagger == nil {
+			s -= meanSquared(x)
+		}
+		return times(s, 1/x.Mean[wave]) - 1
+	})
+	if !finite(ratio.Value) {
+		result.Length = stochastic.Estimate{Value: math.Inf(1), ESS: ratio.ESS, DoF: ratio.DoF}
+		return result
+	}
+	// The error is a step of the root, not its slope, which is infinite at 0.
+	root, spacing := math.Sqrt(max(0, ratio.Value)), 2*math.Sin(math.Pi/float64(len(c.waves)))
+	step := max(math.Sqrt(root*root+ratio.StdErr)-root, root-math.Sqrt(max(0, root*root-ratio.StdErr)))
+	result.Length = stochastic.Estimate{Value: root / spacing, StdErr: step / spacing, ESS: ratio.ESS, DoF: ratio.DoF}
+	return result
+}

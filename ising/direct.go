@@ -1,0 +1,107 @@
+package ising
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/rng"
+)
+
+// newStates returns count states of m, not yet filled in.
+func (m *Model) newStates(count int) ([][]int8, error) {
+	const maxBytes = min(1<<32, math.MaxInt/2)
+	if count > maxBytes/(m.spins+24) {
+		return nil, tooLarge("%d samples of %d spins; the limit is %d bytes", count, m.spins, maxBytes)
+	}
+	return slices.Collect(slices.Chunk(make([]int8, count*m.spins), m.spins)), nil
+}
+
+// SampleDirect returns count independent states from the Boltzmann law of m, by
+// brute force: it lays the probabilities of all states end to end, and finds where
+// uniform numbers fall. It stores no table, and costs three passes over the 2ᴺ states.
+//
+// It returns an error wrapping [stochastic.ErrTooLarge] past 32 spins or 4 GiB of samples.
+func SampleDirect(m *Model, beta float64, count int, src rand.Source) ([][]int8, error) {
+	e, err := m.enumerator()
+	if err := cmp.Or(err, checkBeta(beta), checkCount("count", count, 1)); err != nil {
+		return nil, err
+	}
+	samples, err := m.newStates(count)
+	if err != nil {
+		return nil, err
+	}
+	law, z := e.boltzmann(m.summer(beta).beta), 0.0
+	for _, energies := range e.blocks(0, 1) {
+		for _, energy := range energies {
+			_, w := law.weigh(energy)
+			z += w
+		}
+	}
+
+	stream := rng.New(rng.KeyFrom(src))
+	random, points := rand.New(&stream), make([]float64, count)
+	for i := range points {
+		points[i] = z * (1 - random.Float64())
+	}
+	slices.Sort(points)
+	next, sum := 0, 0.0
+	for high, energies := range e.blocks(0, 1) {
+		for low, energy := range energies {
+			_, w := law.weigh(energy)
+			for sum += w; next < count && points[next] <= sum; next++ { // The sum ends at exactly z.
+				bitset{uint64(high)<<e.low | uint64(low)}.unpack(samples[next])
+			}
+		}
+	}
+	random.Shuffle(count, func(i, j int) { samples[i], samples[j] = samples[j], samples[i] })
+	return samples, nil
+}
+
+// SampleRejection returns count independent states from the Boltzmann law of m, and
+// the probability that a trial is accepted. A trial is a uniformly random state, and is
+// accepted with probability exp(−β(E − E₀)). E₀ is the ground energy up to 24 spins,
+// and beyond that a bound on it, which is exact if nothing is frustrated.
+//
+// The acceptance falls exponentially with β and the number of spins, so give ctx a
+// deadline. On cancellation the samples so far come with an error wrapping the context's.
+func SampleRejection(ctx context.Context, m *Model, beta float64, count int, src rand.Source, settings *Settings) (samples [][]int8, acceptance stochastic.Estimate, err error) {
+	r, err := newRun(ctx, settings, count)
+	if err := cmp.Or(m.checkGraph(), checkBeta(beta), checkCount("count", count, 1), err); err != nil {
+		return nil, acceptance, err
+	}
+	if samples, err = m.newStates(count); err != nil {
+		return nil, acceptance, err
+	}
+	law := boltzmann{m.summer(beta).beta, m.floor / m.unit, -tie * m.floor / m.unit}
+	if m.spins <= 24 {
+		e, _ := m.enumerator()
+		law = e.boltzmann(law.beta)
+	} else if math.IsInf(beta, 1) {
+		return nil, acceptance, tooLarge("%d spins at beta = +Inf, where only a ground state is accepted; the limit is 24", m.spins)
+	}
+
+	stream := rng.New(rng.KeyFrom(src))
+	random, g, trial := rand.New(&stream), m.graph(), newBitset(m.spins)
+	accepted, trials := 0, 0.0
+	for ; accepted < count && r.live(); trials++ {
+		for i := range trial {
+			trial[i] = stream.Uint64()
+		}
+		trial.unpack(samples[accepted])
+		if _, w := law.weigh(g.Totals(samples[accepted]).Energy() / m.unit); random.Float64() < w {
+			accepted++
+			r.report(accepted)
+		}
+	}
+	if accepted < count {
+		err = r.stopped(accepted)
+	}
+	// Two more successes and failures keep the error honest when one kind is rare.
+	p := (float64(accepted) + 2) / (trials + 4)
+	acceptance = stochastic.Estimate{Value: float64(accepted) / max(trials, 1), StdErr: math.Sqrt(p * (1 - p) / max(trials, 1)), ESS: trials, DoF: max(trials-1, 0)}
+	return samples[:accepted], acceptance, err
+}

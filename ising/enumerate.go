@@ -1,0 +1,148 @@
+package ising
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const maxEnumerated = 32
+
+// Enumeration holds exact averages over all states, as [Observables] defines them.
+type Enumeration struct {
+	Thermodynamics
+	AbsMagnetization, Susceptibility, Binder float64
+	Marginals                                []float64 // the probability that each spin is up
+}
+
+// Enumerate sums over all 2ᴺ states of m at inverse temperature beta, from 0 to +Inf.
+// It takes a few nanoseconds for each, on all cores, however many bonds there are.
+//
+// It returns an error wrapping [stochastic.ErrTooLarge] past 32 spins.
+func (m *Model) Enumerate(beta float64) (Enumeration, error) {
+	e, err := m.enumerator()
+	if err := cmp.Or(err, checkBeta(beta)); err != nil {
+		return Enumeration{}, err
+	}
+	law := e.boltzmann(m.summer(beta).beta)
+	parts := make([]enumerationSums, e.pieces)
+	e.each(func(piece int, high uint32, energies []float64) { parts[piece].add(e, law, high, energies) })
+	var sums enumerationSums
+	for i := range parts {
+		floats.Add(sums.moments[:], parts[i].moments[:])
+		floats.Add(sums.up[:], parts[i].up[:])
+		floats.Add(sums.byUpCount[:], parts[i].byUpCount[:])
+	}
+
+	n, z := float64(m.spins), sums.moments[0]
+	mean := func(f func(m float64) float64) (sum float64) {
+		for up, w := range sums.byUpCount[:m.spins+1] {
+			sum += w / z * f((2*float64(up)-n)/n)
+		}
+		return sum
+	}
+	abs, square, excess := mean(math.Abs), mean(func(m float64) float64 { return m * m }), sums.moments[1]/z
+	result := Enumeration{
+		Thermodynamics: m.thermodynamics(weight{
+			law.ground, math.Log(z), excess, max(0, sums.moments[2]/z-excess*excess), n * mean(func(m float64) float64 { return m }),
+		}, beta),
+		AbsMagnetization: abs,
+		Binder:           binder(square, mean(func(m float64) float64 { return (m*m - square) * (m*m - square) })),
+		Marginals:        floats.ScaleTo(make([]float64, m.spins), 1/z, sums.up[:m.spins]),
+	}
+	// Measured from the likeliest |m|, the variance is exactly 0 if there is no other.
+	mode := math.Abs(2*float64(floats.MaxIdx(sums.byUpCount[:]))-n) / n
+	offset := mean(func(m float64) float64 { return math.Abs(m) - mode })
+	variance := mean(func(m float64) float64 { return (math.Abs(m) - mode) * (math.Abs(m) - mode) }) - offset*offset
+	result.Susceptibility = times(n*variance, beta)
+	return result, nil
+}
+
+// enumerationSums holds sums of Boltzmann weights.
+type enumerationSums struct {
+	moments   [3]float64 // times powers of the energy above the ground
+	up        [maxEnumerated]float64
+	byUpCount [maxEnumerated + 1]float64
+}
+
+// add includes a block of states. It overwrites energies.
+func (s *enumerationSums) add(e *enumerator, law boltzmann, high uint32, energies []float64) {
+	var total, first, second float64
+	var byUpCount [blockSpins + 1]float64
+	for low, energy := range energies {
+		rise, w := law.weigh(energy)
+		total, first, second, energies[low] = total+w, first+w*rise, second+w*rise*rise, w
+		byUpCount[bits.OnesCount(uint(low))] += w
+	}
+	floats.Add(s.moments[:], []float64{total, first, second})
+	floats.Add(s.byUpCount[bits.OnesCount32(high):][:e.low+1], byUpCount[:e.low+1])
+	for ; high != 0; high &= high - 1 {
+		s.up[e.low+bits.TrailingZeros32(high)] += total
+	}
+	for spin := e.low - 1; spin >= 0; spin-- {
+		down, up := energies[:1<<spin], energies[1<<spin:2<<spin]
+		s.up[spin] += floats.Sum(up)
+		floats.Add(down, up)
+	}
+}
+
+// Level is an energy and the number of states that have it.
+type Level struct {
+	Energy float64
+	States int64
+}
+
+const maxLevels = 1 << 22
+
+// DensityOfStates returns every energy of m with its number of states, lowest first.
+// Energies that differ only by rounding count as one.
+//
+// It returns an error wrapping [stochastic.ErrTooLarge] past 32 spins or 2²² levels.
+func (m *Model) DensityOfStates() ([]Level, error) {
+	e, err := m.enumerator()
+	if err != nil {
+		return nil, err
+	}
+	// Rounding to half the tolerance leaves each level in at most three neighbouring cells.
+	// A small direct-mapped cache spares the map most of its lookups.
+	cells := map[int64]Level{}
+	var cache [1 << 10]struct {
+		cell int64
+		Level
+	}
+	flush := func(slot int) {
+		if c := cache[slot]; c.States > 0 {
+			cells[c.cell] = Level{c.Energy, cells[c.cell].States + c.States}
+		}
+	}
+	for _, energies := range e.blocks(0, 1) {
+		for _, energy := range energies {
+			cell := int64(energy * (2 / e.tie))
+			slot := int(uint64(cell) * 0x9e3779b97f4a7c15 >> 54)
+			if cache[slot].cell != cell || cache[slot].States == 0 {
+				flush(slot)
+				cache[slot].cell, cache[slot].Level = cell, Level{Energy: energy}
+			}
+			cache[slot].States++
+		}
+		if len(cells) > maxLevels {
+			return nil, tooLarge("the model has more than %d energy levels", maxLevels)
+		}
+	}
+	for slot := range cache {
+		flush(slot)
+	}
+	var levels []Level
+	for _, l := range slices.SortedFunc(maps.Values(cells), func(a, b Level) int { return cmp.Compare(a.Energy, b.Energy) }) {
+		if last := len(levels) - 1; last >= 0 && l.Energy-levels[last].Energy/m.unit < e.tie {
+			levels[last].States += l.States
+		} else {
+			levels = append(levels, Level{l.Energy * m.unit, l.States})
+		}
+	}
+	return levels, nil
+}

@@ -1,0 +1,201 @@
+package ising
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// ReadGset reads a max-cut problem in the format of the Gset collection, and returns
+// its model as [FromMaxCut] does. The first line has the numbers of vertices and
+// edges. Each edge then has a line: two vertices, numbered from 1, and a weight.
+//
+//	3 2
+//	1 2 1
+//	2 3 -0.5
+//
+// The text is UTF-8, with any line ends. Spaces, tabs, commas, semicolons or bars
+// separate the numbers, which may be quoted, and have a decimal comma where that is
+// not ambiguous. Empty lines, comments after # or %, a title and a line of column
+// names are skipped. If no edge has a weight, all are 1. Repeated edges add.
+//
+// Anything else, a wrong number of edges included, is an error that wraps
+// [stochastic.ErrInvalid] and names the line. The limits are those of [NewGraph].
+func ReadGset(r io.Reader) (*Model, error) {
+	if r == nil {
+		return nil, invalid("the reader is nil")
+	}
+	var g gsetReader
+	lines := bufio.NewScanner(r)
+	lines.Split(scanAnyLines)
+	for g.line = 1; lines.Scan(); g.line++ {
+		if err := g.read(lines.Text()); err != nil {
+			return nil, err
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, g.fail("it is longer than %d bytes", bufio.MaxScanTokenSize)
+	case err != nil:
+		return nil, fmt.Errorf("ising: reading line %d: %w", g.line, err)
+	case g.headerLine == 0:
+		return nil, invalid("none of the %d lines has the numbers of vertices and edges", g.line-1)
+	case len(g.edges) < g.promised:
+		return nil, invalid("line %d promises %d edges, but the file ends at line %d with %d", g.headerLine, g.promised, g.line-1, len(g.edges))
+	}
+	return FromMaxCut(g.vertices, g.edges)
+}
+
+// scanAnyLines splits at LF, CR LF or CR.
+func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	i := bytes.IndexAny(data, "\r\n")
+	if i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
+}
+
+type gsetReader struct {
+	line, headerLine   int
+	vertices, promised int
+	columns            int // of the first edge
+	edges              []Edge
+}
+
+func (g *gsetReader) fail(format string, args ...any) error {
+	return invalid("line %d: %s", g.line, fmt.Sprintf(format, args...))
+}
+
+func (g *gsetReader) read(line string) error {
+	if strings.ContainsRune(line, 0) {
+		return g.fail("it has a zero byte, so the file is UTF-16 or not text; save it as UTF-8")
+	}
+	cells := splitCells(line)
+	isNumber := func(cell string) bool {
+		_, err := parseNumber(cell)
+		return !errors.Is(err, errNotNumber)
+	}
+	switch {
+	case len(cells) == 0:
+		return nil
+	case g.headerLine == 0:
+		if slices.ContainsFunc(cells, func(cell string) bool { return !isNumber(cell) }) {
+			return nil // a title
+		}
+		return g.readHeader(cells)
+	case len(g.edges) == 0 && !slices.ContainsFunc(cells, isNumber):
+		return nil // the names of the columns
+	}
+	return g.readEdge(cells)
+}
+
+func (g *gsetReader) readHeader(cells []string) (err error) {
+	if len(cells) != 2 {
+		return g.fail("expected two numbers, of vertices and of edges, but found %q", cells)
+	}
+	if g.vertices, err = g.whole("the number of vertices", cells[0], 1, math.MaxInt32); err != nil {
+		return err
+	}
+	if g.promised, err = g.whole("the number of edges", cells[1], 0, math.MaxInt32); err != nil {
+		return err
+	}
+	g.headerLine = g.line
+	if err := (&Model{spins: g.vertices, bonds: int64(g.promised)}).checkGraph(); err != nil {
+		return fmt.Errorf("%w (line %d)", err, g.line)
+	}
+	return nil
+}
+
+func (g *gsetReader) readEdge(cells []string) error {
+	if len(g.edges) == 0 {
+		g.columns = len(cells)
+	}
+	switch {
+	case len(g.edges) == g.promised:
+		return g.fail("found %q after all %d edges that line %d promises", cells, g.promised, g.headerLine)
+	case len(cells) != 2 && len(cells) != 3:
+		return g.fail("expected two vertices and a weight, but found %q", cells)
+	case len(cells) != g.columns:
+		return g.fail("found %q, but the first edge has %d numbers: give every edge a weight, or none", cells, g.columns)
+	}
+	i, errI := g.whole("a vertex", cells[0], 1, g.vertices)
+	j, errJ := g.whole("a vertex", cells[1], 1, g.vertices)
+	if err := cmp.Or(errI, errJ); err != nil {
+		return err
+	}
+	if i == j {
+		return g.fail("the edge joins vertex %d to itself", i)
+	}
+	weight := 1.0
+	if len(cells) == 3 {
+		var err error
+		if weight, err = parseNumber(cells[2]); err != nil {
+			return g.fail("the weight %q %v", cells[2], err)
+		}
+	}
+	g.edges = append(g.edges, Edge{i - 1, j - 1, weight})
+	return nil
+}
+
+// groupedByDots matches what could be a whole number with a dot between its thousands.
+var groupedByDots = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+
+func (g *gsetReader) whole(name, cell string, least, most int) (int, error) {
+	x, err := parseNumber(cell)
+	if err == nil && strings.Contains(cell, ".") && groupedByDots.MatchString(cell) {
+		err = errAmbiguous
+	}
+	switch {
+	case err != nil:
+		return 0, g.fail("%s, %q, %v", name, cell, err)
+	case x != math.Trunc(x) || x < float64(least) || x > float64(most):
+		return 0, g.fail("%s is %s; need a whole number from %d to %d", name, cell, least, most)
+	}
+	return int(x), nil
+}
+
+// splitCells returns the cells of a line that are not empty. Commas separate them
+// only if nothing else does.
+func splitCells(line string) []string {
+	if i := strings.IndexAny(line, "#%"); i >= 0 {
+		line = line[:i]
+	}
+	separates := func(r rune) bool { return unicode.IsSpace(r) || r == ';' || r == '|' || r == '"' || r == '\ufeff' }
+	cells := strings.FieldsFunc(line, separates)
+	if strings.Contains(line, ",") && (len(cells) == 1 || slices.ContainsFunc(cells, func(c string) bool { return c[0] == ',' || c[len(c)-1] == ',' })) {
+		cells = strings.FieldsFunc(line, func(r rune) bool { return r == ',' || separates(r) })
+	}
+	return cells
+}
+
+var (
+	errNotNumber = errors.New("is not a number")
+	errNotFinite = errors.New("is not finite")
+	errAmbiguous = errors.New("could hold a decimal mark or a thousands separator; write it as 1234 or 1.2340")
+
+	groupedByCommas = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+)
+
+func parseNumber(cell string) (float64, error) {
+	cell = strings.Replace(cell, "−", "-", 1)
+	if strings.Contains(cell, ",") && groupedByCommas.MatchString(cell) {
+		return 0, errAmbiguous
+	}
+	x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax):
+		return 0, errNotNumber
+	case !finite(x):
+		return 0, errNotFinite
+	}
+	return x, nil
+}

@@ -1,0 +1,50 @@
+// Command _asm writes the vector kernels of packages packed and sparse, which lie
+// beside it. Each kernel is the twin of a Go function there.
+package main
+
+import (
+	"errors"
+	"log"
+	"os"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+)
+
+func main() {
+	lattice := func(g *generator) {
+		g.constants()
+		g.update()
+		g.count()
+		g.mix()
+	}
+	err := errors.Join(
+		write("../packed/kernel_avx2_amd64.s", "AVX2", 4, lattice),
+		write("../packed/kernel_avx512_amd64.s", "AVX512", 8, lattice),
+		write("../sparse/anneal_avx2_amd64.s", "AVX2", 4, (*generator).anneal),
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// write generates one file, for vectors of so many words.
+func write(path, suffix string, words int, emit func(*generator)) error {
+	g := &generator{Context: build.NewContext(), suffix: suffix, words: words}
+	g.ConstraintExpr("!purego")
+	emit(g)
+	file, err := g.Result()
+	if err != nil {
+		return err
+	}
+	file.Includes = append(file.Includes, "go_asm.h") // the offsets of Go's struct fields
+	if err := pass.Compile.Execute(file); err != nil {
+		return err
+	}
+	text, err := printer.NewGoAsm(printer.Config{Name: "go generate"}).Print(file)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o644)
+}

@@ -1,0 +1,18 @@
+//go:build !purego
+
+package sparse
+
+import "golang.org/x/sys/cpu"
+
+func anneal(r *Replicas, from, to int, unit float64) {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI2 {
+		annealGo(r, from, to, unit)
+		return
+	}
+	annealAVX2(r, r.schedule.Graph, &nibbleSpins, from, to, unit)
+}
+
+// annealAVX2 is annealGo on all lanes, whether or not they hold a run.
+//
+//go:noescape
+func annealAVX2(r *Replicas, graph *Graph, table *[16][4]float64, from, to int, unit float64)

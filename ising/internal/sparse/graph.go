@@ -1,0 +1,194 @@
+// Package sparse samples Ising models on any graph, with one byte for each spin.
+//
+// Products are converted with float64() before they are added, so that no
+// compiler fuses them and a seed gives the same spins on every CPU.
+package sparse
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// Bond joins two different spins.
+type Bond struct {
+	I, J     int
+	Coupling float64
+}
+
+// Graph holds the neighbours of each spin in increasing order. It is immutable.
+type Graph struct {
+	Fields []float64
+	start  []int32 // spin i has neighbours start[i] to start[i+1]−1
+	to     []int32
+	weight []float64
+
+	uniform  bool // every coupling is weight[0]
+	hasField bool
+}
+
+// NewGraph returns the graph of the bonds, which it reads twice. Repeated bonds
+// add, and those that come to zero are dropped. It keeps fields.
+func NewGraph(bonds iter.Seq[Bond], fields []float64) *Graph {
+	n := len(fields)
+	g := &Graph{Fields: fields, start: make([]int32, n+1)}
+	for b := range bonds {
+		g.start[b.I+1]++
+		g.start[b.J+1]++
+	}
+	for i := range n {
+		g.start[i+1] += g.start[i]
+	}
+	g.to, g.weight = make([]int32, g.start[n]), make([]float64, g.start[n])
+	next := slices.Clone(g.start)
+	for b := range bonds {
+		g.to[next[b.I]], g.weight[next[b.I]] = int32(b.J), b.Coupling
+		g.to[next[b.J]], g.weight[next[b.J]] = int32(b.I), b.Coupling
+		next[b.I]++
+		next[b.J]++
+	}
+	g.merge()
+	g.uniform = !slices.ContainsFunc(g.weight, func(w float64) bool { return w != g.weight[0] })
+	g.hasField = slices.ContainsFunc(fields, func(h float64) bool { return h != 0 })
+	return g
+}
+
+// merge sorts each spin's neighbours and adds up repeats. The sort is stable, so
+// both ends of a bond add in the same order and get the same sum.
+func (g *Graph) merge() {
+	type link struct {
+		to     int32
+		weight float64
+	}
+	var links []link
+	var from, kept int32
+	for i := range g.Fields {
+		links = links[:0]
+		for ; from < g.start[i+1]; from++ {
+			links = append(links, link{g.to[from], g.weight[from]})
+		}
+		slices.SortStableFunc(links, func(a, b link) int { return cmp.Compare(a.to, b.to) })
+		for k, l := range links {
+			if k+1 < len(links) && links[k+1].to == l.to {
+				links[k+1].weight += l.weight
+			} else if l.weight != 0 {
+				g.to[kept], g.weight[kept] = l.to, l.weight
+				kept++
+			}
+		}
+		g.start[i+1] = kept
+	}
+	g.to, g.weight = g.to[:kept], g.weight[:kept]
+}
+
+// Len returns the number of spins.
+func (g *Graph) Len() int { return len(g.Fields) }
+
+// BondCount returns the number of bonds.
+func (g *Graph) BondCount() int { return len(g.to) / 2 }
+
+// Neighbours returns the neighbours of spin i and its couplings to them.
+func (g *Graph) Neighbours(i int) (to []int32, couplings []float64) {
+	from, end := g.start[i], g.start[i+1]
+	return g.to[from:end], g.weight[from:end]
+}
+
+// Bonds yields each bond once, with I < J, in increasing order.
+func (g *Graph) Bonds(yield func(Bond) bool) {
+	for i := range g.Fields {
+		to, couplings := g.Neighbours(i)
+		for k, j := range to {
+			if int(j) > i && !yield(Bond{i, int(j), couplings[k]}) {
+				return
+			}
+		}
+	}
+}
+
+// pull returns the field that the neighbours of spin i exert on it.
+func (g *Graph) pull(spins []int8, i int) (sum float64) {
+	to, couplings := g.Neighbours(i)
+	couplings = couplings[:len(to)]
+	for k, j := range to {
+		sum += float64(couplings[k] * value[uint8(spins[j])])
+	}
+	return sum
+}
+
+// value converts a spin, faster than float64 does.
+var value = [256]float64{1: 1, 255: -1}
+
+// Totals are the sums over a state that measurements need.
+type Totals struct {
+	BondEnergy, FieldEnergy float64
+	Magnetization           float64
+}
+
+// Energy returns the total energy.
+func (t Totals) Energy() float64 { return t.BondEnergy + t.FieldEnergy }
+
+// Totals returns the sums over a state.
+func (g *Graph) Totals(spins []int8) Totals { return g.partialTotals(spins, 0, len(spins)) }
+
+func (g *Graph) partialTotals(spins []int8, from, to int) (t Totals) {
+	for i := from; i < to; i++ {
+		s := value[uint8(spins[i])]
+		t.BondEnergy -= float64(s * g.pull(spins, i))
+		t.FieldEnergy -= float64(s * g.Fields[i])
+		t.Magnetization += s
+	}
+	t.BondEnergy /= 2
+	return t
+}
+
+// Components yields the spins of each connected component, breadth first from the
+// lowest. The slice is valid until the next one is yielded.
+func (g *Graph) Components(yield func([]int32) bool) {
+	seen := make([]bool, g.Len())
+	var queue []int32
+	for root := range seen {
+		if seen[root] {
+			continue
+		}
+		queue, seen[root] = append(queue[:0], int32(root)), true
+		for head := 0; head < len(queue); head++ {
+			to, _ := g.Neighbours(int(queue[head]))
+			for _, j := range to {
+				if !seen[j] {
+					queue, seen[j] = append(queue, j), true
+				}
+			}
+		}
+		if !yield(queue) {
+			return
+		}
+	}
+}
+
+// Ordered returns a state of low energy: a ground state if nothing is frustrated.
+// Each spin follows the neighbours placed before it and each component its field,
+// unless it costs less for every spin to follow its own field.
+func (g *Graph) Ordered() []int8 {
+	spins, aligned := make([]int8, g.Len()), make([]int8, g.Len())
+	for component := range g.Components {
+		field := 0.0
+		for _, i := range component {
+			spins[i], aligned[i] = sign(g.pull(spins, int(i))), sign(g.Fields[i])
+			field += float64(g.Fields[i] * float64(spins[i]))
+		}
+		for _, i := range component {
+			spins[i] *= sign(field)
+		}
+	}
+	if g.hasField && g.Totals(aligned).Energy() < g.Totals(spins).Energy() {
+		return aligned
+	}
+	return spins
+}
+
+func sign(x float64) int8 {
+	if x < 0 {
+		return -1
+	}
+	return 1
+}

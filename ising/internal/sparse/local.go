@@ -1,0 +1,99 @@
+package sparse
+
+import (
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/team"
+)
+
+func acceptance(gibbs bool) *Acceptance {
+	if gibbs {
+		return Gibbs()
+	}
+	return Metropolis()
+}
+
+// Ordered updates single spins in the order of a schedule.
+type Ordered struct {
+	state
+	colours []int
+	task    colourTask
+}
+
+// NewOrdered returns a sampler whose spins are yet to be set.
+func NewOrdered(s *Schedule, key rng.Key) *Ordered {
+	widest := 0
+	for c, end := range s.colours[1:] {
+		widest = max(widest, end-s.colours[c])
+	}
+	o := &Ordered{colours: s.colours}
+	o.init(s.Graph, s.original, max(1, widest/chunk), key)
+	o.task.state = &o.state
+	return o
+}
+
+// Sweep updates every spin once, by Gibbs's rule or by Metropolis's.
+func (o *Ordered) Sweep(t *team.Team, gibbs bool) {
+	o.task.accept = acceptance(gibbs)
+	for c, end := range o.colours[1:] {
+		o.task.from, o.task.length = o.colours[c], end-o.colours[c]
+		o.task.pieces = max(1, o.task.length/chunk)
+		t.Do(o.task.pieces, &o.task)
+	}
+}
+
+// colourTask updates the spins of one colour.
+type colourTask struct {
+	*state
+	accept               *Acceptance
+	from, length, pieces int
+}
+
+func (t *colourTask) Run(_, piece int) {
+	from, to := t.from, t.from+t.length
+	if t.pieces > 1 {
+		edge := func(p int) int { return t.from + int(int64(t.length)*int64(p)/int64(t.pieces)) }
+		from, to = edge(piece), edge(piece+1)
+	}
+	stream := t.streams[piece] // a copy, since neighbouring streams share cache lines
+	t.update(from, to, t.accept, &stream)
+	t.streams[piece] = stream
+}
+
+// update offers a flip to spins from to to−1, in order.
+func (s *state) update(from, to int, accept *Acceptance, stream *rng.SFC64) {
+	g, spins := s.graph, s.spins
+	for i := from; i < to; i++ {
+		cost := s.twoBeta * (value[uint8(spins[i])] * (g.pull(spins, i) + g.Fields[i]))
+		random := stream.Uint64()
+		flip, sure := accept.guess(float64(cost), random)
+		if !sure {
+			flip = accept.compute(cost, random)
+		}
+		spins[i] ^= -2 * int8(flip)
+	}
+}
+
+// RandomSite updates single spins chosen at random.
+type RandomSite struct {
+	state
+	random *rand.Rand
+}
+
+// NewRandomSite returns a sampler whose spins are yet to be set.
+func NewRandomSite(g *Graph, key rng.Key) *RandomSite {
+	r := &RandomSite{}
+	r.init(g, nil, 1, key)
+	r.random = rand.New(&r.streams[0])
+	return r
+}
+
+// Sweep makes as many updates as there are spins.
+func (r *RandomSite) Sweep(_ *team.Team, gibbs bool) {
+	accept := acceptance(gibbs)
+	for range r.spins {
+		i := int(r.random.Uint64N(uint64(len(r.spins))))
+		r.update(i, i+1, accept, &r.streams[0])
+	}
+}

@@ -1,0 +1,93 @@
+package sparse
+
+import (
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/team"
+)
+
+// chunk is how many spins make one piece of parallel work.
+const chunk = 4096
+
+// state is what every sampler on a graph has.
+type state struct {
+	graph    *Graph
+	original []int32 // the caller's number for each spin; nil if they are the same
+	spins    []int8
+	twoBeta  float64
+	streams  []rng.SFC64
+	totals   totalsTask
+}
+
+func (s *state) init(g *Graph, original []int32, streams int, key rng.Key) {
+	*s = state{graph: g, original: original, spins: make([]int8, g.Len()), streams: make([]rng.SFC64, streams)}
+	s.totals = totalsTask{s, make([]Totals, chunks(g.Len()))}
+	for i := range s.streams {
+		s.streams[i] = rng.New(key.Child(uint64(i)))
+	}
+}
+
+func chunks(spins int) int { return (spins-1)/chunk + 1 }
+
+// SetBeta sets the inverse temperature.
+func (s *state) SetBeta(beta float64) { s.twoBeta = 2 * Finite(beta) }
+
+// Pieces returns how many workers a sweep can use.
+func (s *state) Pieces() int { return len(s.streams) }
+
+func (s *state) number(i int) int {
+	if s.original == nil {
+		return i
+	}
+	return int(s.original[i])
+}
+
+// Bits copies the spins to dst: spin i is up if bit i%64 of word i/64 is 1.
+func (s *state) Bits(dst []uint64) {
+	clear(dst)
+	for i, spin := range s.spins {
+		n := uint(s.number(i))
+		dst[n/64] |= uint64(spin+1) >> 1 << (n % 64)
+	}
+}
+
+// SetBits sets the spins from the form that Bits gives.
+func (s *state) SetBits(src []uint64) {
+	for i := range s.spins {
+		n := uint(s.number(i))
+		s.spins[i] = int8(src[n/64]>>(n%64)&1)*2 - 1
+	}
+}
+
+// Invert reverses every spin.
+func (s *state) Invert() {
+	for i := range s.spins {
+		s.spins[i] = -s.spins[i]
+	}
+}
+
+// Words calls f on each word of the state other than the spins and β.
+func (s *state) Words(f func(*uint64)) {
+	for i := range s.streams {
+		s.streams[i].Words(f)
+	}
+}
+
+// Totals returns the sums over the spins, added in an order that does not depend on t.
+func (s *state) Totals(t *team.Team) (sum Totals) {
+	t.Do(len(s.totals.parts), &s.totals)
+	for _, part := range s.totals.parts {
+		sum.BondEnergy += part.BondEnergy
+		sum.FieldEnergy += part.FieldEnergy
+		sum.Magnetization += part.Magnetization
+	}
+	return sum
+}
+
+type totalsTask struct {
+	*state
+	parts []Totals
+}
+
+func (t *totalsTask) Run(_, i int) {
+	t.parts[i] = t.graph.partialTotals(t.spins, i*chunk, min(i*chunk+chunk, len(t.spins)))
+}

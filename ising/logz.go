@@ -1,0 +1,75 @@
+package ising
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/rng"
+)
+
+// LogZ estimates ln Z of any model by annealed importance sampling. Each of the
+// independent runs starts from a random state and cools to beta in equal steps, one
+// for each Metropolis sweep. Z is 2ᴺ times the mean of the weights that they gather.
+//
+// The sweeps should be at least of the order of β² times the variance of the energy,
+// times its autocorrelation time. If the weights are too uneven, so that the runs are
+// worth fewer than 20, the error wraps [stochastic.ErrNoConvergence] and the estimate,
+// which is then too low, comes with it. A hundred runs or more are usual.
+//
+// It returns an error wrapping [stochastic.ErrInvalid] unless 0 ≤ beta < +Inf,
+// sweeps ≥ 1 and runs ≥ 2, and [stochastic.ErrTooLarge] past 2²⁶ runs.
+func LogZ(ctx context.Context, m *Model, beta float64, sweeps, runs int, src rand.Source, settings *Settings) (stochastic.Estimate, error) {
+	const leastESS, maxRuns = 20, 1 << 26
+	r, err := newRun(ctx, settings, sweeps*runs)
+	switch err := cmp.Or(checkEngine(m, Metropolis), checkBeta(beta), checkCount("sweeps", sweeps, 1), checkCount("runs", runs, 2), err); {
+	case err != nil:
+		return stochastic.Estimate{}, err
+	case !(beta*m.unit*float64(m.bonds+int64(m.spins)) < 1e150):
+		return stochastic.Estimate{}, invalid("beta is %v, at which ln Z is infinite or nearly so", beta)
+	case runs > maxRuns || sweeps > math.MaxInt/runs:
+		return stochastic.Estimate{}, tooLarge("%d runs of %d sweeps; the limits are %d runs and %d sweeps in all", runs, sweeps, maxRuns, math.MaxInt)
+	}
+	key, logs := rng.KeyFrom(src), make([]float64, runs)
+	err = r.parallel(runs, float64(r.total)*m.sweepCost(), func(i int, step func() bool) {
+		s := newSampler(m, 0, Metropolis, key.Child(uint64(i)))
+		s.engine.SetBits(randomBits(m.spins, &s.mirror))
+		energy, _ := s.Totals()
+		sum := energy / m.unit
+		for k := 1; step() && k < sweeps; k++ {
+			s.setBeta(beta * float64(k) / float64(sweeps))
+			sum += s.observe(nil).Energy() / m.unit
+		}
+		logs[i] = -beta * m.unit * sum / float64(sweeps)
+	})
+	if err != nil {
+		return stochastic.Estimate{}, err
+	}
+
+	n, spread, top := float64(runs), stat.Variance(logs, nil), floats.Max(logs)
+	weights := logs
+	for i, x := range logs {
+		weights[i] = math.Exp(x - top)
+	}
+	mean, variance := stat.MeanVariance(weights, nil)
+	relative := variance / (mean * mean)
+	// A sample seldom holds the rare large weights, so also ask what a log-normal law would be worth.
+	ess := n / max(1+relative, math.Exp(spread))
+	e := stochastic.Estimate{
+		Value:  float64(m.spins)*math.Ln2 + top + math.Log(mean) + relative/(2*n), // The last term is the bias of the logarithm.
+		StdErr: math.Sqrt(relative / n),
+		ESS:    ess,
+		DoF:    max(1, ess-1),
+	}
+	if ess < leastESS && spread > 0 {
+		e.StdErr, e.DoF = max(math.Sqrt(spread), spread/2), 1
+		return e, unconverged("%d runs are worth %.2g, and an error bar needs %d; the log weights have variance %.2g: add sweeps until that is below 1, or add runs",
+			runs, ess, leastESS, spread)
+	}
+	return e, nil
+}

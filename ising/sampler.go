@@ -1,0 +1,171 @@
+package ising
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/team"
+)
+
+// Sampler is a Markov chain whose states follow the Boltzmann law of a model,
+// P(s) ∝ exp(−βE(s)). It is not safe for concurrent use.
+type Sampler struct {
+	model   *Model
+	update  Update
+	beta    float64
+	workers int
+	engine  engine
+	sweeps  uint64    // made so far
+	mirror  rng.SFC64 // for reversing all spins
+	pending measurement
+	buffer  bitset // for reading and writing the spins; nil until then
+}
+
+// NewSampler returns a sampler of m at inverse temperature beta, from 0 to +Inf.
+// It starts from an ordered state of low energy.
+//
+// Metropolis and Gibbs run bit-packed on square and cubic tori, ±J ones included.
+// Every spin has random bits of its own, and its acceptance probability is kept to
+// full float64 precision, down to 2⁻⁷². All else runs on a general graph, with a
+// 53-bit test.
+//
+// It returns an error wrapping [stochastic.ErrInvalid] for a bad argument, and
+// [stochastic.ErrTooLarge] past 2³⁶ packed spins or the limits of [NewGraph].
+func NewSampler(m *Model, beta float64, u Update, src rand.Source) (*Sampler, error) {
+	if err := cmp.Or(checkEngine(m, u), checkBeta(beta)); err != nil {
+		return nil, err
+	}
+	s := newSampler(m, beta, u, rng.KeyFrom(src))
+	order(m, s.engine)
+	return s, nil
+}
+
+// newSampler returns a sampler whose spins are yet to be set.
+func newSampler(m *Model, beta float64, u Update, key rng.Key) *Sampler {
+	s := &Sampler{model: m, update: u, engine: newEngine(m, u, key), mirror: rng.New(key)}
+	s.setBeta(beta)
+	return s
+}
+
+func (s *Sampler) check() error {
+	if s == nil || s.engine == nil {
+		return invalid("the sampler is nil or empty; build it with NewSampler")
+	}
+	return nil
+}
+
+// SetWorkers limits the goroutines that sweeps use. The default, which any n < 1
+// restores, is one for each core, and fewer for a small model. The spins do not
+// depend on it. Cluster and random-site updates always use one.
+func (s *Sampler) SetWorkers(n int) {
+	if s != nil {
+		s.workers = n
+	}
+}
+
+// Beta returns the inverse temperature.
+func (s *Sampler) Beta() float64 {
+	if s == nil {
+		return 0
+	}
+	return s.beta
+}
+
+// SetBeta changes the inverse temperature and keeps the spins. A sudden drop below
+// the critical temperature leaves domains that can take very long to merge.
+// It returns an error wrapping [stochastic.ErrInvalid] unless 0 ≤ beta ≤ +Inf.
+func (s *Sampler) SetBeta(beta float64) error {
+	if err := cmp.Or(s.check(), checkBeta(beta)); err != nil {
+		return err
+	}
+	if beta != s.beta {
+		s.setBeta(beta)
+	}
+	return nil
+}
+
+func (s *Sampler) setBeta(beta float64) {
+	s.beta, s.pending = beta, measurement{}
+	s.engine.SetBeta(beta)
+}
+
+// Sweep makes n sweeps, each of which updates every spin about once.
+// On one worker it does not allocate.
+func (s *Sampler) Sweep(n int) {
+	if n <= 0 || s.check() != nil {
+		return
+	}
+	s.pending = measurement{}
+	t := s.startTeam(0, n)
+	defer t.Stop()
+	for range n {
+		s.sweep(t)
+	}
+}
+
+func (s *Sampler) sweep(t *team.Team) {
+	s.engine.Sweep(t, s.update.usesGibbs(s.sweeps))
+	s.sweeps++
+}
+
+// startTeam returns the workers for some sweeps. A positive limit replaces the sampler's own.
+func (s *Sampler) startTeam(limit, sweeps int) *team.Team {
+	const piecesToWake = 16 // the work that repays waking a goroutine
+	pieces := s.engine.Pieces()
+	if sweeps < piecesToWake/pieces {
+		return nil
+	}
+	return team.Start(team.Limit(cmp.Or(max(limit, 0), s.workers), pieces))
+}
+
+// Spins returns the spins as ±1, in dst if it has the capacity and otherwise in a new slice.
+func (s *Sampler) Spins(dst []int8) []int8 {
+	if s.check() != nil {
+		return dst[:0]
+	}
+	if cap(dst) < s.model.spins {
+		dst = make([]int8, s.model.spins)
+	}
+	dst = dst[:s.model.spins]
+	s.bits().unpack(dst)
+	return dst
+}
+
+// SetSpins replaces the spins. Unless spins holds +1 or −1 for each, it changes
+// nothing and returns an error wrapping [stochastic.ErrInvalid].
+func (s *Sampler) SetSpins(spins []int8) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if err := s.model.checkSpins(spins); err != nil {
+		return err
+	}
+	s.scratch().pack(spins)
+	s.engine.SetBits(s.buffer)
+	s.pending = measurement{}
+	return nil
+}
+
+// bits returns the spins, in memory that the next call reuses.
+func (s *Sampler) bits() bitset {
+	s.engine.Bits(s.scratch())
+	return s.buffer
+}
+
+func (s *Sampler) scratch() bitset {
+	if s.buffer == nil {
+		s.buffer = newBitset(s.model.spins)
+	}
+	return s.buffer
+}
+
+// Totals returns the energy of the present state and the sum of its spins.
+// On a packed lattice it costs a fraction of a sweep.
+func (s *Sampler) Totals() (energy, magnetization float64) {
+	if s.check() != nil {
+		return 0, 0
+	}
+	totals := s.engine.Totals(nil)
+	return totals.Energy(), totals.Magnetization
+}

@@ -1,0 +1,106 @@
+package ising
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/stochastic/stochastic/internal/team"
+)
+
+// Settings adjusts a long run. A nil pointer, like a zero field, means the default.
+// The callbacks run on the goroutine that started the run, one at a time.
+type Settings struct {
+	// Workers limits the goroutines that the run uses. The result does not depend on it.
+	Workers int
+
+	// Progress is told how much of the work is done, up to about a thousand times.
+	// During [Sampler.Measure] it may call [Sampler.MarshalBinary].
+	Progress func(done, total int)
+
+	// Record receives the raw time series of [Sampler.Measure] and [Sampler.Correlate]:
+	// the energy and the sum of the spins after each sweep, the warm-up included.
+	// It may read the sampler but not change it.
+	Record func(energy, magnetization float64)
+}
+
+// run is the context and settings of a long run.
+type run struct {
+	Settings
+	ctx             context.Context
+	cancelled       <-chan struct{}
+	total, reported int
+}
+
+// newRun returns a run of total steps.
+func newRun(ctx context.Context, settings *Settings, total int) (*run, error) {
+	if ctx == nil {
+		return nil, invalid("the context is nil")
+	}
+	r := &run{ctx: ctx, cancelled: ctx.Done(), total: total}
+	if settings != nil {
+		r.Settings = *settings
+	}
+	return r, checkCount("Settings.Workers", r.Workers, 0)
+}
+
+// live reports whether the run may go on.
+func (r *run) live() bool {
+	select {
+	case <-r.cancelled:
+		return false
+	default:
+		return true
+	}
+}
+
+// stopped returns the error of a cancelled run.
+func (r *run) stopped(done int) error {
+	return fmt.Errorf("ising: stopped after %d of %d steps: %w", done, r.total, r.ctx.Err())
+}
+
+// report calls Progress if enough has been done since the last time.
+func (r *run) report(done int) {
+	if r.Progress != nil && done > r.reported && (done-r.reported > r.total/1000 || done == r.total) {
+		r.reported = done
+		r.Progress(done, r.total)
+	}
+}
+
+// workers returns how many to use on independent jobs that update so many spins in all.
+func (r *run) workers(jobs int, updates float64) int {
+	const updatesToWake = 1 << 17
+	return team.Limit(r.Workers, int(min(float64(jobs), updates/updatesToWake)))
+}
+
+// parallel calls job(0), ..., job(jobs−1) on several goroutines. A job calls step
+// after each of its steps, and returns early if the answer is false.
+func (r *run) parallel(jobs int, updates float64, job func(i int, step func() bool)) error {
+	t := team.Start(r.workers(jobs, updates))
+	defer t.Stop()
+	var next, done atomic.Int64
+	var abandoned atomic.Bool
+	defer abandoned.Store(true) // in case Progress panics
+	t.Do(t.Size(), team.Func(func(worker, _ int) {
+		unshared := int64(0) // Counting every step at once would make the cores fight over done.
+		batch := int64(max(1, r.total/4000))
+		step := func() bool {
+			if unshared++; unshared == batch {
+				total := done.Add(unshared)
+				if unshared = 0; worker == 0 {
+					r.report(int(total))
+				}
+			}
+			return r.live() && !abandoned.Load()
+		}
+		for i := next.Add(1) - 1; i < int64(jobs) && r.live() && !abandoned.Load(); i = next.Add(1) - 1 {
+			job(int(i), step)
+		}
+		done.Add(unshared)
+	}))
+	if !r.live() {
+		return r.stopped(int(done.Load()))
+	}
+	r.report(r.total)
+	return nil
+}

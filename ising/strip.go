@@ -1,0 +1,87 @@
+package ising
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// maxLayer is the most spins across a strip whose transfer matrix is raised to a power.
+const maxLayer = 7
+
+// layers returns the length of the longest side, and the lattice across it.
+func (g *grid) layers() (count int, layer grid) {
+	count, layer = slices.Max(g.dims), *g
+	longest := slices.Index(g.dims, count)
+	layer.dims = slices.Delete(slices.Clone(g.dims), longest, longest+1)
+	return count, layer
+}
+
+// stripSteps returns the cost of summer.strip, or +Inf if it does not apply.
+func (g *grid) stripSteps() float64 {
+	count, layer := g.layers()
+	if layer.stride(-1) > maxLayer {
+		return math.Inf(1)
+	}
+	return math.Ldexp(float64(2*bits.Len(uint(count))), 3*layer.stride(-1))
+}
+
+// strip returns the weight of all states of a narrow uniform lattice.
+func (s summer) strip(g *grid, unit float64) weight {
+	count, layer := g.layers()
+	layer.coupling, layer.field = g.coupling/unit, g.field/unit
+	return s.stack(&layer, int64(count))
+}
+
+// transfer is a square matrix of weights, times a factor.
+type transfer struct {
+	factor  weight
+	entries []weight
+}
+
+// stack returns the weight of count layers, by repeated squaring.
+func (s summer) stack(layer *grid, count int64) weight {
+	width := layer.stride(-1)
+	states := 1 << width
+	own, spins := make([]weight, states), make([]int8, width)
+	for a := range own {
+		bitset{uint64(a)}.unpack(spins)
+		own[a] = state(layer.energy(spins), float64(2*bits.OnesCount(uint(a))-width))
+	}
+	// Entry (a, b) is a layer in state b, with its bonds to one in state a.
+	step := transfer{entries: make([]weight, states*states)}
+	for i := range step.entries {
+		alignment := width - 2*bits.OnesCount(uint(i/states^i%states))
+		step.entries[i] = own[i%states].times(state(-layer.coupling*float64(alignment), 0))
+	}
+	if layer.open {
+		if count--; count == 0 {
+			return s.total(own)
+		}
+	}
+	all := step
+	for bit := bits.Len64(uint64(count)) - 2; bit >= 0; bit-- {
+		if all = s.multiply(all, all, states); count>>bit&1 == 1 {
+			all = s.multiply(all, step, states)
+		}
+	}
+	for a := range own {
+		if row := all.entries[a*states:][:states]; layer.open {
+			own[a] = own[a].times(s.total(row))
+		} else {
+			own[a] = row[a]
+		}
+	}
+	return all.factor.times(s.total(own))
+}
+
+func (s summer) multiply(a, b transfer, states int) transfer {
+	product, terms := make([]weight, states*states), make([]weight, states)
+	for i := range product {
+		for k := range terms {
+			terms[k] = a.entries[i/states*states+k].times(b.entries[k*states+i%states])
+		}
+		product[i] = s.total(terms)
+	}
+	return transfer{a.factor.times(b.factor).times(factorOut(product)), product}
+}

@@ -1,0 +1,227 @@
+package ising
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/series"
+	"github.com/stochastic/stochastic/internal/team"
+	"github.com/stochastic/stochastic/ising/internal/sparse"
+)
+
+// Tempering is the result of [Temper].
+type Tempering struct {
+	Observables []Observables // for each β
+	SwapRates   []float64     // the share of swaps accepted between each β and the next
+	RoundTrips  int           // journeys of a replica from the first β to the last and back
+}
+
+const (
+	maxRungs        = 4096
+	leastRoundTrips = 10
+)
+
+// Temper runs parallel tempering: a Metropolis replica at each of the increasing
+// betas, with neighbours offered a swap after every sweep, even pairs and odd pairs in
+// turn. A cold replica escapes its valley by way of the hot end, which makes this the
+// method for glasses and other frustrated models. [Ladder] chooses betas.
+//
+// Each β is measured as by [Sampler.Measure]. The error wraps
+// [stochastic.ErrNoConvergence] if it would for any of them, or if there were fewer
+// than 10 round trips; the result comes with it, as it does on cancellation.
+// The limits are 4096 betas, and for all replicas together those of [NewSampler].
+func Temper(ctx context.Context, m *Model, betas []float64, sweeps int, src rand.Source, settings *Settings) (Tempering, error) {
+	r, err := newRun(ctx, settings, sweeps)
+	if err := cmp.Or(checkEngine(m, Metropolis), checkCount("sweeps", sweeps, 1), err); err != nil {
+		return Tempering{}, err
+	}
+	if err := m.checkLadder(betas); err != nil {
+		return Tempering{}, err
+	}
+	l := newLadder(m, slices.Clone(betas), rng.KeyFrom(src))
+	// Sharing out a step repays itself at far less work than waking a goroutine does.
+	t := team.Start(r.workers(len(betas), float64(min(sweeps, 16))*float64(len(betas))*m.sweepCost()))
+	defer t.Stop()
+	done := 0
+	for done < sweeps && r.live() {
+		t.Do(len(betas), l)
+		l.swap(done % 2)
+		done++
+		r.report(done)
+	}
+	if done == 0 {
+		return Tempering{}, r.stopped(0)
+	}
+	result, err := l.result(m)
+	if done < sweeps {
+		err = r.stopped(done)
+	}
+	return result, err
+}
+
+// sweepCost returns the time of a Metropolis sweep, in updates of a spin on a sparse graph.
+func (m *Model) sweepCost() float64 {
+	if m.isPacked(Metropolis) {
+		return 100 + float64(m.spins)/128
+	}
+	return float64(m.spins) + float64(m.bonds)/4
+}
+
+func (m *Model) checkLadder(betas []float64) error {
+	for i, beta := range betas {
+		if !(beta >= 0 && finite(beta) && (i == 0 || beta > betas[i-1])) {
+			return invalid("betas[%d] is %v; need finite values that increase from 0 or more", i, beta)
+		}
+	}
+	bits := float64(len(betas)) * float64(m.spins)
+	if !m.isPacked(Metropolis) {
+		bits *= 8
+	}
+	if len(betas) > maxRungs || bits > maxPackedSpins {
+		return tooLarge("%d replicas of %d spins; the limits are %d replicas and %d bytes", len(betas), m.spins, maxRungs, maxPackedSpins/8)
+	}
+	return checkCount("the number of betas", len(betas), 2)
+}
+
+// ladder is the state of parallel tempering.
+type ladder struct {
+	rungs      []rung
+	stream     rng.SFC64
+	roundTrips int
+}
+
+// rung is one temperature.
+type rung struct {
+	replica
+	beta             float64
+	samples          series.Series
+	offers, accepted int // swaps with the next rung
+}
+
+// replica is a configuration on its way up and down the ladder.
+type replica struct {
+	*Sampler
+	energy          float64
+	wasHot, wasCold bool // it has been at the first rung, and since then at the last
+}
+
+func newLadder(m *Model, betas []float64, key rng.Key) *ladder {
+	l := &ladder{rungs: make([]rung, len(betas)), stream: rng.New(key)}
+	for i, beta := range betas {
+		s := newSampler(m, beta, Metropolis, key.Child(uint64(i)))
+		if i == 0 {
+			order(m, s.engine)
+		} else {
+			s.engine.SetBits(l.rungs[0].bits())
+		}
+		l.rungs[i].beta, l.rungs[i].Sampler = beta, s
+	}
+	return l
+}
+
+// Run sweeps and measures rung i.
+func (l *ladder) Run(_, i int) {
+	r := &l.rungs[i]
+	totals := r.observe(nil)
+	var sample [sampleWidth]float64
+	r.samples.Add(r.appendSample(sample[:0], totals)...)
+	r.energy = totals.Energy()
+}
+
+// swap offers an exchange to every other pair of rungs.
+func (l *ladder) swap(first int) {
+	for i := first; i+1 < len(l.rungs); i += 2 {
+		hot, cold := &l.rungs[i], &l.rungs[i+1]
+		hot.offers++
+		if sparse.Metropolis().Accepts(float64((cold.beta-hot.beta)*(hot.energy-cold.energy)), l.stream.Uint64()) == 1 {
+			hot.accepted++
+			hot.replica, cold.replica = cold.replica, hot.replica
+			hot.setBeta(hot.beta)
+			cold.setBeta(cold.beta)
+		}
+	}
+	hottest, coldest := &l.rungs[0], &l.rungs[len(l.rungs)-1]
+	if hottest.wasCold {
+		l.roundTrips++
+	}
+	hottest.wasHot, hottest.wasCold, coldest.wasCold = true, false, coldest.wasHot
+}
+
+func (l *ladder) result(m *Model) (result Tempering, err error) {
+	result.RoundTrips = l.roundTrips
+	for _, r := range l.rungs[:len(l.rungs)-1] {
+		result.SwapRates = append(result.SwapRates, float64(r.accepted)/float64(max(r.offers, 1)))
+	}
+	if l.roundTrips < leastRoundTrips {
+		err = unconverged("the replicas made %d round trips, and need %d; the lowest swap rate is %.2g: run longer, or add betas where the rate is low",
+			l.roundTrips, leastRoundTrips, slices.Min(result.SwapRates))
+	}
+	for i := range l.rungs {
+		r := &l.rungs[i]
+		analysis, failure := m.analyze(&r.samples, r.beta)
+		if l.roundTrips < leastRoundTrips {
+			analysis.Distrust()
+		}
+		if failure != nil && err == nil {
+			err = fmt.Errorf("%w (at betas[%d] = %v)", failure, i, r.beta)
+		}
+		result.Observables = append(result.Observables, m.observables(analysis, r.beta))
+	}
+	return result, err
+}
+
+// Ladder returns increasing betas from hottest to coldest, both included, between
+// which [Temper] accepts about half of its swaps. It cools one replica, and at each β
+// takes the next step from the spread of the energy over 600 sweeps.
+//
+// It returns an error wrapping [stochastic.ErrInvalid] unless 0 ≤ hottest < coldest < +Inf,
+// and [stochastic.ErrTooLarge] if more than 4096 betas would be needed.
+func Ladder(ctx context.Context, m *Model, hottest, coldest float64, src rand.Source, settings *Settings) ([]float64, error) {
+	const warmup, sweeps, steps = 100, 500, 1000
+	r, err := newRun(ctx, settings, steps)
+	if err := cmp.Or(checkEngine(m, Metropolis), err); err != nil {
+		return nil, err
+	}
+	if !(hottest >= 0 && hottest < coldest && finite(coldest)) {
+		return nil, invalid("hottest is %v and coldest is %v; need betas with 0 ≤ hottest < coldest < +Inf", hottest, coldest)
+	}
+	s := newSampler(m, hottest, Metropolis, rng.KeyFrom(src))
+	order(m, s.engine)
+	t := s.startTeam(r.Workers, sweeps)
+	defer t.Stop()
+
+	// Swaps succeed half of the time when β steps by 1 over the standard deviation of E.
+	betas, energies := []float64{hottest}, make([]float64, warmup+sweeps)
+	for beta := hottest; beta < coldest; {
+		s.setBeta(beta)
+		for i := range energies {
+			if !r.live() {
+				return nil, r.stopped(r.reported)
+			}
+			energies[i] = s.observe(t).Energy() / m.unit
+		}
+		step := 1 / (m.unit * stat.StdDev(energies[warmup:], nil))
+		if n := len(betas); n > 1 {
+			step = min(step, 2*(beta-betas[n-2])) // A trapped replica understates the spread.
+		}
+		beta = max(beta+min(step, coldest), math.Nextafter(beta, math.Inf(1)))
+		if betas = append(betas, beta); len(betas) > maxRungs {
+			return nil, tooLarge("more than %d betas would be needed between %v and %v", maxRungs, hottest, coldest)
+		}
+		r.report(int(steps * min(1, (beta-hottest)/(coldest-hottest))))
+	}
+	// The last step overshoots, so shrink them all to fit.
+	shrink := (coldest - hottest) / (betas[len(betas)-1] - hottest)
+	for i, beta := range betas {
+		betas[i] = hottest + float64(shrink*(beta-hottest))
+	}
+	betas[len(betas)-1] = coldest
+	return slices.Compact(betas), nil
+}

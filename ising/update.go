@@ -1,0 +1,63 @@
+package ising
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Update is a Monte Carlo move. Every one samples the Boltzmann law of every model.
+type Update int
+
+const (
+	// Metropolis visits the spins in a fixed order, a checkerboard on a lattice, and
+	// flips each with probability min(1, exp(−βΔE)). That alone cannot reach every
+	// state, so the first sweep and every eighth after it are Gibbs sweeps.
+	Metropolis Update = iota
+
+	// Gibbs, or heat bath, visits the spins in the same order and draws each from
+	// its law given its neighbours.
+	Gibbs
+
+	// Wolff flips single clusters, as many in a sweep as visit each spin about once.
+	// That number comes from a trial run of eight sweeps at each new β, and does not
+	// depend on the state. Near the critical point of an unfrustrated model in a weak
+	// field, cluster updates need far fewer sweeps than the others.
+	Wolff
+
+	// SwendsenWang splits all spins into clusters and redraws each.
+	SwendsenWang
+
+	// RandomMetropolis is Metropolis at sites chosen at random, as many in a sweep
+	// as there are spins. It mixes in Gibbs sweeps too, or at β = 0 it would be periodic.
+	RandomMetropolis
+
+	// RandomGibbs is Gibbs at sites chosen at random.
+	RandomGibbs
+)
+
+var updateNames = [...]string{"metropolis", "gibbs", "wolff", "swendsen-wang", "random-metropolis", "random-gibbs"}
+
+// usesGibbs reports whether the sweep with the given number follows Gibbs's rule.
+func (u Update) usesGibbs(sweep uint64) bool { return u == Gibbs || u == RandomGibbs || sweep%8 == 0 }
+
+// String returns the update's name, such as "swendsen-wang".
+func (u Update) String() string {
+	if u < 0 || int(u) >= len(updateNames) {
+		return fmt.Sprintf("Update(%d)", int(u))
+	}
+	return updateNames[u]
+}
+
+// MarshalText returns the update's name, so that an Update can be a flag or a JSON value.
+func (u Update) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
+
+// UnmarshalText sets u from its name, in any letter case and with or without the hyphen.
+func (u *Update) UnmarshalText(text []byte) error {
+	for i, name := range updateNames {
+		if strings.EqualFold(strings.ReplaceAll(string(text), "-", ""), strings.ReplaceAll(name, "-", "")) {
+			*u = Update(i)
+			return nil
+		}
+	}
+	return invalid("unknown update %q; the choices are %s", text, strings.Join(updateNames[:], ", "))
+}
