@@ -61,8 +61,6 @@ func Anneal(ctx context.Context, m *Model, sweeps, restarts int, src rand.Source
 	return best, err
 }
 
-var HotF, ColdF, HotQ = 1.0, 0.25, 0.9
-
 // annealingRange returns the logarithms of the first and last temperatures, in units of m.unit.
 func (m *Model) annealingRange() (hottest, coldest float64) {
 	g := m.graph()
@@ -84,7 +82,10 @@ func (m *Model) annealingRange() (hottest, coldest float64) {
 	}
 	slices.Sort(strengths)
 	slices.Sort(weakest)
-	hot := HotF * strengths[int(HotQ*float64(len(strengths)-1))]
-	cold := ColdF * weakest[len(weakest)/2]
+	// A spin starts to freeze at about its strength, the root mean square of its local field.
+	// Quantiles keep a few hubs or vanishing couplings from stretching the range.
+	n := len(strengths)
+	hot := max(strengths[n-1-n/10], strengths[n-1]/2)
+	cold := min(weakest[n/2], strengths[n/20]) / 4
 	return math.Log(hot), math.Log(max(cold, 1e-16*hot))
 }

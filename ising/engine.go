@@ -87,7 +87,7 @@ func (p *packedEngine) SetBeta(beta float64) {
 	p.beta, p.rules[0].built, p.rules[1].built = beta, false, false
 }
 
-func (p *packedEngine) Sweep(t *team.Team, gibbs bool) {
+func (p *packedEngine) rule(gibbs bool) *packed.Rule {
 	rule := &p.rules[0]
 	if gibbs {
 		rule = &p.rules[1]
@@ -95,10 +95,18 @@ func (p *packedEngine) Sweep(t *team.Team, gibbs bool) {
 	if g := p.model.grid; !rule.built {
 		rule.Rule, rule.built = packed.NewRule(2*len(g.dims), g.coupling, g.field, p.beta, !gibbs), true
 	}
-	p.Lattice.Sweep(t, &rule.Rule)
+	return &rule.Rule
 }
 
-func (p *packedEngine) Totals(t *team.Team) sparse.Totals {
-	c := p.Census(t)
+func (p *packedEngine) Sweep(t *team.Team, gibbs bool) { p.Lattice.Sweep(t, p.rule(gibbs)) }
+
+func (p *packedEngine) Totals(t *team.Team) sparse.Totals { return p.totals(p.Census(t)) }
+
+// sweepAndCount is Sweep and then Totals, at less cost.
+func (p *packedEngine) sweepAndCount(t *team.Team, gibbs bool) sparse.Totals {
+	return p.totals(p.SweepAndCount(t, p.rule(gibbs)))
+}
+
+func (p *packedEngine) totals(c packed.Census) sparse.Totals {
 	return p.model.grid.totals(p.model.bonds-2*c.Broken, 2*c.Up-int64(p.model.spins))
 }

@@ -81,7 +81,7 @@ func (e *enumerator) blocks(part, parts int) iter.Seq2[uint32, []float64] {
 
 // each calls f on every block, in parallel. The blocks of one piece come in order.
 func (e *enumerator) each(f func(piece int, high uint32, energies []float64)) {
-	t := team.Start(team.Limit(0, e.pieces))
+	t := team.New(team.Limit(0, e.pieces))
 	defer t.Stop()
 	t.Do(e.pieces, team.Func(func(_, piece int) {
 		for high, energies := range e.blocks(piece, e.pieces) {

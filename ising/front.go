@@ -22,7 +22,7 @@ func (m *Model) sweepOrder(limit float64) (order []int32, steps float64) {
 	if float64(m.spins) > limit/2 || m.checkGraph() != nil {
 		return nil, steps
 	}
-	natural := make([]int32, 0, m.spins)
+	var natural []int32
 	if m.grid != nil {
 		count, _ := m.grid.layers()
 		if across := m.spins / count; m.grid.coupling != 0 && math.Ldexp(float64(m.spins), min(across, 99)) > limit {

@@ -38,7 +38,7 @@ func ReadGset(r io.Reader) (*Model, error) {
 	lines := bufio.NewScanner(r)
 	lines.Split(scanAnyLines)
 	for g.line = 1; lines.Scan(); g.line++ {
-		if err := g.read(lines.Text()); err != nil {
+		if err := g.read(lines.Text()); err != nil && lines.Err() == nil { // A failed read cuts the line short.
 			return nil, err
 		}
 	}

@@ -83,7 +83,7 @@ func (s *Sampler) Measure(ctx context.Context, sweeps int, settings *Settings) (
 
 // collect sweeps until there are r.total samples. If extend is set, it appends to each.
 func (s *Sampler) collect(r *run, samples *series.Series, extend func(sample []float64) []float64) error {
-	t := s.startTeam(r.Workers, r.total)
+	t := s.team(r.Workers, r.total)
 	defer t.Stop()
 	var sample []float64
 	for int(samples.Count) < r.total {
@@ -105,8 +105,13 @@ func (s *Sampler) collect(r *run, samples *series.Series, extend func(sample []f
 
 // observe sweeps, offers to reverse all spins, and returns the totals.
 func (s *Sampler) observe(t *team.Team) sparse.Totals {
-	s.sweep(t)
-	totals := s.engine.Totals(t)
+	var totals sparse.Totals
+	if p, ok := s.engine.(*packedEngine); ok {
+		totals = p.sweepAndCount(t, s.nextSweep())
+	} else {
+		s.engine.Sweep(t, s.nextSweep())
+		totals = s.engine.Totals(t)
+	}
 	if s.model.hasField {
 		cost := float64(-2 * sparse.Finite(s.beta) * totals.FieldEnergy)
 		if sparse.Gibbs().Accepts(cost, s.mirror.Uint64()) == 1 {

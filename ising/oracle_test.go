@@ -96,10 +96,10 @@ func sumOf(spins []int8) (sum float64) {
 
 // law is the Boltzmann law of a small model, state by state.
 type law struct {
-	n             int
-	beta          float64
-	logZ, ground  float64
-	p, energy, m  []float64
+	n            int
+	beta         float64
+	logZ, ground float64
+	p, energy, m []float64
 }
 
 func (g terms) law(beta float64) law {
@@ -138,7 +138,7 @@ func (l law) averages() Enumeration {
 	rise, abs := func(s int) float64 { return l.energy[s] - l.ground }, func(s int) float64 { return math.Abs(l.m[s]) }
 	moment := func(k float64) float64 { return l.mean(func(s int) float64 { return math.Pow(l.m[s], k) }) }
 	e := Enumeration{
-		Thermodynamics:   Thermodynamics{l.logZ, (l.ground + l.mean(rise)) / n, l.beta * l.beta * l.variance(rise) / n, moment(1)},
+		Thermodynamics:   Thermodynamics{l.logZ, l.mean(func(s int) float64 { return l.energy[s] }) / n, l.beta * l.beta * l.variance(rise) / n, moment(1)},
 		AbsMagnetization: l.mean(abs),
 		Susceptibility:   l.beta * n * l.variance(abs),
 		Binder:           1 - moment(4)/(3*moment(2)*moment(2)),

@@ -15,6 +15,7 @@ type Sampler struct {
 	update  Update
 	beta    float64
 	workers int
+	crew    *team.Team
 	engine  engine
 	sweeps  uint64    // made so far
 	mirror  rng.SFC64 // for reversing all spins
@@ -97,26 +98,29 @@ func (s *Sampler) Sweep(n int) {
 		return
 	}
 	s.pending = measurement{}
-	t := s.startTeam(0, n)
-	defer t.Stop()
+	t := s.team(0, n) // Its helpers linger for a moment, in case another call follows.
 	for range n {
-		s.sweep(t)
+		s.engine.Sweep(t, s.nextSweep())
 	}
 }
 
-func (s *Sampler) sweep(t *team.Team) {
-	s.engine.Sweep(t, s.update.usesGibbs(s.sweeps))
+// nextSweep counts a sweep, and reports whether it follows Gibbs's rule.
+func (s *Sampler) nextSweep() bool {
 	s.sweeps++
+	return s.update == Gibbs || s.update == RandomGibbs || s.sweeps%8 == 1
 }
 
-// startTeam returns the workers for some sweeps. A positive limit replaces the sampler's own.
-func (s *Sampler) startTeam(limit, sweeps int) *team.Team {
+// team returns the workers for some sweeps. A positive limit replaces the sampler's own.
+func (s *Sampler) team(limit, sweeps int) *team.Team {
 	const piecesToWake = 16 // the work that repays waking a goroutine
 	pieces := s.engine.Pieces()
 	if sweeps < piecesToWake/pieces {
 		return nil
 	}
-	return team.Start(team.Limit(cmp.Or(max(limit, 0), s.workers), pieces))
+	if size := team.Limit(cmp.Or(limit, s.workers), pieces); size != s.crew.Size() {
+		s.crew = team.New(size)
+	}
+	return s.crew
 }
 
 // Spins returns the spins as ±1, in dst if it has the capacity and otherwise in a new slice.

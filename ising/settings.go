@@ -76,7 +76,7 @@ func (r *run) workers(jobs int, updates float64) int {
 // parallel calls job(0), ..., job(jobs−1) on several goroutines. A job calls step
 // after each of its steps, and returns early if the answer is false.
 func (r *run) parallel(jobs int, updates float64, job func(i int, step func() bool)) error {
-	t := team.Start(r.workers(jobs, updates))
+	t := team.New(r.workers(jobs, updates))
 	defer t.Stop()
 	var next, done atomic.Int64
 	var abandoned atomic.Bool

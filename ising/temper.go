@@ -47,7 +47,7 @@ func Temper(ctx context.Context, m *Model, betas []float64, sweeps int, src rand
 	}
 	l := newLadder(m, slices.Clone(betas), rng.KeyFrom(src))
 	// Sharing out a step repays itself at far less work than waking a goroutine does.
-	t := team.Start(r.workers(len(betas), float64(min(sweeps, 16))*float64(len(betas))*m.sweepCost()))
+	t := team.New(r.workers(len(betas), float64(min(sweeps, 16))*float64(len(betas))*m.sweepCost()))
 	defer t.Stop()
 	done := 0
 	for done < sweeps && r.live() {
@@ -194,7 +194,7 @@ func Ladder(ctx context.Context, m *Model, hottest, coldest float64, src rand.So
 	}
 	s := newSampler(m, hottest, Metropolis, rng.KeyFrom(src))
 	order(m, s.engine)
-	t := s.startTeam(r.Workers, sweeps)
+	t := s.team(r.Workers, sweeps)
 	defer t.Stop()
 
 	// Swaps succeed half of the time when β steps by 1 over the standard deviation of E.

@@ -37,9 +37,6 @@ const (
 
 var updateNames = [...]string{"metropolis", "gibbs", "wolff", "swendsen-wang", "random-metropolis", "random-gibbs"}
 
-// usesGibbs reports whether the sweep with the given number follows Gibbs's rule.
-func (u Update) usesGibbs(sweep uint64) bool { return u == Gibbs || u == RandomGibbs || sweep%8 == 0 }
-
 // String returns the update's name, such as "swendsen-wang".
 func (u Update) String() string {
 	if u < 0 || int(u) >= len(updateNames) {

@@ -4,9 +4,12 @@
 package check
 
 import (
+	"cmp"
 	"flag"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mathext"
@@ -61,27 +64,26 @@ func Binomial(t testing.TB, name string, successes, trials int, p float64) {
 }
 
 // Histogram checks counts of independent draws against their probabilities, by
-// Pearson's test. Cells that expect fewer than 20 are pooled.
-func Histogram[K comparable](t testing.TB, name string, counts map[K]int, law map[K]float64) {
+// Pearson's test. Neighbouring cells are pooled until each expects at least 20.
+func Histogram[K cmp.Ordered](t testing.TB, name string, counts map[K]int, law map[K]float64) {
 	t.Helper()
-	n := 0
+	n := 0.0
 	for key, count := range counts {
-		if n += count; !(law[key] > 0) {
+		if n += float64(count); !(law[key] > 0) {
 			t.Errorf("%s: drew %v, which is impossible", name, key)
 		}
 	}
-	var statistic, cells, rareP float64
-	rareCount := 0
-	for key, p := range law {
-		if want := p * float64(n); want < 20 {
-			rareP, rareCount = rareP+p, rareCount+counts[key]
-		} else {
-			d := float64(counts[key]) - want
-			statistic, cells = statistic+d*d/want, cells+1
+	var statistic, cells, got, want float64
+	keys, rest := slices.Sorted(maps.Keys(law)), n
+	for i, key := range keys {
+		got, want, rest = got+float64(counts[key]), want+n*law[key], rest-n*law[key]
+		if want >= 20 && rest >= 20 || i == len(keys)-1 {
+			statistic, cells, got, want = statistic+(got-want)*(got-want)/want, cells+1, 0, 0
 		}
 	}
-	Binomial(t, name+", rare cells", rareCount, n, rareP)
-	if p := mathext.GammaIncRegComp(cells/2, statistic/2); !(p >= FalseAlarm) {
-		t.Errorf("%s: χ² = %.1f on %v cells, p = %.2g", name, statistic, cells, p)
+	if cells == 1 && len(law) > 1 {
+		t.Errorf("%s: %v draws are too few to test", name, n)
+	} else if cells > 1 && !(mathext.GammaIncRegComp((cells-1)/2, statistic/2) >= FalseAlarm) {
+		t.Errorf("%s: χ² = %.1f on %v cells", name, statistic, cells)
 	}
 }

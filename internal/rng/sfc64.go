@@ -52,11 +52,11 @@ type Lanes struct {
 	Counter uint64
 }
 
-// NewLanes returns the streams named by the first children of key.
-func NewLanes(key Key) Lanes {
+// NewLanes returns the streams named by the next keys drawn from keys.
+func NewLanes(keys *SFC64) Lanes {
 	var l Lanes
 	for i := range LaneCount {
-		g := New(key.Child(uint64(i)))
+		g := New(Key{keys.Uint64(), keys.Uint64(), keys.Uint64()})
 		l.Set(i, g)
 		l.Counter = g.Counter
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // maxBlocks bounds the memory: at this many blocks, neighbours merge in pairs.
-const maxBlocks = 2048
+const maxBlocks = 1024
 
 // Series accumulates samples of a fixed number of quantities.
 // The zero value is empty.

@@ -1,7 +1,8 @@
 // Package team runs many short parallel loops on one set of goroutines.
 //
 // A half-sweep of a lattice can take a few microseconds, far less than waking a
-// goroutine does, so helpers spin between loops and sleep only when none comes.
+// goroutine does, so helpers spin between loops. When none comes they exit, and the
+// next loop starts them again.
 package team
 
 import (
@@ -15,7 +16,7 @@ import (
 type Team struct {
 	size    int
 	current atomic.Pointer[loop]
-	wake    chan struct{}
+	running []atomic.Bool // for each helper
 	exited  sync.WaitGroup
 }
 
@@ -56,17 +57,12 @@ func Limit(requested, pieces int) int {
 	return min(pieces, runtime.GOMAXPROCS(0))
 }
 
-// Start returns a team of size workers, the caller among them. The caller must Stop it.
-func Start(size int) *Team {
+// New returns a team of size workers, the caller among them.
+func New(size int) *Team {
 	if size <= 1 {
 		return nil
 	}
-	t := &Team{size: size, wake: make(chan struct{}, size-1)}
-	t.exited.Add(size - 1)
-	for worker := 1; worker < size; worker++ {
-		go t.help(worker)
-	}
-	return t
+	return &Team{size: size, running: make([]atomic.Bool, size)}
 }
 
 // Size returns the number of workers.
@@ -93,35 +89,32 @@ func (t *Team) Do(n int, task Task) {
 		l.shares[w].next.Store(int64(n) * int64(w) / int64(t.size))
 		l.shares[w].end = int64(n) * int64(w+1) / int64(t.size)
 	}
-	t.publish(l)
+	t.current.Store(l)
+	for worker := 1; worker < t.size; worker++ {
+		if !t.running[worker].Load() && !t.running[worker].Swap(true) {
+			t.exited.Add(1)
+			go t.help(worker)
+		}
+	}
 	l.work(0)
 	for !spin(func() bool { return l.pending.Load() == 0 }) {
 		time.Sleep(patience / 4)
 	}
 }
 
-// Stop ends the helpers and waits for them.
+// Stop ends the helpers at once and waits for them. The team can be used again.
 func (t *Team) Stop() {
 	if t != nil {
-		t.publish(&loop{})
+		t.current.Store(&loop{})
 		t.exited.Wait()
-	}
-}
-
-func (t *Team) publish(l *loop) {
-	t.current.Store(l)
-	for len(t.wake) < cap(t.wake) {
-		t.wake <- struct{}{}
 	}
 }
 
 func (t *Team) help(worker int) {
 	defer t.exited.Done()
+	defer t.running[worker].Store(false)
 	var last *loop
-	for {
-		for !spin(func() bool { return t.current.Load() != last }) {
-			<-t.wake
-		}
+	for spin(func() bool { return t.current.Load() != last }) {
 		if last = t.current.Load(); last.task == nil {
 			return
 		}
@@ -141,7 +134,7 @@ func (l *loop) work(worker int) {
 	l.pending.Add(-done)
 }
 
-// patience is how long a worker spins before it sleeps.
+// patience is how long a worker spins before it gives up its core.
 const patience = 200 * time.Microsecond
 
 // spin polls ready for a while and reports whether it came true.

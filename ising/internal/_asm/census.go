@@ -4,52 +4,62 @@ import op "github.com/mmcloughlin/avo/operand"
 
 // count emits the twin of countGo.
 func (g *generator) count() {
-	g.function("count", "func(r *byte, degree int) (up, broken int)")
-	r, degree := g.param("r"), g.param("degree")
-	up, broken, add := g.zero(), g.zero(), g.counter()
+	g.function("count", "func(r *byte, degree int, both bool) (up, broken int)")
+	r, degree, both := g.param("r"), g.param("degree"), g.Load(g.Param("both"), g.GP8())
+	up, broken, add, active := g.zero(), g.zero(), g.counter(), g.broadcast(field(r, "run_active"))
 	i, left := g.scalar(op.U32(0)), g.scalar(field(r, "run_length"))
 	done := g.label("done")
 
-	for _, variant := range []struct {
-		degree int
-		signed bool
-	}{{4, false}, {4, true}, {6, false}, {6, true}} {
-		other, loop, tail := g.label("other"), g.label("loop"), g.label("tail")
-		g.CMPQ(degree, op.U8(uint8(variant.degree)))
+	// choose emits the code for either outcome of a test. Each ends in a jump.
+	choose := func(test func(), emit func(equal bool)) {
+		other := g.label("other")
+		test()
 		g.JNE(other)
-		g.CMPQ(field(r, "run_signs"), op.U8(0))
-		if variant.signed {
-			g.JEQ(other)
-		} else {
-			g.JNE(other)
-		}
+		emit(true)
+		g.here(other)
+		emit(false)
+	}
+	loop := func(degree, step int, signed bool) {
 		body := func(keep func(vector) vector) {
 			spins := g.load(g.word(field(r, "run_spins"), i, 0))
 			var differences []vector
-			for k := 0; k < variant.degree; k += 2 {
-				d := g.xor(spins, g.word(field(r, "run_near").Offset(8*k), i, 0))
-				if variant.signed {
+			for k := 0; k < degree; k += step {
+				d := g.load(g.word(field(r, "run_near").Offset(8*k), i, 0))
+				if signed {
 					d = g.xor(d, g.word(field(r, "run_signs").Offset(8*k), i, 0))
+				}
+				if d = g.xor(d, spins); k%2 == 1 && k > 1 { // Only a row behind can hold more sites than this one.
+					d = g.and(d, active)
 				}
 				differences = append(differences, keep(d))
 			}
 			add(broken, differences...)
-			add(up, keep(spins))
+			counted := []vector{keep(spins)}
+			if step == 1 {
+				counted = append(counted, keep(g.load(g.word(field(r, "run_near"), i, 0))))
+			}
+			add(up, counted...)
 		}
-		g.here(loop)
+		next, tail := g.label("next"), g.label("tail")
+		g.here(next)
 		g.CMPQ(left, op.U8(uint8(g.words)))
 		g.JLE(tail)
 		body(func(a vector) vector { return a })
 		g.ADDQ(op.U8(uint8(g.words)), i)
 		g.SUBQ(op.U8(uint8(g.words)), left)
-		g.JMP(loop)
+		g.JMP(next)
 		g.here(tail)
 		mask := g.tail(left, 0)
 		body(func(a vector) vector { return g.keep(a, mask) })
 		g.JMP(done)
-		g.here(other)
 	}
-	g.UD2()
+	choose(func() { g.CMPQ(degree, op.U8(4)) }, func(square bool) {
+		choose(func() { g.TESTB(both, both) }, func(ahead bool) {
+			choose(func() { g.CMPQ(field(r, "run_signs"), op.U8(0)) }, func(unsigned bool) {
+				loop(map[bool]int{true: 4, false: 6}[square], map[bool]int{true: 2, false: 1}[ahead], !unsigned)
+			})
+		})
+	})
 
 	g.here(done)
 	g.Store(g.total(up), g.Return("up"))

@@ -33,7 +33,7 @@ func (u *updater) settle() {
 	nextWord, nextBit, done := u.label("nextWord"), u.label("nextBit"), u.label("done")
 	u.TESTQ(u.late, u.late)
 	u.JEQ(done)
-	single := field(u.streams, "stripStreams_Single")
+	single := field(u.streams, "strip_Single")
 	a, b, c := u.scalar(single), u.scalar(single.Offset(8)), u.scalar(single.Offset(16))
 	spins, listed := u.scalar(field(u.run, "run_spins")), u.scalar(op.U32(0))
 

@@ -56,7 +56,7 @@ func (u *updater) loop() {
 	state := func(half int, move func(register vector, memory op.Mem)) {
 		for v := range streams {
 			for f, r := range []vector{streams[v].a, streams[v].b, streams[v].c} {
-				move(r, field(u.streams, "stripStreams_Lanes").Offset(8*(laneCount*f+u.words*(together*half+v))))
+				move(r, field(u.streams, "strip_Lanes").Offset(8*(laneCount*f+u.words*(together*half+v))))
 			}
 		}
 	}
@@ -68,7 +68,7 @@ func (u *updater) loop() {
 	if halves == 1 {
 		state(0, load)
 	}
-	counter := field(u.streams, "stripStreams_Lanes").Offset(3 * 8 * laneCount)
+	counter := field(u.streams, "strip_Lanes").Offset(3 * 8 * laneCount)
 	count, left, loop := u.scalar(counter), u.scalar(field(u.run, "run_length")), u.label("loop")
 
 	u.here(loop)
@@ -76,6 +76,14 @@ func (u *updater) loop() {
 	for k := range rounds {
 		u.MOVQ(count, field(u.scratch, "scratch_counts").Offset(8*k))
 		u.INCQ(count)
+	}
+	spins := u.word(field(u.run, "run_spins"), u.i, 0)
+	for k := range 2 {
+		upcoming := u.GP64()
+		u.LEAQ(op.Mem{Base: spins.Base}.Idx(u.scalar(field(u.run, "run_upcoming").Offset(8*k)), 8), upcoming)
+		for line := range laneCount / 8 {
+			u.PREFETCHT1(op.Mem{Base: upcoming, Disp: 64 * line}.Idx(u.i, 8))
+		}
 	}
 	for half := range halves {
 		for v := range together {

@@ -16,7 +16,7 @@ func bestInstructions() instructions {
 	return avx2
 }
 
-func updateLanes(r *run, rule *Rule, streams *stripStreams, s *scratch) {
+func updateLanes(r *run, rule *Rule, streams *strip, s *scratch) {
 	switch isa {
 	case avx512:
 		updateAVX512(r, rule, streams, s)
@@ -27,14 +27,14 @@ func updateLanes(r *run, rule *Rule, streams *stripStreams, s *scratch) {
 	}
 }
 
-func count(r *run, degree int) (up, broken int) {
+func count(r *run, degree int, both bool) (up, broken int) {
 	switch {
 	case isa == plainGo || r.length <= shortRun:
-		return countGo(r, degree)
+		return countGo(r, degree, both)
 	case isa == avx512:
-		return countAVX512(r, degree)
+		return countAVX512(r, degree, both)
 	}
-	return countAVX2(r, degree)
+	return countAVX2(r, degree, both)
 }
 
 func mix(dst *span, b *blend, n int) {
@@ -49,16 +49,16 @@ func mix(dst *span, b *blend, n int) {
 }
 
 //go:noescape
-func updateAVX2(r *run, rule *Rule, streams *stripStreams, s *scratch)
+func updateAVX2(r *run, rule *Rule, streams *strip, s *scratch)
 
 //go:noescape
-func updateAVX512(r *run, rule *Rule, streams *stripStreams, s *scratch)
+func updateAVX512(r *run, rule *Rule, streams *strip, s *scratch)
 
 //go:noescape
-func countAVX2(r *run, degree int) (up, broken int)
+func countAVX2(r *run, degree int, both bool) (up, broken int)
 
 //go:noescape
-func countAVX512(r *run, degree int) (up, broken int)
+func countAVX512(r *run, degree int, both bool) (up, broken int)
 
 //go:noescape
 func mixAVX2(dst *span, b *blend, n int)

@@ -4,10 +4,10 @@ package packed
 
 func bestInstructions() instructions { return plainGo }
 
-func updateLanes(r *run, rule *Rule, streams *stripStreams, s *scratch) {
+func updateLanes(r *run, rule *Rule, streams *strip, s *scratch) {
 	updateGo(r, rule, streams, s)
 }
 
-func count(r *run, degree int) (up, broken int) { return countGo(r, degree) }
+func count(r *run, degree int, both bool) (up, broken int) { return countGo(r, degree, both) }
 
 func mix(dst *span, b *blend, n int) { mixGo(dst, b, n) }

@@ -11,7 +11,7 @@ const shortRun = 2
 
 // updateGo gives every spin of r its next value. Word i draws from lane i mod 16,
 // and lanes that the last words do not reach advance all the same.
-func updateGo(r *run, rule *Rule, streams *stripStreams, s *scratch) {
+func updateGo(r *run, rule *Rule, streams *strip, s *scratch) {
 	classify(r, rule, s)
 	lanes, draws := &streams.Lanes, uint64(ceilDiv(r.length, rng.LaneCount)*rounds)
 	for lane := range rng.LaneCount {
@@ -29,7 +29,7 @@ func updateGo(r *run, rule *Rule, streams *stripStreams, s *scratch) {
 }
 
 // updateShort is updateGo with one stream in place of the lanes.
-func updateShort(r *run, rule *Rule, streams *stripStreams, s *scratch) {
+func updateShort(r *run, rule *Rule, streams *strip, s *scratch) {
 	classify(r, rule, s)
 	for i := range uint(r.length) {
 		s.draw(i%maxRun, rule, &streams.Single)
@@ -134,27 +134,32 @@ func finish(r *run, rule *Rule, stream *rng.SFC64, s *scratch) {
 }
 
 // countGo returns the up spins of r, and the broken bonds that lead ahead from them.
-func countGo(r *run, degree int) (up, broken int) {
-	n := min(r.length, maxRun)
-	spins := r.spins[:n]
+// With both, it adds the bonds behind, and the up spins next along the row.
+func countGo(r *run, degree int, both bool) (up, broken int) {
+	n, step := min(r.length, maxRun), 2
+	spins, active := r.spins[:n], r.active
 	for _, w := range spins {
 		up += bits.OnesCount64(w)
 	}
-	for k := 0; k < degree; k += 2 {
-		near := r.near[k][:n]
-		if r.signs[0] == nil {
-			for i, w := range spins {
-				broken += bits.OnesCount64(w ^ near[i])
-			}
-			continue
+	if both {
+		step = 1
+		for _, w := range r.near[0][:n] {
+			up += bits.OnesCount64(w)
 		}
-		signs := r.signs[k][:n]
+	}
+	for k := 0; k < degree; k += step {
+		near, signs := r.near[k][:n], noSigns[:n]
+		if r.signs[0] != nil {
+			signs = r.signs[k][:n]
+		}
 		for i, w := range spins {
-			broken += bits.OnesCount64(w ^ near[i] ^ signs[i])
+			broken += bits.OnesCount64((w ^ near[i] ^ signs[i]) & active)
 		}
 	}
 	return up, broken
 }
+
+var noSigns span
 
 // mixGo writes the first n words of b to dst.
 func mixGo(dst *span, b *blend, n int) {

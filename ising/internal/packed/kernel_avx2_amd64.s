@@ -306,7 +306,7 @@ DATA tailMasks<>+120(SB)/8, $0x0000000000000000
 GLOBL tailMasks<>(SB), RODATA|NOPTR, $128
 
 // func updateAVX2(r *byte, rule *byte, streams *byte, s *byte)
-// Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT ·updateAVX2(SB), NOSPLIT, $0-32
 	MOVQ r+0(FP), AX
 	MOVQ rule+8(FP), CX
@@ -318,46 +318,55 @@ TEXT ·updateAVX2(SB), NOSPLIT, $0-32
 	// 4 neighbours, 2 class planes.
 	CMPQ Rule_planes+0(CX), $0x02
 	JNE  other1
-	MOVQ stripStreams_Lanes+384(DX), R8
+	MOVQ strip_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop2:
-	MOVQ    R8, scratch_counts+0(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+8(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+16(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+24(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+32(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+40(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+48(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+56(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+64(BX)
-	INCQ    R8
-	MOVQ    run_near+0(AX), R10
-	VMOVDQU (R10)(SI*8), Y0
-	MOVQ    run_near+8(AX), R10
-	VMOVDQU (R10)(SI*8), Y1
-	MOVQ    run_near+16(AX), R10
-	VMOVDQU (R10)(SI*8), Y2
-	MOVQ    run_near+24(AX), R10
-	VMOVDQU (R10)(SI*8), Y3
-	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned3
-	MOVQ    run_signs+0(AX), R10
-	VPXOR   (R10)(SI*8), Y0, Y0
-	MOVQ    run_signs+8(AX), R10
-	VPXOR   (R10)(SI*8), Y1, Y1
-	MOVQ    run_signs+16(AX), R10
-	VPXOR   (R10)(SI*8), Y2, Y2
-	MOVQ    run_signs+24(AX), R10
-	VPXOR   (R10)(SI*8), Y3, Y3
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU    (R10)(SI*8), Y0
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU    (R10)(SI*8), Y1
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU    (R10)(SI*8), Y2
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU    (R10)(SI*8), Y3
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned3
+	MOVQ       run_signs+0(AX), R10
+	VPXOR      (R10)(SI*8), Y0, Y0
+	MOVQ       run_signs+8(AX), R10
+	VPXOR      (R10)(SI*8), Y1, Y1
+	MOVQ       run_signs+16(AX), R10
+	VPXOR      (R10)(SI*8), Y2, Y2
+	MOVQ       run_signs+24(AX), R10
+	VPXOR      (R10)(SI*8), Y3, Y3
 
 unsigned3:
 	VPOR         Y1, Y0, Y4
@@ -434,12 +443,12 @@ unsigned4:
 	VMOVDQU      Y2, scratch_table+800(BX)
 	VPXOR        scratch_table+160(BX), Y2, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
-	VMOVDQU      stripStreams_Lanes+0(DX), Y0
-	VMOVDQU      stripStreams_Lanes+128(DX), Y1
-	VMOVDQU      stripStreams_Lanes+256(DX), Y2
-	VMOVDQU      stripStreams_Lanes+32(DX), Y3
-	VMOVDQU      stripStreams_Lanes+160(DX), Y4
-	VMOVDQU      stripStreams_Lanes+288(DX), Y5
+	VMOVDQU      strip_Lanes+0(DX), Y0
+	VMOVDQU      strip_Lanes+128(DX), Y1
+	VMOVDQU      strip_Lanes+256(DX), Y2
+	VMOVDQU      strip_Lanes+32(DX), Y3
+	VMOVDQU      strip_Lanes+160(DX), Y4
+	VMOVDQU      strip_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
 	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
@@ -687,12 +696,12 @@ unsigned4:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
+	VMOVDQU      Y0, strip_Lanes+0(DX)
+	VMOVDQU      Y1, strip_Lanes+128(DX)
+	VMOVDQU      Y2, strip_Lanes+256(DX)
+	VMOVDQU      Y3, strip_Lanes+32(DX)
+	VMOVDQU      Y4, strip_Lanes+160(DX)
+	VMOVDQU      Y5, strip_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail5
 	MOVQ         run_spins+0(AX), R11
@@ -829,12 +838,12 @@ unsigned8:
 	VMOVDQU      Y2, scratch_table+800(BX)
 	VPXOR        scratch_table+160(BX), Y2, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
-	VMOVDQU      stripStreams_Lanes+64(DX), Y0
-	VMOVDQU      stripStreams_Lanes+192(DX), Y1
-	VMOVDQU      stripStreams_Lanes+320(DX), Y2
-	VMOVDQU      stripStreams_Lanes+96(DX), Y3
-	VMOVDQU      stripStreams_Lanes+224(DX), Y4
-	VMOVDQU      stripStreams_Lanes+352(DX), Y5
+	VMOVDQU      strip_Lanes+64(DX), Y0
+	VMOVDQU      strip_Lanes+192(DX), Y1
+	VMOVDQU      strip_Lanes+320(DX), Y2
+	VMOVDQU      strip_Lanes+96(DX), Y3
+	VMOVDQU      strip_Lanes+224(DX), Y4
+	VMOVDQU      strip_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
 	VMOVDQU      scratch_table+32(BX)(R10*8), Y7
@@ -1082,12 +1091,12 @@ unsigned8:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
+	VMOVDQU      Y0, strip_Lanes+64(DX)
+	VMOVDQU      Y1, strip_Lanes+192(DX)
+	VMOVDQU      Y2, strip_Lanes+320(DX)
+	VMOVDQU      Y3, strip_Lanes+96(DX)
+	VMOVDQU      Y4, strip_Lanes+224(DX)
+	VMOVDQU      Y5, strip_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail9
 	MOVQ         run_spins+0(AX), R11
@@ -1131,13 +1140,13 @@ stored10:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop2
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done13
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -1153,8 +1162,8 @@ nextBit12:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -1173,9 +1182,9 @@ nextBit12:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord11
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done13:
 	RET
@@ -1184,46 +1193,55 @@ other1:
 	// 4 neighbours, 4 class planes.
 	CMPQ Rule_planes+0(CX), $0x04
 	JNE  other14
-	MOVQ stripStreams_Lanes+384(DX), R8
+	MOVQ strip_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop15:
-	MOVQ    R8, scratch_counts+0(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+8(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+16(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+24(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+32(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+40(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+48(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+56(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+64(BX)
-	INCQ    R8
-	MOVQ    run_near+0(AX), R10
-	VMOVDQU (R10)(SI*8), Y0
-	MOVQ    run_near+8(AX), R10
-	VMOVDQU (R10)(SI*8), Y1
-	MOVQ    run_near+16(AX), R10
-	VMOVDQU (R10)(SI*8), Y2
-	MOVQ    run_near+24(AX), R10
-	VMOVDQU (R10)(SI*8), Y3
-	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned16
-	MOVQ    run_signs+0(AX), R10
-	VPXOR   (R10)(SI*8), Y0, Y0
-	MOVQ    run_signs+8(AX), R10
-	VPXOR   (R10)(SI*8), Y1, Y1
-	MOVQ    run_signs+16(AX), R10
-	VPXOR   (R10)(SI*8), Y2, Y2
-	MOVQ    run_signs+24(AX), R10
-	VPXOR   (R10)(SI*8), Y3, Y3
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU    (R10)(SI*8), Y0
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU    (R10)(SI*8), Y1
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU    (R10)(SI*8), Y2
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU    (R10)(SI*8), Y3
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned16
+	MOVQ       run_signs+0(AX), R10
+	VPXOR      (R10)(SI*8), Y0, Y0
+	MOVQ       run_signs+8(AX), R10
+	VPXOR      (R10)(SI*8), Y1, Y1
+	MOVQ       run_signs+16(AX), R10
+	VPXOR      (R10)(SI*8), Y2, Y2
+	MOVQ       run_signs+24(AX), R10
+	VPXOR      (R10)(SI*8), Y3, Y3
 
 unsigned16:
 	VPOR    Y1, Y0, Y4
@@ -1302,12 +1320,12 @@ unsigned17:
 	VMOVDQU      Y1, scratch_table+1184(BX)
 	VMOVDQU      Y0, scratch_table+1312(BX)
 	VMOVDQU      Y2, scratch_table+1440(BX)
-	VMOVDQU      stripStreams_Lanes+0(DX), Y0
-	VMOVDQU      stripStreams_Lanes+128(DX), Y1
-	VMOVDQU      stripStreams_Lanes+256(DX), Y2
-	VMOVDQU      stripStreams_Lanes+32(DX), Y3
-	VMOVDQU      stripStreams_Lanes+160(DX), Y4
-	VMOVDQU      stripStreams_Lanes+288(DX), Y5
+	VMOVDQU      strip_Lanes+0(DX), Y0
+	VMOVDQU      strip_Lanes+128(DX), Y1
+	VMOVDQU      strip_Lanes+256(DX), Y2
+	VMOVDQU      strip_Lanes+32(DX), Y3
+	VMOVDQU      strip_Lanes+160(DX), Y4
+	VMOVDQU      strip_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -1597,12 +1615,12 @@ unsigned17:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
+	VMOVDQU      Y0, strip_Lanes+0(DX)
+	VMOVDQU      Y1, strip_Lanes+128(DX)
+	VMOVDQU      Y2, strip_Lanes+256(DX)
+	VMOVDQU      Y3, strip_Lanes+32(DX)
+	VMOVDQU      Y4, strip_Lanes+160(DX)
+	VMOVDQU      Y5, strip_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail18
 	MOVQ         run_spins+0(AX), R11
@@ -1741,12 +1759,12 @@ unsigned21:
 	VMOVDQU      Y1, scratch_table+1184(BX)
 	VMOVDQU      Y0, scratch_table+1312(BX)
 	VMOVDQU      Y2, scratch_table+1440(BX)
-	VMOVDQU      stripStreams_Lanes+64(DX), Y0
-	VMOVDQU      stripStreams_Lanes+192(DX), Y1
-	VMOVDQU      stripStreams_Lanes+320(DX), Y2
-	VMOVDQU      stripStreams_Lanes+96(DX), Y3
-	VMOVDQU      stripStreams_Lanes+224(DX), Y4
-	VMOVDQU      stripStreams_Lanes+352(DX), Y5
+	VMOVDQU      strip_Lanes+64(DX), Y0
+	VMOVDQU      strip_Lanes+192(DX), Y1
+	VMOVDQU      strip_Lanes+320(DX), Y2
+	VMOVDQU      strip_Lanes+96(DX), Y3
+	VMOVDQU      strip_Lanes+224(DX), Y4
+	VMOVDQU      strip_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -2036,12 +2054,12 @@ unsigned21:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
+	VMOVDQU      Y0, strip_Lanes+64(DX)
+	VMOVDQU      Y1, strip_Lanes+192(DX)
+	VMOVDQU      Y2, strip_Lanes+320(DX)
+	VMOVDQU      Y3, strip_Lanes+96(DX)
+	VMOVDQU      Y4, strip_Lanes+224(DX)
+	VMOVDQU      Y5, strip_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail22
 	MOVQ         run_spins+0(AX), R11
@@ -2085,13 +2103,13 @@ stored23:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop15
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done26
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -2113,8 +2131,8 @@ nextBit25:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -2133,9 +2151,9 @@ nextBit25:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord24
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done26:
 	RET
@@ -2144,54 +2162,63 @@ other14:
 	// 6 neighbours, 3 class planes.
 	CMPQ Rule_planes+0(CX), $0x03
 	JNE  other27
-	MOVQ stripStreams_Lanes+384(DX), R8
+	MOVQ strip_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop28:
-	MOVQ    R8, scratch_counts+0(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+8(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+16(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+24(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+32(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+40(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+48(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+56(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+64(BX)
-	INCQ    R8
-	MOVQ    run_near+0(AX), R10
-	VMOVDQU (R10)(SI*8), Y0
-	MOVQ    run_near+8(AX), R10
-	VMOVDQU (R10)(SI*8), Y1
-	MOVQ    run_near+16(AX), R10
-	VMOVDQU (R10)(SI*8), Y2
-	MOVQ    run_near+24(AX), R10
-	VMOVDQU (R10)(SI*8), Y3
-	MOVQ    run_near+32(AX), R10
-	VMOVDQU (R10)(SI*8), Y4
-	MOVQ    run_near+40(AX), R10
-	VMOVDQU (R10)(SI*8), Y5
-	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned29
-	MOVQ    run_signs+0(AX), R10
-	VPXOR   (R10)(SI*8), Y0, Y0
-	MOVQ    run_signs+8(AX), R10
-	VPXOR   (R10)(SI*8), Y1, Y1
-	MOVQ    run_signs+16(AX), R10
-	VPXOR   (R10)(SI*8), Y2, Y2
-	MOVQ    run_signs+24(AX), R10
-	VPXOR   (R10)(SI*8), Y3, Y3
-	MOVQ    run_signs+32(AX), R10
-	VPXOR   (R10)(SI*8), Y4, Y4
-	MOVQ    run_signs+40(AX), R10
-	VPXOR   (R10)(SI*8), Y5, Y5
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU    (R10)(SI*8), Y0
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU    (R10)(SI*8), Y1
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU    (R10)(SI*8), Y2
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU    (R10)(SI*8), Y3
+	MOVQ       run_near+32(AX), R10
+	VMOVDQU    (R10)(SI*8), Y4
+	MOVQ       run_near+40(AX), R10
+	VMOVDQU    (R10)(SI*8), Y5
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned29
+	MOVQ       run_signs+0(AX), R10
+	VPXOR      (R10)(SI*8), Y0, Y0
+	MOVQ       run_signs+8(AX), R10
+	VPXOR      (R10)(SI*8), Y1, Y1
+	MOVQ       run_signs+16(AX), R10
+	VPXOR      (R10)(SI*8), Y2, Y2
+	MOVQ       run_signs+24(AX), R10
+	VPXOR      (R10)(SI*8), Y3, Y3
+	MOVQ       run_signs+32(AX), R10
+	VPXOR      (R10)(SI*8), Y4, Y4
+	MOVQ       run_signs+40(AX), R10
+	VPXOR      (R10)(SI*8), Y5, Y5
 
 unsigned29:
 	VPOR         Y5, Y0, Y6
@@ -2310,12 +2337,12 @@ unsigned30:
 	VPXOR        scratch_table+160(BX), Y3, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
 	VMOVDQU      Y2, scratch_table+1184(BX)
-	VMOVDQU      stripStreams_Lanes+0(DX), Y0
-	VMOVDQU      stripStreams_Lanes+128(DX), Y1
-	VMOVDQU      stripStreams_Lanes+256(DX), Y2
-	VMOVDQU      stripStreams_Lanes+32(DX), Y3
-	VMOVDQU      stripStreams_Lanes+160(DX), Y4
-	VMOVDQU      stripStreams_Lanes+288(DX), Y5
+	VMOVDQU      strip_Lanes+0(DX), Y0
+	VMOVDQU      strip_Lanes+128(DX), Y1
+	VMOVDQU      strip_Lanes+256(DX), Y2
+	VMOVDQU      strip_Lanes+32(DX), Y3
+	VMOVDQU      strip_Lanes+160(DX), Y4
+	VMOVDQU      strip_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -2593,12 +2620,12 @@ unsigned30:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
+	VMOVDQU      Y0, strip_Lanes+0(DX)
+	VMOVDQU      Y1, strip_Lanes+128(DX)
+	VMOVDQU      Y2, strip_Lanes+256(DX)
+	VMOVDQU      Y3, strip_Lanes+32(DX)
+	VMOVDQU      Y4, strip_Lanes+160(DX)
+	VMOVDQU      Y5, strip_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail31
 	MOVQ         run_spins+0(AX), R11
@@ -2785,12 +2812,12 @@ unsigned34:
 	VPXOR        scratch_table+160(BX), Y3, Y0
 	VMOVDQU      Y0, scratch_table+928(BX)
 	VMOVDQU      Y2, scratch_table+1184(BX)
-	VMOVDQU      stripStreams_Lanes+64(DX), Y0
-	VMOVDQU      stripStreams_Lanes+192(DX), Y1
-	VMOVDQU      stripStreams_Lanes+320(DX), Y2
-	VMOVDQU      stripStreams_Lanes+96(DX), Y3
-	VMOVDQU      stripStreams_Lanes+224(DX), Y4
-	VMOVDQU      stripStreams_Lanes+352(DX), Y5
+	VMOVDQU      strip_Lanes+64(DX), Y0
+	VMOVDQU      strip_Lanes+192(DX), Y1
+	VMOVDQU      strip_Lanes+320(DX), Y2
+	VMOVDQU      strip_Lanes+96(DX), Y3
+	VMOVDQU      strip_Lanes+224(DX), Y4
+	VMOVDQU      strip_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	VMOVDQU      scratch_table+0(BX)(R10*8), Y6
@@ -3068,12 +3095,12 @@ unsigned34:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
+	VMOVDQU      Y0, strip_Lanes+64(DX)
+	VMOVDQU      Y1, strip_Lanes+192(DX)
+	VMOVDQU      Y2, strip_Lanes+320(DX)
+	VMOVDQU      Y3, strip_Lanes+96(DX)
+	VMOVDQU      Y4, strip_Lanes+224(DX)
+	VMOVDQU      Y5, strip_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail35
 	MOVQ         run_spins+0(AX), R11
@@ -3117,13 +3144,13 @@ stored36:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop28
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done39
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -3142,8 +3169,8 @@ nextBit38:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -3162,9 +3189,9 @@ nextBit38:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord37
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done39:
 	RET
@@ -3173,54 +3200,63 @@ other27:
 	// 6 neighbours, 6 class planes.
 	CMPQ Rule_planes+0(CX), $0x06
 	JNE  other40
-	MOVQ stripStreams_Lanes+384(DX), R8
+	MOVQ strip_Lanes+384(DX), R8
 	MOVQ run_length+0(AX), R9
 
 loop41:
-	MOVQ    R8, scratch_counts+0(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+8(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+16(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+24(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+32(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+40(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+48(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+56(BX)
-	INCQ    R8
-	MOVQ    R8, scratch_counts+64(BX)
-	INCQ    R8
-	MOVQ    run_near+0(AX), R10
-	VMOVDQU (R10)(SI*8), Y0
-	MOVQ    run_near+8(AX), R10
-	VMOVDQU (R10)(SI*8), Y1
-	MOVQ    run_near+16(AX), R10
-	VMOVDQU (R10)(SI*8), Y2
-	MOVQ    run_near+24(AX), R10
-	VMOVDQU (R10)(SI*8), Y3
-	MOVQ    run_near+32(AX), R10
-	VMOVDQU (R10)(SI*8), Y4
-	MOVQ    run_near+40(AX), R10
-	VMOVDQU (R10)(SI*8), Y5
-	CMPQ    run_signs+0(AX), $0x00
-	JEQ     unsigned42
-	MOVQ    run_signs+0(AX), R10
-	VPXOR   (R10)(SI*8), Y0, Y0
-	MOVQ    run_signs+8(AX), R10
-	VPXOR   (R10)(SI*8), Y1, Y1
-	MOVQ    run_signs+16(AX), R10
-	VPXOR   (R10)(SI*8), Y2, Y2
-	MOVQ    run_signs+24(AX), R10
-	VPXOR   (R10)(SI*8), Y3, Y3
-	MOVQ    run_signs+32(AX), R10
-	VPXOR   (R10)(SI*8), Y4, Y4
-	MOVQ    run_signs+40(AX), R10
-	VPXOR   (R10)(SI*8), Y5, Y5
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU    (R10)(SI*8), Y0
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU    (R10)(SI*8), Y1
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU    (R10)(SI*8), Y2
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU    (R10)(SI*8), Y3
+	MOVQ       run_near+32(AX), R10
+	VMOVDQU    (R10)(SI*8), Y4
+	MOVQ       run_near+40(AX), R10
+	VMOVDQU    (R10)(SI*8), Y5
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned42
+	MOVQ       run_signs+0(AX), R10
+	VPXOR      (R10)(SI*8), Y0, Y0
+	MOVQ       run_signs+8(AX), R10
+	VPXOR      (R10)(SI*8), Y1, Y1
+	MOVQ       run_signs+16(AX), R10
+	VPXOR      (R10)(SI*8), Y2, Y2
+	MOVQ       run_signs+24(AX), R10
+	VPXOR      (R10)(SI*8), Y3, Y3
+	MOVQ       run_signs+32(AX), R10
+	VPXOR      (R10)(SI*8), Y4, Y4
+	MOVQ       run_signs+40(AX), R10
+	VPXOR      (R10)(SI*8), Y5, Y5
 
 unsigned42:
 	VPOR    Y5, Y0, Y6
@@ -3347,12 +3383,12 @@ unsigned43:
 	VMOVDQU      Y5, scratch_table+1696(BX)
 	VMOVDQU      Y0, scratch_table+1824(BX)
 	VMOVDQU      Y1, scratch_table+1952(BX)
-	VMOVDQU      stripStreams_Lanes+0(DX), Y0
-	VMOVDQU      stripStreams_Lanes+128(DX), Y1
-	VMOVDQU      stripStreams_Lanes+256(DX), Y2
-	VMOVDQU      stripStreams_Lanes+32(DX), Y3
-	VMOVDQU      stripStreams_Lanes+160(DX), Y4
-	VMOVDQU      stripStreams_Lanes+288(DX), Y5
+	VMOVDQU      strip_Lanes+0(DX), Y0
+	VMOVDQU      strip_Lanes+128(DX), Y1
+	VMOVDQU      strip_Lanes+256(DX), Y2
+	VMOVDQU      strip_Lanes+32(DX), Y3
+	VMOVDQU      strip_Lanes+160(DX), Y4
+	VMOVDQU      strip_Lanes+288(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	MOVBLZX      Rule_changes+2(CX), R12
@@ -3672,12 +3708,12 @@ unsigned43:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+0(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+128(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+256(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+32(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+160(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+288(DX)
+	VMOVDQU      Y0, strip_Lanes+0(DX)
+	VMOVDQU      Y1, strip_Lanes+128(DX)
+	VMOVDQU      Y2, strip_Lanes+256(DX)
+	VMOVDQU      Y3, strip_Lanes+32(DX)
+	VMOVDQU      Y4, strip_Lanes+160(DX)
+	VMOVDQU      Y5, strip_Lanes+288(DX)
 	CMPQ         R9, $0x08
 	JLT          tail44
 	MOVQ         run_spins+0(AX), R11
@@ -3872,12 +3908,12 @@ unsigned47:
 	VMOVDQU      Y5, scratch_table+1696(BX)
 	VMOVDQU      Y0, scratch_table+1824(BX)
 	VMOVDQU      Y1, scratch_table+1952(BX)
-	VMOVDQU      stripStreams_Lanes+64(DX), Y0
-	VMOVDQU      stripStreams_Lanes+192(DX), Y1
-	VMOVDQU      stripStreams_Lanes+320(DX), Y2
-	VMOVDQU      stripStreams_Lanes+96(DX), Y3
-	VMOVDQU      stripStreams_Lanes+224(DX), Y4
-	VMOVDQU      stripStreams_Lanes+352(DX), Y5
+	VMOVDQU      strip_Lanes+64(DX), Y0
+	VMOVDQU      strip_Lanes+192(DX), Y1
+	VMOVDQU      strip_Lanes+320(DX), Y2
+	VMOVDQU      strip_Lanes+96(DX), Y3
+	VMOVDQU      strip_Lanes+224(DX), Y4
+	VMOVDQU      strip_Lanes+352(DX), Y5
 	MOVBLZX      Rule_changes+0(CX), R10
 	MOVBLZX      Rule_changes+1(CX), R11
 	MOVBLZX      Rule_changes+2(CX), R12
@@ -4197,12 +4233,12 @@ unsigned47:
 	VMOVMSKPD    Y8, R11
 	SHLQ         $0x04, R11
 	ORQ          R11, R10
-	VMOVDQU      Y0, stripStreams_Lanes+64(DX)
-	VMOVDQU      Y1, stripStreams_Lanes+192(DX)
-	VMOVDQU      Y2, stripStreams_Lanes+320(DX)
-	VMOVDQU      Y3, stripStreams_Lanes+96(DX)
-	VMOVDQU      Y4, stripStreams_Lanes+224(DX)
-	VMOVDQU      Y5, stripStreams_Lanes+352(DX)
+	VMOVDQU      Y0, strip_Lanes+64(DX)
+	VMOVDQU      Y1, strip_Lanes+192(DX)
+	VMOVDQU      Y2, strip_Lanes+320(DX)
+	VMOVDQU      Y3, strip_Lanes+96(DX)
+	VMOVDQU      Y4, strip_Lanes+224(DX)
+	VMOVDQU      Y5, strip_Lanes+352(DX)
 	CMPQ         R9, $0x08
 	JLT          tail48
 	MOVQ         run_spins+0(AX), R11
@@ -4246,13 +4282,13 @@ stored49:
 	ADDQ         $0x08, SI
 	SUBQ         $0x08, R9
 	JGT          loop41
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done52
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -4280,8 +4316,8 @@ nextBit51:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -4300,9 +4336,9 @@ nextBit51:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord50
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done52:
 	RET
@@ -4310,32 +4346,38 @@ done52:
 other40:
 	UD2
 
-// func countAVX2(r *byte, degree int) (up int, broken int)
+// func countAVX2(r *byte, degree int, both bool) (up int, broken int)
 // Requires: AVX, AVX2
-TEXT ·countAVX2(SB), NOSPLIT, $0-32
-	MOVQ    r+0(FP), AX
-	MOVQ    degree+8(FP), CX
-	VPXOR   X0, X0, X0
-	VPXOR   X1, X1, X1
-	VMOVDQU nibbleCounts<>+0(SB), Y2
-	VMOVDQU lowNibbles<>+0(SB), Y3
-	VPXOR   X4, X4, X4
-	MOVQ    $0x00000000, DX
-	MOVQ    run_length+0(AX), BX
-	CMPQ    CX, $0x04
-	JNE     other54
-	CMPQ    run_signs+0(AX), $0x00
-	JNE     other54
+TEXT ·countAVX2(SB), NOSPLIT, $0-40
+	MOVQ         r+0(FP), AX
+	MOVQ         degree+8(FP), CX
+	MOVB         both+16(FP), DL
+	VPXOR        X0, X0, X0
+	VPXOR        X1, X1, X1
+	VMOVDQU      nibbleCounts<>+0(SB), Y2
+	VMOVDQU      lowNibbles<>+0(SB), Y3
+	VPXOR        X4, X4, X4
+	VPBROADCASTQ run_active+0(AX), Y5
+	MOVQ         $0x00000000, BX
+	MOVQ         run_length+0(AX), SI
+	CMPQ         CX, $0x04
+	JNE          other54
+	TESTB        DL, DL
+	JNE          other55
+	CMPQ         run_signs+0(AX), $0x00
+	JNE          other56
 
-loop55:
-	CMPQ    BX, $0x04
-	JLE     tail56
+next57:
+	CMPQ    SI, $0x04
+	JLE     tail58
 	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y5
+	VMOVDQU (CX)(BX*8), Y5
 	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y6
+	VMOVDQU (CX)(BX*8), Y6
+	VPXOR   Y5, Y6, Y6
 	MOVQ    run_near+16(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y7
+	VMOVDQU (CX)(BX*8), Y7
+	VPXOR   Y5, Y7, Y7
 	VPSRLQ  $0x04, Y6, Y8
 	VPAND   Y3, Y6, Y6
 	VPSHUFB Y6, Y2, Y6
@@ -4359,21 +4401,24 @@ loop55:
 	VPADDB  Y5, Y6, Y5
 	VPSADBW Y4, Y5, Y5
 	VPADDQ  Y5, Y0, Y0
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, BX
-	JMP     loop55
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next57
 
-tail56:
+tail58:
+	MOVQ    SI, DX
 	LEAQ    tailMasks<>+0(SB), CX
-	NEGQ    BX
-	VMOVDQU 64(CX)(BX*8), Y5
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y5
 	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y6
+	VMOVDQU (CX)(BX*8), Y6
 	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y7
+	VMOVDQU (CX)(BX*8), Y7
+	VPXOR   Y6, Y7, Y7
 	VPAND   Y5, Y7, Y7
 	MOVQ    run_near+16(AX), AX
-	VPXOR   (AX)(DX*8), Y6, Y8
+	VMOVDQU (AX)(BX*8), Y8
+	VPXOR   Y6, Y8, Y8
 	VPAND   Y5, Y8, Y8
 	VPSRLQ  $0x04, Y7, Y9
 	VPAND   Y3, Y7, Y7
@@ -4395,6 +4440,399 @@ tail56:
 	VPAND   Y3, Y5, Y5
 	VPSHUFB Y5, Y2, Y5
 	VPAND   Y3, Y6, Y3
+	VPSHUFB Y3, Y2, Y2
+	VPADDB  Y5, Y2, Y2
+	VPSADBW Y4, Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	JMP     done53
+
+other56:
+next59:
+	CMPQ    SI, $0x04
+	JLE     tail60
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y5
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_signs+0(AX), CX
+	VPXOR   (CX)(BX*8), Y6, Y6
+	VPXOR   Y5, Y6, Y6
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	MOVQ    run_signs+16(AX), CX
+	VPXOR   (CX)(BX*8), Y7, Y7
+	VPXOR   Y5, Y7, Y7
+	VPSRLQ  $0x04, Y6, Y8
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y6, Y8, Y6
+	VPSRLQ  $0x04, Y7, Y8
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPAND   Y3, Y8, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSADBW Y4, Y6, Y6
+	VPADDQ  Y6, Y1, Y1
+	VPSRLQ  $0x04, Y5, Y6
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPADDB  Y5, Y6, Y5
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next59
+
+tail60:
+	MOVQ    SI, DX
+	LEAQ    tailMasks<>+0(SB), CX
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y5
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	MOVQ    run_signs+0(AX), CX
+	VPXOR   (CX)(BX*8), Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	VPAND   Y5, Y7, Y7
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	MOVQ    run_signs+16(AX), AX
+	VPXOR   (AX)(BX*8), Y8, Y8
+	VPXOR   Y6, Y8, Y8
+	VPAND   Y5, Y8, Y8
+	VPSRLQ  $0x04, Y7, Y9
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPSRLQ  $0x04, Y8, Y9
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPAND   Y3, Y9, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSADBW Y4, Y7, Y7
+	VPADDQ  Y7, Y1, Y1
+	VPAND   Y5, Y6, Y5
+	VPSRLQ  $0x04, Y5, Y6
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y6, Y3
+	VPSHUFB Y3, Y2, Y2
+	VPADDB  Y5, Y2, Y2
+	VPSADBW Y4, Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	JMP     done53
+
+other55:
+	CMPQ run_signs+0(AX), $0x00
+	JNE  other61
+
+next62:
+	CMPQ    SI, $0x04
+	JLE     tail63
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	VPXOR   Y6, Y7, Y7
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	VPXOR   Y6, Y8, Y8
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	VPXOR   Y6, Y9, Y9
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y10
+	VPXOR   Y6, Y10, Y10
+	VPAND   Y5, Y10, Y10
+	VPSRLQ  $0x04, Y7, Y11
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPAND   Y3, Y11, Y11
+	VPSHUFB Y11, Y2, Y11
+	VPADDB  Y7, Y11, Y7
+	VPSRLQ  $0x04, Y8, Y11
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPAND   Y3, Y11, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y9, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y10, Y8
+	VPAND   Y3, Y10, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSADBW Y4, Y7, Y7
+	VPADDQ  Y7, Y1, Y1
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	VPSRLQ  $0x04, Y6, Y8
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y6, Y8, Y6
+	VPSRLQ  $0x04, Y7, Y8
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPAND   Y3, Y8, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSADBW Y4, Y6, Y6
+	VPADDQ  Y6, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next62
+
+tail63:
+	MOVQ    SI, DX
+	LEAQ    tailMasks<>+0(SB), CX
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y6
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	VPXOR   Y7, Y8, Y8
+	VPAND   Y6, Y8, Y8
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	VPXOR   Y7, Y9, Y9
+	VPAND   Y6, Y9, Y9
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y10
+	VPXOR   Y7, Y10, Y10
+	VPAND   Y6, Y10, Y10
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y11
+	VPXOR   Y7, Y11, Y11
+	VPAND   Y5, Y11, Y5
+	VPAND   Y6, Y5, Y5
+	VPSRLQ  $0x04, Y8, Y11
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPAND   Y3, Y11, Y11
+	VPSHUFB Y11, Y2, Y11
+	VPADDB  Y8, Y11, Y8
+	VPSRLQ  $0x04, Y9, Y11
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPAND   Y3, Y11, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y10, Y9
+	VPAND   Y3, Y10, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y5, Y9
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPADDB  Y8, Y5, Y5
+	VPAND   Y3, Y9, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y5, Y8, Y5
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y1, Y1
+	VPAND   Y6, Y7, Y5
+	MOVQ    run_near+0(AX), AX
+	VMOVDQU (AX)(BX*8), Y7
+	VPAND   Y6, Y7, Y6
+	VPSRLQ  $0x04, Y5, Y7
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y5, Y7, Y5
+	VPSRLQ  $0x04, Y6, Y7
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPADDB  Y5, Y6, Y5
+	VPAND   Y3, Y7, Y3
+	VPSHUFB Y3, Y2, Y2
+	VPADDB  Y5, Y2, Y2
+	VPSADBW Y4, Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	JMP     done53
+
+other61:
+next64:
+	CMPQ    SI, $0x04
+	JLE     tail65
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	MOVQ    run_signs+0(AX), CX
+	VPXOR   (CX)(BX*8), Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	MOVQ    run_signs+8(AX), CX
+	VPXOR   (CX)(BX*8), Y8, Y8
+	VPXOR   Y6, Y8, Y8
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	MOVQ    run_signs+16(AX), CX
+	VPXOR   (CX)(BX*8), Y9, Y9
+	VPXOR   Y6, Y9, Y9
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y10
+	MOVQ    run_signs+24(AX), CX
+	VPXOR   (CX)(BX*8), Y10, Y10
+	VPXOR   Y6, Y10, Y10
+	VPAND   Y5, Y10, Y10
+	VPSRLQ  $0x04, Y7, Y11
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPAND   Y3, Y11, Y11
+	VPSHUFB Y11, Y2, Y11
+	VPADDB  Y7, Y11, Y7
+	VPSRLQ  $0x04, Y8, Y11
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPAND   Y3, Y11, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y9, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y10, Y8
+	VPAND   Y3, Y10, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSADBW Y4, Y7, Y7
+	VPADDQ  Y7, Y1, Y1
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	VPSRLQ  $0x04, Y6, Y8
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y6, Y8, Y6
+	VPSRLQ  $0x04, Y7, Y8
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPAND   Y3, Y8, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSADBW Y4, Y6, Y6
+	VPADDQ  Y6, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next64
+
+tail65:
+	MOVQ    SI, DX
+	LEAQ    tailMasks<>+0(SB), CX
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y6
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	MOVQ    run_signs+0(AX), CX
+	VPXOR   (CX)(BX*8), Y8, Y8
+	VPXOR   Y7, Y8, Y8
+	VPAND   Y6, Y8, Y8
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	MOVQ    run_signs+8(AX), CX
+	VPXOR   (CX)(BX*8), Y9, Y9
+	VPXOR   Y7, Y9, Y9
+	VPAND   Y6, Y9, Y9
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y10
+	MOVQ    run_signs+16(AX), CX
+	VPXOR   (CX)(BX*8), Y10, Y10
+	VPXOR   Y7, Y10, Y10
+	VPAND   Y6, Y10, Y10
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y11
+	MOVQ    run_signs+24(AX), CX
+	VPXOR   (CX)(BX*8), Y11, Y11
+	VPXOR   Y7, Y11, Y11
+	VPAND   Y5, Y11, Y5
+	VPAND   Y6, Y5, Y5
+	VPSRLQ  $0x04, Y8, Y11
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPAND   Y3, Y11, Y11
+	VPSHUFB Y11, Y2, Y11
+	VPADDB  Y8, Y11, Y8
+	VPSRLQ  $0x04, Y9, Y11
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPAND   Y3, Y11, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y10, Y9
+	VPAND   Y3, Y10, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y5, Y9
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPADDB  Y8, Y5, Y5
+	VPAND   Y3, Y9, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y5, Y8, Y5
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y1, Y1
+	VPAND   Y6, Y7, Y5
+	MOVQ    run_near+0(AX), AX
+	VMOVDQU (AX)(BX*8), Y7
+	VPAND   Y6, Y7, Y6
+	VPSRLQ  $0x04, Y5, Y7
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y5, Y7, Y5
+	VPSRLQ  $0x04, Y6, Y7
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPADDB  Y5, Y6, Y5
+	VPAND   Y3, Y7, Y3
 	VPSHUFB Y3, Y2, Y2
 	VPADDB  Y5, Y2, Y2
 	VPSADBW Y4, Y2, Y2
@@ -4402,24 +4840,298 @@ tail56:
 	JMP     done53
 
 other54:
-	CMPQ CX, $0x04
-	JNE  other57
-	CMPQ run_signs+0(AX), $0x00
-	JEQ  other57
+	TESTB DL, DL
+	JNE   other66
+	CMPQ  run_signs+0(AX), $0x00
+	JNE   other67
 
-loop58:
-	CMPQ    BX, $0x04
-	JLE     tail59
+next68:
+	CMPQ    SI, $0x04
+	JLE     tail69
 	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y5
+	VMOVDQU (CX)(BX*8), Y5
 	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y6
-	MOVQ    run_signs+0(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y6
+	VMOVDQU (CX)(BX*8), Y6
+	VPXOR   Y5, Y6, Y6
 	MOVQ    run_near+16(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y7
+	VMOVDQU (CX)(BX*8), Y7
+	VPXOR   Y5, Y7, Y7
+	MOVQ    run_near+32(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	VPXOR   Y5, Y8, Y8
+	VPSRLQ  $0x04, Y6, Y9
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y6, Y9, Y6
+	VPSRLQ  $0x04, Y7, Y9
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPAND   Y3, Y9, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSRLQ  $0x04, Y8, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y6, Y8, Y6
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSADBW Y4, Y6, Y6
+	VPADDQ  Y6, Y1, Y1
+	VPSRLQ  $0x04, Y5, Y6
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPADDB  Y5, Y6, Y5
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next68
+
+tail69:
+	MOVQ    SI, DX
+	LEAQ    tailMasks<>+0(SB), CX
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y5
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	VPXOR   Y6, Y7, Y7
+	VPAND   Y5, Y7, Y7
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	VPXOR   Y6, Y8, Y8
+	VPAND   Y5, Y8, Y8
+	MOVQ    run_near+32(AX), AX
+	VMOVDQU (AX)(BX*8), Y9
+	VPXOR   Y6, Y9, Y9
+	VPAND   Y5, Y9, Y9
+	VPSRLQ  $0x04, Y7, Y10
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPAND   Y3, Y10, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y7, Y10, Y7
+	VPSRLQ  $0x04, Y8, Y10
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPAND   Y3, Y10, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y9, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSADBW Y4, Y7, Y7
+	VPADDQ  Y7, Y1, Y1
+	VPAND   Y5, Y6, Y5
+	VPSRLQ  $0x04, Y5, Y6
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y6, Y3
+	VPSHUFB Y3, Y2, Y2
+	VPADDB  Y5, Y2, Y2
+	VPSADBW Y4, Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	JMP     done53
+
+other67:
+next70:
+	CMPQ    SI, $0x04
+	JLE     tail71
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y5
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_signs+0(AX), CX
+	VPXOR   (CX)(BX*8), Y6, Y6
+	VPXOR   Y5, Y6, Y6
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
 	MOVQ    run_signs+16(AX), CX
-	VPXOR   (CX)(DX*8), Y7, Y7
+	VPXOR   (CX)(BX*8), Y7, Y7
+	VPXOR   Y5, Y7, Y7
+	MOVQ    run_near+32(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	MOVQ    run_signs+32(AX), CX
+	VPXOR   (CX)(BX*8), Y8, Y8
+	VPXOR   Y5, Y8, Y8
+	VPSRLQ  $0x04, Y6, Y9
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y6, Y9, Y6
+	VPSRLQ  $0x04, Y7, Y9
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPAND   Y3, Y9, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSRLQ  $0x04, Y8, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y6, Y8, Y6
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSADBW Y4, Y6, Y6
+	VPADDQ  Y6, Y1, Y1
+	VPSRLQ  $0x04, Y5, Y6
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPADDB  Y5, Y6, Y5
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next70
+
+tail71:
+	MOVQ    SI, DX
+	LEAQ    tailMasks<>+0(SB), CX
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y5
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	MOVQ    run_signs+0(AX), CX
+	VPXOR   (CX)(BX*8), Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	VPAND   Y5, Y7, Y7
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	MOVQ    run_signs+16(AX), CX
+	VPXOR   (CX)(BX*8), Y8, Y8
+	VPXOR   Y6, Y8, Y8
+	VPAND   Y5, Y8, Y8
+	MOVQ    run_near+32(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	MOVQ    run_signs+32(AX), AX
+	VPXOR   (AX)(BX*8), Y9, Y9
+	VPXOR   Y6, Y9, Y9
+	VPAND   Y5, Y9, Y9
+	VPSRLQ  $0x04, Y7, Y10
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPAND   Y3, Y10, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y7, Y10, Y7
+	VPSRLQ  $0x04, Y8, Y10
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPAND   Y3, Y10, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y9, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSADBW Y4, Y7, Y7
+	VPADDQ  Y7, Y1, Y1
+	VPAND   Y5, Y6, Y5
+	VPSRLQ  $0x04, Y5, Y6
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y6, Y3
+	VPSHUFB Y3, Y2, Y2
+	VPADDB  Y5, Y2, Y2
+	VPSADBW Y4, Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	JMP     done53
+
+other66:
+	CMPQ run_signs+0(AX), $0x00
+	JNE  other72
+
+next73:
+	CMPQ    SI, $0x04
+	JLE     tail74
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y6
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	VPXOR   Y6, Y7, Y7
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	VPXOR   Y6, Y8, Y8
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	VPXOR   Y6, Y9, Y9
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y10
+	VPXOR   Y6, Y10, Y10
+	VPAND   Y5, Y10, Y10
+	MOVQ    run_near+32(AX), CX
+	VMOVDQU (CX)(BX*8), Y11
+	VPXOR   Y6, Y11, Y11
+	MOVQ    run_near+40(AX), CX
+	VMOVDQU (CX)(BX*8), Y12
+	VPXOR   Y6, Y12, Y12
+	VPAND   Y5, Y12, Y12
+	VPSRLQ  $0x04, Y7, Y13
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPAND   Y3, Y13, Y13
+	VPSHUFB Y13, Y2, Y13
+	VPADDB  Y7, Y13, Y7
+	VPSRLQ  $0x04, Y8, Y13
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPAND   Y3, Y13, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y9, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y10, Y8
+	VPAND   Y3, Y10, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y11, Y8
+	VPAND   Y3, Y11, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y12, Y8
+	VPAND   Y3, Y12, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSADBW Y4, Y7, Y7
+	VPADDQ  Y7, Y1, Y1
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
 	VPSRLQ  $0x04, Y6, Y8
 	VPAND   Y3, Y6, Y6
 	VPSHUFB Y6, Y2, Y6
@@ -4434,249 +5146,157 @@ loop58:
 	VPSHUFB Y7, Y2, Y7
 	VPADDB  Y6, Y7, Y6
 	VPSADBW Y4, Y6, Y6
-	VPADDQ  Y6, Y1, Y1
-	VPSRLQ  $0x04, Y5, Y6
-	VPAND   Y3, Y5, Y5
-	VPSHUFB Y5, Y2, Y5
-	VPAND   Y3, Y6, Y6
-	VPSHUFB Y6, Y2, Y6
-	VPADDB  Y5, Y6, Y5
-	VPSADBW Y4, Y5, Y5
-	VPADDQ  Y5, Y0, Y0
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, BX
-	JMP     loop58
+	VPADDQ  Y6, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next73
 
-tail59:
+tail74:
+	MOVQ    SI, DX
 	LEAQ    tailMasks<>+0(SB), CX
-	NEGQ    BX
-	VMOVDQU 64(CX)(BX*8), Y5
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y6
 	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y6
+	VMOVDQU (CX)(BX*8), Y7
 	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y7
-	MOVQ    run_signs+0(AX), CX
-	VPXOR   (CX)(DX*8), Y7, Y7
-	VPAND   Y5, Y7, Y7
+	VMOVDQU (CX)(BX*8), Y8
+	VPXOR   Y7, Y8, Y8
+	VPAND   Y6, Y8, Y8
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	VPXOR   Y7, Y9, Y9
+	VPAND   Y6, Y9, Y9
 	MOVQ    run_near+16(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y8
-	MOVQ    run_signs+16(AX), AX
-	VPXOR   (AX)(DX*8), Y8, Y8
-	VPAND   Y5, Y8, Y8
-	VPSRLQ  $0x04, Y7, Y9
-	VPAND   Y3, Y7, Y7
-	VPSHUFB Y7, Y2, Y7
-	VPAND   Y3, Y9, Y9
-	VPSHUFB Y9, Y2, Y9
-	VPADDB  Y7, Y9, Y7
-	VPSRLQ  $0x04, Y8, Y9
+	VMOVDQU (CX)(BX*8), Y10
+	VPXOR   Y7, Y10, Y10
+	VPAND   Y6, Y10, Y10
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y11
+	VPXOR   Y7, Y11, Y11
+	VPAND   Y5, Y11, Y11
+	VPAND   Y6, Y11, Y11
+	MOVQ    run_near+32(AX), CX
+	VMOVDQU (CX)(BX*8), Y12
+	VPXOR   Y7, Y12, Y12
+	VPAND   Y6, Y12, Y12
+	MOVQ    run_near+40(AX), CX
+	VMOVDQU (CX)(BX*8), Y13
+	VPXOR   Y7, Y13, Y13
+	VPAND   Y5, Y13, Y5
+	VPAND   Y6, Y5, Y5
+	VPSRLQ  $0x04, Y8, Y13
 	VPAND   Y3, Y8, Y8
 	VPSHUFB Y8, Y2, Y8
-	VPADDB  Y7, Y8, Y7
+	VPAND   Y3, Y13, Y13
+	VPSHUFB Y13, Y2, Y13
+	VPADDB  Y8, Y13, Y8
+	VPSRLQ  $0x04, Y9, Y13
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPAND   Y3, Y13, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y10, Y9
+	VPAND   Y3, Y10, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y11, Y9
+	VPAND   Y3, Y11, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y12, Y9
+	VPAND   Y3, Y12, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y5, Y9
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPADDB  Y8, Y5, Y5
 	VPAND   Y3, Y9, Y8
 	VPSHUFB Y8, Y2, Y8
-	VPADDB  Y7, Y8, Y7
-	VPSADBW Y4, Y7, Y7
-	VPADDQ  Y7, Y1, Y1
-	VPAND   Y5, Y6, Y5
-	VPSRLQ  $0x04, Y5, Y6
+	VPADDB  Y5, Y8, Y5
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y1, Y1
+	VPAND   Y6, Y7, Y5
+	MOVQ    run_near+0(AX), AX
+	VMOVDQU (AX)(BX*8), Y7
+	VPAND   Y6, Y7, Y6
+	VPSRLQ  $0x04, Y5, Y7
 	VPAND   Y3, Y5, Y5
 	VPSHUFB Y5, Y2, Y5
-	VPAND   Y3, Y6, Y3
-	VPSHUFB Y3, Y2, Y2
-	VPADDB  Y5, Y2, Y2
-	VPSADBW Y4, Y2, Y2
-	VPADDQ  Y2, Y0, Y0
-	JMP     done53
-
-other57:
-	CMPQ CX, $0x06
-	JNE  other60
-	CMPQ run_signs+0(AX), $0x00
-	JNE  other60
-
-loop61:
-	CMPQ    BX, $0x04
-	JLE     tail62
-	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y5
-	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y6
-	MOVQ    run_near+16(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y7
-	MOVQ    run_near+32(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y8
-	VPSRLQ  $0x04, Y6, Y9
-	VPAND   Y3, Y6, Y6
-	VPSHUFB Y6, Y2, Y6
-	VPAND   Y3, Y9, Y9
-	VPSHUFB Y9, Y2, Y9
-	VPADDB  Y6, Y9, Y6
-	VPSRLQ  $0x04, Y7, Y9
 	VPAND   Y3, Y7, Y7
 	VPSHUFB Y7, Y2, Y7
-	VPADDB  Y6, Y7, Y6
-	VPAND   Y3, Y9, Y7
-	VPSHUFB Y7, Y2, Y7
-	VPADDB  Y6, Y7, Y6
-	VPSRLQ  $0x04, Y8, Y7
-	VPAND   Y3, Y8, Y8
-	VPSHUFB Y8, Y2, Y8
-	VPADDB  Y6, Y8, Y6
-	VPAND   Y3, Y7, Y7
-	VPSHUFB Y7, Y2, Y7
-	VPADDB  Y6, Y7, Y6
-	VPSADBW Y4, Y6, Y6
-	VPADDQ  Y6, Y1, Y1
-	VPSRLQ  $0x04, Y5, Y6
-	VPAND   Y3, Y5, Y5
-	VPSHUFB Y5, Y2, Y5
+	VPADDB  Y5, Y7, Y5
+	VPSRLQ  $0x04, Y6, Y7
 	VPAND   Y3, Y6, Y6
 	VPSHUFB Y6, Y2, Y6
 	VPADDB  Y5, Y6, Y5
-	VPSADBW Y4, Y5, Y5
-	VPADDQ  Y5, Y0, Y0
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, BX
-	JMP     loop61
-
-tail62:
-	LEAQ    tailMasks<>+0(SB), CX
-	NEGQ    BX
-	VMOVDQU 64(CX)(BX*8), Y5
-	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y6
-	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y7
-	VPAND   Y5, Y7, Y7
-	MOVQ    run_near+16(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y8
-	VPAND   Y5, Y8, Y8
-	MOVQ    run_near+32(AX), AX
-	VPXOR   (AX)(DX*8), Y6, Y9
-	VPAND   Y5, Y9, Y9
-	VPSRLQ  $0x04, Y7, Y10
-	VPAND   Y3, Y7, Y7
-	VPSHUFB Y7, Y2, Y7
-	VPAND   Y3, Y10, Y10
-	VPSHUFB Y10, Y2, Y10
-	VPADDB  Y7, Y10, Y7
-	VPSRLQ  $0x04, Y8, Y10
-	VPAND   Y3, Y8, Y8
-	VPSHUFB Y8, Y2, Y8
-	VPADDB  Y7, Y8, Y7
-	VPAND   Y3, Y10, Y8
-	VPSHUFB Y8, Y2, Y8
-	VPADDB  Y7, Y8, Y7
-	VPSRLQ  $0x04, Y9, Y8
-	VPAND   Y3, Y9, Y9
-	VPSHUFB Y9, Y2, Y9
-	VPADDB  Y7, Y9, Y7
-	VPAND   Y3, Y8, Y8
-	VPSHUFB Y8, Y2, Y8
-	VPADDB  Y7, Y8, Y7
-	VPSADBW Y4, Y7, Y7
-	VPADDQ  Y7, Y1, Y1
-	VPAND   Y5, Y6, Y5
-	VPSRLQ  $0x04, Y5, Y6
-	VPAND   Y3, Y5, Y5
-	VPSHUFB Y5, Y2, Y5
-	VPAND   Y3, Y6, Y3
+	VPAND   Y3, Y7, Y3
 	VPSHUFB Y3, Y2, Y2
 	VPADDB  Y5, Y2, Y2
 	VPSADBW Y4, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
 	JMP     done53
 
-other60:
-	CMPQ CX, $0x06
-	JNE  other63
-	CMPQ run_signs+0(AX), $0x00
-	JEQ  other63
-
-loop64:
-	CMPQ    BX, $0x04
-	JLE     tail65
+other72:
+next75:
+	CMPQ    SI, $0x04
+	JLE     tail76
 	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y5
+	VMOVDQU (CX)(BX*8), Y6
 	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y6
+	VMOVDQU (CX)(BX*8), Y7
 	MOVQ    run_signs+0(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y6
+	VPXOR   (CX)(BX*8), Y7, Y7
+	VPXOR   Y6, Y7, Y7
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	MOVQ    run_signs+8(AX), CX
+	VPXOR   (CX)(BX*8), Y8, Y8
+	VPXOR   Y6, Y8, Y8
 	MOVQ    run_near+16(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y7
+	VMOVDQU (CX)(BX*8), Y9
 	MOVQ    run_signs+16(AX), CX
-	VPXOR   (CX)(DX*8), Y7, Y7
+	VPXOR   (CX)(BX*8), Y9, Y9
+	VPXOR   Y6, Y9, Y9
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y10
+	MOVQ    run_signs+24(AX), CX
+	VPXOR   (CX)(BX*8), Y10, Y10
+	VPXOR   Y6, Y10, Y10
+	VPAND   Y5, Y10, Y10
 	MOVQ    run_near+32(AX), CX
-	VPXOR   (CX)(DX*8), Y5, Y8
+	VMOVDQU (CX)(BX*8), Y11
 	MOVQ    run_signs+32(AX), CX
-	VPXOR   (CX)(DX*8), Y8, Y8
-	VPSRLQ  $0x04, Y6, Y9
-	VPAND   Y3, Y6, Y6
-	VPSHUFB Y6, Y2, Y6
-	VPAND   Y3, Y9, Y9
-	VPSHUFB Y9, Y2, Y9
-	VPADDB  Y6, Y9, Y6
-	VPSRLQ  $0x04, Y7, Y9
+	VPXOR   (CX)(BX*8), Y11, Y11
+	VPXOR   Y6, Y11, Y11
+	MOVQ    run_near+40(AX), CX
+	VMOVDQU (CX)(BX*8), Y12
+	MOVQ    run_signs+40(AX), CX
+	VPXOR   (CX)(BX*8), Y12, Y12
+	VPXOR   Y6, Y12, Y12
+	VPAND   Y5, Y12, Y12
+	VPSRLQ  $0x04, Y7, Y13
 	VPAND   Y3, Y7, Y7
 	VPSHUFB Y7, Y2, Y7
-	VPADDB  Y6, Y7, Y6
-	VPAND   Y3, Y9, Y7
-	VPSHUFB Y7, Y2, Y7
-	VPADDB  Y6, Y7, Y6
-	VPSRLQ  $0x04, Y8, Y7
-	VPAND   Y3, Y8, Y8
-	VPSHUFB Y8, Y2, Y8
-	VPADDB  Y6, Y8, Y6
-	VPAND   Y3, Y7, Y7
-	VPSHUFB Y7, Y2, Y7
-	VPADDB  Y6, Y7, Y6
-	VPSADBW Y4, Y6, Y6
-	VPADDQ  Y6, Y1, Y1
-	VPSRLQ  $0x04, Y5, Y6
-	VPAND   Y3, Y5, Y5
-	VPSHUFB Y5, Y2, Y5
-	VPAND   Y3, Y6, Y6
-	VPSHUFB Y6, Y2, Y6
-	VPADDB  Y5, Y6, Y5
-	VPSADBW Y4, Y5, Y5
-	VPADDQ  Y5, Y0, Y0
-	ADDQ    $0x04, DX
-	SUBQ    $0x04, BX
-	JMP     loop64
-
-tail65:
-	LEAQ    tailMasks<>+0(SB), CX
-	NEGQ    BX
-	VMOVDQU 64(CX)(BX*8), Y5
-	MOVQ    run_spins+0(AX), CX
-	VMOVDQU (CX)(DX*8), Y6
-	MOVQ    run_near+0(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y7
-	MOVQ    run_signs+0(AX), CX
-	VPXOR   (CX)(DX*8), Y7, Y7
-	VPAND   Y5, Y7, Y7
-	MOVQ    run_near+16(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y8
-	MOVQ    run_signs+16(AX), CX
-	VPXOR   (CX)(DX*8), Y8, Y8
-	VPAND   Y5, Y8, Y8
-	MOVQ    run_near+32(AX), CX
-	VPXOR   (CX)(DX*8), Y6, Y9
-	MOVQ    run_signs+32(AX), AX
-	VPXOR   (AX)(DX*8), Y9, Y9
-	VPAND   Y5, Y9, Y9
-	VPSRLQ  $0x04, Y7, Y10
-	VPAND   Y3, Y7, Y7
-	VPSHUFB Y7, Y2, Y7
-	VPAND   Y3, Y10, Y10
-	VPSHUFB Y10, Y2, Y10
-	VPADDB  Y7, Y10, Y7
-	VPSRLQ  $0x04, Y8, Y10
+	VPAND   Y3, Y13, Y13
+	VPSHUFB Y13, Y2, Y13
+	VPADDB  Y7, Y13, Y7
+	VPSRLQ  $0x04, Y8, Y13
 	VPAND   Y3, Y8, Y8
 	VPSHUFB Y8, Y2, Y8
 	VPADDB  Y7, Y8, Y7
-	VPAND   Y3, Y10, Y8
+	VPAND   Y3, Y13, Y8
 	VPSHUFB Y8, Y2, Y8
 	VPADDB  Y7, Y8, Y7
 	VPSRLQ  $0x04, Y9, Y8
@@ -4686,21 +5306,157 @@ tail65:
 	VPAND   Y3, Y8, Y8
 	VPSHUFB Y8, Y2, Y8
 	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y10, Y8
+	VPAND   Y3, Y10, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y11, Y8
+	VPAND   Y3, Y11, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
+	VPSRLQ  $0x04, Y12, Y8
+	VPAND   Y3, Y12, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y7, Y9, Y7
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y7, Y8, Y7
 	VPSADBW Y4, Y7, Y7
 	VPADDQ  Y7, Y1, Y1
-	VPAND   Y5, Y6, Y5
-	VPSRLQ  $0x04, Y5, Y6
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	VPSRLQ  $0x04, Y6, Y8
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y6, Y8, Y6
+	VPSRLQ  $0x04, Y7, Y8
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPAND   Y3, Y8, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y6, Y7, Y6
+	VPSADBW Y4, Y6, Y6
+	VPADDQ  Y6, Y0, Y0
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, SI
+	JMP     next75
+
+tail76:
+	MOVQ    SI, DX
+	LEAQ    tailMasks<>+0(SB), CX
+	NEGQ    DX
+	VMOVDQU 64(CX)(DX*8), Y6
+	MOVQ    run_spins+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y7
+	MOVQ    run_near+0(AX), CX
+	VMOVDQU (CX)(BX*8), Y8
+	MOVQ    run_signs+0(AX), CX
+	VPXOR   (CX)(BX*8), Y8, Y8
+	VPXOR   Y7, Y8, Y8
+	VPAND   Y6, Y8, Y8
+	MOVQ    run_near+8(AX), CX
+	VMOVDQU (CX)(BX*8), Y9
+	MOVQ    run_signs+8(AX), CX
+	VPXOR   (CX)(BX*8), Y9, Y9
+	VPXOR   Y7, Y9, Y9
+	VPAND   Y6, Y9, Y9
+	MOVQ    run_near+16(AX), CX
+	VMOVDQU (CX)(BX*8), Y10
+	MOVQ    run_signs+16(AX), CX
+	VPXOR   (CX)(BX*8), Y10, Y10
+	VPXOR   Y7, Y10, Y10
+	VPAND   Y6, Y10, Y10
+	MOVQ    run_near+24(AX), CX
+	VMOVDQU (CX)(BX*8), Y11
+	MOVQ    run_signs+24(AX), CX
+	VPXOR   (CX)(BX*8), Y11, Y11
+	VPXOR   Y7, Y11, Y11
+	VPAND   Y5, Y11, Y11
+	VPAND   Y6, Y11, Y11
+	MOVQ    run_near+32(AX), CX
+	VMOVDQU (CX)(BX*8), Y12
+	MOVQ    run_signs+32(AX), CX
+	VPXOR   (CX)(BX*8), Y12, Y12
+	VPXOR   Y7, Y12, Y12
+	VPAND   Y6, Y12, Y12
+	MOVQ    run_near+40(AX), CX
+	VMOVDQU (CX)(BX*8), Y13
+	MOVQ    run_signs+40(AX), CX
+	VPXOR   (CX)(BX*8), Y13, Y13
+	VPXOR   Y7, Y13, Y13
+	VPAND   Y5, Y13, Y5
+	VPAND   Y6, Y5, Y5
+	VPSRLQ  $0x04, Y8, Y13
+	VPAND   Y3, Y8, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPAND   Y3, Y13, Y13
+	VPSHUFB Y13, Y2, Y13
+	VPADDB  Y8, Y13, Y8
+	VPSRLQ  $0x04, Y9, Y13
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPAND   Y3, Y13, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y10, Y9
+	VPAND   Y3, Y10, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y11, Y9
+	VPAND   Y3, Y11, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y12, Y9
+	VPAND   Y3, Y12, Y10
+	VPSHUFB Y10, Y2, Y10
+	VPADDB  Y8, Y10, Y8
+	VPAND   Y3, Y9, Y9
+	VPSHUFB Y9, Y2, Y9
+	VPADDB  Y8, Y9, Y8
+	VPSRLQ  $0x04, Y5, Y9
 	VPAND   Y3, Y5, Y5
 	VPSHUFB Y5, Y2, Y5
-	VPAND   Y3, Y6, Y3
+	VPADDB  Y8, Y5, Y5
+	VPAND   Y3, Y9, Y8
+	VPSHUFB Y8, Y2, Y8
+	VPADDB  Y5, Y8, Y5
+	VPSADBW Y4, Y5, Y5
+	VPADDQ  Y5, Y1, Y1
+	VPAND   Y6, Y7, Y5
+	MOVQ    run_near+0(AX), AX
+	VMOVDQU (AX)(BX*8), Y7
+	VPAND   Y6, Y7, Y6
+	VPSRLQ  $0x04, Y5, Y7
+	VPAND   Y3, Y5, Y5
+	VPSHUFB Y5, Y2, Y5
+	VPAND   Y3, Y7, Y7
+	VPSHUFB Y7, Y2, Y7
+	VPADDB  Y5, Y7, Y5
+	VPSRLQ  $0x04, Y6, Y7
+	VPAND   Y3, Y6, Y6
+	VPSHUFB Y6, Y2, Y6
+	VPADDB  Y5, Y6, Y5
+	VPAND   Y3, Y7, Y3
 	VPSHUFB Y3, Y2, Y2
 	VPADDB  Y5, Y2, Y2
 	VPSADBW Y4, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
-	JMP     done53
-
-other63:
-	UD2
 
 done53:
 	VEXTRACTI128 $0x01, Y0, X2
@@ -4708,13 +5464,13 @@ done53:
 	VPSHUFD      $0xee, X0, X2
 	VPADDQ       X2, X0, X0
 	VMOVQ        X0, AX
-	MOVQ         AX, up+16(FP)
+	MOVQ         AX, up+24(FP)
 	VEXTRACTI128 $0x01, Y1, X0
 	VPADDQ       X0, X1, X1
 	VPSHUFD      $0xee, X1, X0
 	VPADDQ       X0, X1, X1
 	VMOVQ        X1, AX
-	MOVQ         AX, broken+24(FP)
+	MOVQ         AX, broken+32(FP)
 	VZEROUPPER
 	RET
 
@@ -4736,7 +5492,7 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-24
 	VPBROADCASTQ blend_maskB+0(CX), Y5
 	MOVQ         $0x00000000, CX
 
-loop66:
+loop77:
 	VMOVDQU (BX)(CX*8), Y6
 	VPSLLVQ Y0, Y6, Y7
 	VPSRLVQ Y1, Y6, Y6
@@ -4751,6 +5507,6 @@ loop66:
 	VMOVDQU Y6, (AX)(CX*8)
 	ADDQ    $0x04, CX
 	CMPQ    CX, DX
-	JLT     loop66
+	JLT     loop77
 	VZEROUPPER
 	RET

@@ -264,7 +264,7 @@ DATA positions<>+2040(SB)/8, $0x0000000000000000
 GLOBL positions<>(SB), RODATA|NOPTR, $2048
 
 // func updateAVX512(r *byte, rule *byte, streams *byte, s *byte)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, CMOV, POPCNT
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI, BMI2, CMOV, MMX+, POPCNT
 TEXT ·updateAVX512(SB), NOSPLIT, $0-32
 	MOVQ r+0(FP), AX
 	MOVQ rule+8(FP), CX
@@ -276,52 +276,61 @@ TEXT ·updateAVX512(SB), NOSPLIT, $0-32
 	// 4 neighbours, 2 class planes.
 	CMPQ      Rule_planes+0(CX), $0x02
 	JNE       other1
-	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
-	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
-	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
-	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
-	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
-	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
-	MOVQ      stripStreams_Lanes+384(DX), R8
+	VMOVDQU64 strip_Lanes+0(DX), Z0
+	VMOVDQU64 strip_Lanes+128(DX), Z1
+	VMOVDQU64 strip_Lanes+256(DX), Z2
+	VMOVDQU64 strip_Lanes+64(DX), Z3
+	VMOVDQU64 strip_Lanes+192(DX), Z4
+	VMOVDQU64 strip_Lanes+320(DX), Z5
+	MOVQ      strip_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop2:
-	MOVQ      R8, scratch_counts+0(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+8(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+16(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+24(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+32(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+40(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+48(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+56(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+64(BX)
-	INCQ      R8
-	MOVQ      run_near+0(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z6
-	MOVQ      run_near+8(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z7
-	MOVQ      run_near+16(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z8
-	MOVQ      run_near+24(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z9
-	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned3
-	MOVQ      run_signs+0(AX), R10
-	VPXORQ    (R10)(SI*8), Z6, Z6
-	MOVQ      run_signs+8(AX), R10
-	VPXORQ    (R10)(SI*8), Z7, Z7
-	MOVQ      run_signs+16(AX), R10
-	VPXORQ    (R10)(SI*8), Z8, Z8
-	MOVQ      run_signs+24(AX), R10
-	VPXORQ    (R10)(SI*8), Z9, Z9
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z6
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z7
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z8
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z9
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned3
+	MOVQ       run_signs+0(AX), R10
+	VPXORQ     (R10)(SI*8), Z6, Z6
+	MOVQ       run_signs+8(AX), R10
+	VPXORQ     (R10)(SI*8), Z7, Z7
+	MOVQ       run_signs+16(AX), R10
+	VPXORQ     (R10)(SI*8), Z8, Z8
+	MOVQ       run_signs+24(AX), R10
+	VPXORQ     (R10)(SI*8), Z9, Z9
 
 unsigned3:
 	VPORQ        Z7, Z6, Z10
@@ -670,19 +679,19 @@ stored6:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop2
-	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
-	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
-	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
-	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
-	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
-	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	VMOVDQU64    Z0, strip_Lanes+0(DX)
+	VMOVDQU64    Z1, strip_Lanes+128(DX)
+	VMOVDQU64    Z2, strip_Lanes+256(DX)
+	VMOVDQU64    Z3, strip_Lanes+64(DX)
+	VMOVDQU64    Z4, strip_Lanes+192(DX)
+	VMOVDQU64    Z5, strip_Lanes+320(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done9
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -698,8 +707,8 @@ nextBit8:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -718,9 +727,9 @@ nextBit8:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord7
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done9:
 	RET
@@ -729,52 +738,61 @@ other1:
 	// 4 neighbours, 4 class planes.
 	CMPQ      Rule_planes+0(CX), $0x04
 	JNE       other10
-	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
-	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
-	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
-	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
-	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
-	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
-	MOVQ      stripStreams_Lanes+384(DX), R8
+	VMOVDQU64 strip_Lanes+0(DX), Z0
+	VMOVDQU64 strip_Lanes+128(DX), Z1
+	VMOVDQU64 strip_Lanes+256(DX), Z2
+	VMOVDQU64 strip_Lanes+64(DX), Z3
+	VMOVDQU64 strip_Lanes+192(DX), Z4
+	VMOVDQU64 strip_Lanes+320(DX), Z5
+	MOVQ      strip_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop11:
-	MOVQ      R8, scratch_counts+0(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+8(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+16(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+24(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+32(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+40(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+48(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+56(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+64(BX)
-	INCQ      R8
-	MOVQ      run_near+0(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z6
-	MOVQ      run_near+8(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z7
-	MOVQ      run_near+16(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z8
-	MOVQ      run_near+24(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z9
-	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned12
-	MOVQ      run_signs+0(AX), R10
-	VPXORQ    (R10)(SI*8), Z6, Z6
-	MOVQ      run_signs+8(AX), R10
-	VPXORQ    (R10)(SI*8), Z7, Z7
-	MOVQ      run_signs+16(AX), R10
-	VPXORQ    (R10)(SI*8), Z8, Z8
-	MOVQ      run_signs+24(AX), R10
-	VPXORQ    (R10)(SI*8), Z9, Z9
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z6
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z7
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z8
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z9
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned12
+	MOVQ       run_signs+0(AX), R10
+	VPXORQ     (R10)(SI*8), Z6, Z6
+	MOVQ       run_signs+8(AX), R10
+	VPXORQ     (R10)(SI*8), Z7, Z7
+	MOVQ       run_signs+16(AX), R10
+	VPXORQ     (R10)(SI*8), Z8, Z8
+	MOVQ       run_signs+24(AX), R10
+	VPXORQ     (R10)(SI*8), Z9, Z9
 
 unsigned12:
 	VPORQ     Z7, Z6, Z10
@@ -1165,19 +1183,19 @@ stored15:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop11
-	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
-	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
-	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
-	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
-	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
-	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	VMOVDQU64    Z0, strip_Lanes+0(DX)
+	VMOVDQU64    Z1, strip_Lanes+128(DX)
+	VMOVDQU64    Z2, strip_Lanes+256(DX)
+	VMOVDQU64    Z3, strip_Lanes+64(DX)
+	VMOVDQU64    Z4, strip_Lanes+192(DX)
+	VMOVDQU64    Z5, strip_Lanes+320(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done18
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -1199,8 +1217,8 @@ nextBit17:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -1219,9 +1237,9 @@ nextBit17:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord16
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done18:
 	RET
@@ -1230,60 +1248,69 @@ other10:
 	// 6 neighbours, 3 class planes.
 	CMPQ      Rule_planes+0(CX), $0x03
 	JNE       other19
-	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
-	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
-	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
-	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
-	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
-	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
-	MOVQ      stripStreams_Lanes+384(DX), R8
+	VMOVDQU64 strip_Lanes+0(DX), Z0
+	VMOVDQU64 strip_Lanes+128(DX), Z1
+	VMOVDQU64 strip_Lanes+256(DX), Z2
+	VMOVDQU64 strip_Lanes+64(DX), Z3
+	VMOVDQU64 strip_Lanes+192(DX), Z4
+	VMOVDQU64 strip_Lanes+320(DX), Z5
+	MOVQ      strip_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop20:
-	MOVQ      R8, scratch_counts+0(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+8(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+16(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+24(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+32(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+40(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+48(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+56(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+64(BX)
-	INCQ      R8
-	MOVQ      run_near+0(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z6
-	MOVQ      run_near+8(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z7
-	MOVQ      run_near+16(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z8
-	MOVQ      run_near+24(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z9
-	MOVQ      run_near+32(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z10
-	MOVQ      run_near+40(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z11
-	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned21
-	MOVQ      run_signs+0(AX), R10
-	VPXORQ    (R10)(SI*8), Z6, Z6
-	MOVQ      run_signs+8(AX), R10
-	VPXORQ    (R10)(SI*8), Z7, Z7
-	MOVQ      run_signs+16(AX), R10
-	VPXORQ    (R10)(SI*8), Z8, Z8
-	MOVQ      run_signs+24(AX), R10
-	VPXORQ    (R10)(SI*8), Z9, Z9
-	MOVQ      run_signs+32(AX), R10
-	VPXORQ    (R10)(SI*8), Z10, Z10
-	MOVQ      run_signs+40(AX), R10
-	VPXORQ    (R10)(SI*8), Z11, Z11
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z6
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z7
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z8
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z9
+	MOVQ       run_near+32(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z10
+	MOVQ       run_near+40(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z11
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned21
+	MOVQ       run_signs+0(AX), R10
+	VPXORQ     (R10)(SI*8), Z6, Z6
+	MOVQ       run_signs+8(AX), R10
+	VPXORQ     (R10)(SI*8), Z7, Z7
+	MOVQ       run_signs+16(AX), R10
+	VPXORQ     (R10)(SI*8), Z8, Z8
+	MOVQ       run_signs+24(AX), R10
+	VPXORQ     (R10)(SI*8), Z9, Z9
+	MOVQ       run_signs+32(AX), R10
+	VPXORQ     (R10)(SI*8), Z10, Z10
+	MOVQ       run_signs+40(AX), R10
+	VPXORQ     (R10)(SI*8), Z11, Z11
 
 unsigned21:
 	VPORQ        Z11, Z6, Z12
@@ -1704,19 +1731,19 @@ stored24:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop20
-	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
-	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
-	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
-	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
-	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
-	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	VMOVDQU64    Z0, strip_Lanes+0(DX)
+	VMOVDQU64    Z1, strip_Lanes+128(DX)
+	VMOVDQU64    Z2, strip_Lanes+256(DX)
+	VMOVDQU64    Z3, strip_Lanes+64(DX)
+	VMOVDQU64    Z4, strip_Lanes+192(DX)
+	VMOVDQU64    Z5, strip_Lanes+320(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done27
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -1735,8 +1762,8 @@ nextBit26:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -1755,9 +1782,9 @@ nextBit26:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord25
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done27:
 	RET
@@ -1766,60 +1793,69 @@ other19:
 	// 6 neighbours, 6 class planes.
 	CMPQ      Rule_planes+0(CX), $0x06
 	JNE       other28
-	VMOVDQU64 stripStreams_Lanes+0(DX), Z0
-	VMOVDQU64 stripStreams_Lanes+128(DX), Z1
-	VMOVDQU64 stripStreams_Lanes+256(DX), Z2
-	VMOVDQU64 stripStreams_Lanes+64(DX), Z3
-	VMOVDQU64 stripStreams_Lanes+192(DX), Z4
-	VMOVDQU64 stripStreams_Lanes+320(DX), Z5
-	MOVQ      stripStreams_Lanes+384(DX), R8
+	VMOVDQU64 strip_Lanes+0(DX), Z0
+	VMOVDQU64 strip_Lanes+128(DX), Z1
+	VMOVDQU64 strip_Lanes+256(DX), Z2
+	VMOVDQU64 strip_Lanes+64(DX), Z3
+	VMOVDQU64 strip_Lanes+192(DX), Z4
+	VMOVDQU64 strip_Lanes+320(DX), Z5
+	MOVQ      strip_Lanes+384(DX), R8
 	MOVQ      run_length+0(AX), R9
 
 loop29:
-	MOVQ      R8, scratch_counts+0(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+8(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+16(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+24(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+32(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+40(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+48(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+56(BX)
-	INCQ      R8
-	MOVQ      R8, scratch_counts+64(BX)
-	INCQ      R8
-	MOVQ      run_near+0(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z6
-	MOVQ      run_near+8(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z7
-	MOVQ      run_near+16(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z8
-	MOVQ      run_near+24(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z9
-	MOVQ      run_near+32(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z10
-	MOVQ      run_near+40(AX), R10
-	VMOVDQU64 (R10)(SI*8), Z11
-	CMPQ      run_signs+0(AX), $0x00
-	JEQ       unsigned30
-	MOVQ      run_signs+0(AX), R10
-	VPXORQ    (R10)(SI*8), Z6, Z6
-	MOVQ      run_signs+8(AX), R10
-	VPXORQ    (R10)(SI*8), Z7, Z7
-	MOVQ      run_signs+16(AX), R10
-	VPXORQ    (R10)(SI*8), Z8, Z8
-	MOVQ      run_signs+24(AX), R10
-	VPXORQ    (R10)(SI*8), Z9, Z9
-	MOVQ      run_signs+32(AX), R10
-	VPXORQ    (R10)(SI*8), Z10, Z10
-	MOVQ      run_signs+40(AX), R10
-	VPXORQ    (R10)(SI*8), Z11, Z11
+	MOVQ       R8, scratch_counts+0(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+8(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+16(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+24(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+32(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+40(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+48(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+56(BX)
+	INCQ       R8
+	MOVQ       R8, scratch_counts+64(BX)
+	INCQ       R8
+	MOVQ       run_spins+0(AX), R10
+	MOVQ       run_upcoming+0(AX), R11
+	LEAQ       (R10)(R11*8), R11
+	PREFETCHT1 (R11)(SI*8)
+	PREFETCHT1 64(R11)(SI*8)
+	MOVQ       run_upcoming+8(AX), R11
+	LEAQ       (R10)(R11*8), R10
+	PREFETCHT1 (R10)(SI*8)
+	PREFETCHT1 64(R10)(SI*8)
+	MOVQ       run_near+0(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z6
+	MOVQ       run_near+8(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z7
+	MOVQ       run_near+16(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z8
+	MOVQ       run_near+24(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z9
+	MOVQ       run_near+32(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z10
+	MOVQ       run_near+40(AX), R10
+	VMOVDQU64  (R10)(SI*8), Z11
+	CMPQ       run_signs+0(AX), $0x00
+	JEQ        unsigned30
+	MOVQ       run_signs+0(AX), R10
+	VPXORQ     (R10)(SI*8), Z6, Z6
+	MOVQ       run_signs+8(AX), R10
+	VPXORQ     (R10)(SI*8), Z7, Z7
+	MOVQ       run_signs+16(AX), R10
+	VPXORQ     (R10)(SI*8), Z8, Z8
+	MOVQ       run_signs+24(AX), R10
+	VPXORQ     (R10)(SI*8), Z9, Z9
+	MOVQ       run_signs+32(AX), R10
+	VPXORQ     (R10)(SI*8), Z10, Z10
+	MOVQ       run_signs+40(AX), R10
+	VPXORQ     (R10)(SI*8), Z11, Z11
 
 unsigned30:
 	VPORQ     Z11, Z6, Z12
@@ -2288,19 +2324,19 @@ stored33:
 	ADDQ         $0x10, SI
 	SUBQ         $0x10, R9
 	JGT          loop29
-	VMOVDQU64    Z0, stripStreams_Lanes+0(DX)
-	VMOVDQU64    Z1, stripStreams_Lanes+128(DX)
-	VMOVDQU64    Z2, stripStreams_Lanes+256(DX)
-	VMOVDQU64    Z3, stripStreams_Lanes+64(DX)
-	VMOVDQU64    Z4, stripStreams_Lanes+192(DX)
-	VMOVDQU64    Z5, stripStreams_Lanes+320(DX)
-	MOVQ         R8, stripStreams_Lanes+384(DX)
+	VMOVDQU64    Z0, strip_Lanes+0(DX)
+	VMOVDQU64    Z1, strip_Lanes+128(DX)
+	VMOVDQU64    Z2, strip_Lanes+256(DX)
+	VMOVDQU64    Z3, strip_Lanes+64(DX)
+	VMOVDQU64    Z4, strip_Lanes+192(DX)
+	VMOVDQU64    Z5, strip_Lanes+320(DX)
+	MOVQ         R8, strip_Lanes+384(DX)
 	VZEROUPPER
 	TESTQ        DI, DI
 	JEQ          done36
-	MOVQ         stripStreams_Single+0(DX), R8
-	MOVQ         stripStreams_Single+8(DX), R9
-	MOVQ         stripStreams_Single+16(DX), R10
+	MOVQ         strip_Single+0(DX), R8
+	MOVQ         strip_Single+8(DX), R9
+	MOVQ         strip_Single+16(DX), R10
 	MOVQ         run_spins+0(AX), AX
 	MOVQ         $0x00000000, R11
 
@@ -2328,8 +2364,8 @@ nextBit35:
 	ANDL   $0x01, R15
 	ADDQ   R15, R14
 	MOVQ   Rule_rest+0(CX)(R14*8), R14
-	MOVQ   stripStreams_Single+24(DX), R15
-	INCQ   stripStreams_Single+24(DX)
+	MOVQ   strip_Single+24(DX), R15
+	INCQ   strip_Single+24(DX)
 	ADDQ   R8, R15
 	ADDQ   R9, R15
 	MOVQ   R9, R8
@@ -2348,9 +2384,9 @@ nextBit35:
 	INCQ   R11
 	CMPQ   R11, DI
 	JLT    nextWord34
-	MOVQ   R8, stripStreams_Single+0(DX)
-	MOVQ   R9, stripStreams_Single+8(DX)
-	MOVQ   R10, stripStreams_Single+16(DX)
+	MOVQ   R8, strip_Single+0(DX)
+	MOVQ   R9, strip_Single+8(DX)
+	MOVQ   R10, strip_Single+16(DX)
 
 done36:
 	RET
@@ -2358,51 +2394,59 @@ done36:
 other28:
 	UD2
 
-// func countAVX512(r *byte, degree int) (up int, broken int)
+// func countAVX512(r *byte, degree int, both bool) (up int, broken int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VPOPCNTDQ, BMI2
-TEXT ·countAVX512(SB), NOSPLIT, $0-32
-	MOVQ  r+0(FP), AX
-	MOVQ  degree+8(FP), CX
-	VPXOR X0, X0, X0
-	VPXOR X1, X1, X1
-	MOVQ  $0x00000000, DX
-	MOVQ  run_length+0(AX), BX
-	CMPQ  CX, $0x04
-	JNE   other38
-	CMPQ  run_signs+0(AX), $0x00
-	JNE   other38
+TEXT ·countAVX512(SB), NOSPLIT, $0-40
+	MOVQ         r+0(FP), AX
+	MOVQ         degree+8(FP), CX
+	MOVB         both+16(FP), DL
+	VPXOR        X0, X0, X0
+	VPXOR        X1, X1, X1
+	VPBROADCASTQ run_active+0(AX), Z2
+	MOVQ         $0x00000000, BX
+	MOVQ         run_length+0(AX), SI
+	CMPQ         CX, $0x04
+	JNE          other38
+	TESTB        DL, DL
+	JNE          other39
+	CMPQ         run_signs+0(AX), $0x00
+	JNE          other40
 
-loop39:
-	CMPQ      BX, $0x08
-	JLE       tail40
+next41:
+	CMPQ      SI, $0x08
+	JLE       tail42
 	MOVQ      run_spins+0(AX), CX
-	VMOVDQU64 (CX)(DX*8), Z2
+	VMOVDQU64 (CX)(BX*8), Z2
 	MOVQ      run_near+0(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z3
+	VMOVDQU64 (CX)(BX*8), Z3
+	VPXORQ    Z2, Z3, Z3
 	MOVQ      run_near+16(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z4
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPXORQ    Z2, Z4, Z4
 	VPOPCNTQ  Z3, Z3
 	VPADDQ    Z3, Z1, Z1
 	VPOPCNTQ  Z4, Z4
 	VPADDQ    Z4, Z1, Z1
 	VPOPCNTQ  Z2, Z2
 	VPADDQ    Z2, Z0, Z0
-	ADDQ      $0x08, DX
-	SUBQ      $0x08, BX
-	JMP       loop39
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next41
 
-tail40:
+tail42:
 	MOVQ        $-1, CX
-	BZHIQ       BX, CX, CX
+	BZHIQ       SI, CX, CX
 	SHRQ        $0x00, CX
 	KMOVB       CX, K1
 	MOVQ        run_spins+0(AX), CX
-	VMOVDQU64   (CX)(DX*8), Z2
+	VMOVDQU64   (CX)(BX*8), Z2
 	MOVQ        run_near+0(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z3
+	VMOVDQU64   (CX)(BX*8), Z3
+	VPXORQ      Z2, Z3, Z3
 	VMOVDQU64.Z Z3, K1, Z3
 	MOVQ        run_near+16(AX), AX
-	VPXORQ      (AX)(DX*8), Z2, Z4
+	VMOVDQU64   (AX)(BX*8), Z4
+	VPXORQ      Z2, Z4, Z4
 	VMOVDQU64.Z Z4, K1, Z4
 	VPOPCNTQ    Z3, Z3
 	VPADDQ      Z3, Z1, Z1
@@ -2413,51 +2457,50 @@ tail40:
 	VPADDQ      Z2, Z0, Z0
 	JMP         done37
 
-other38:
-	CMPQ CX, $0x04
-	JNE  other41
-	CMPQ run_signs+0(AX), $0x00
-	JEQ  other41
-
-loop42:
-	CMPQ      BX, $0x08
-	JLE       tail43
+other40:
+next43:
+	CMPQ      SI, $0x08
+	JLE       tail44
 	MOVQ      run_spins+0(AX), CX
-	VMOVDQU64 (CX)(DX*8), Z2
+	VMOVDQU64 (CX)(BX*8), Z2
 	MOVQ      run_near+0(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z3
+	VMOVDQU64 (CX)(BX*8), Z3
 	MOVQ      run_signs+0(AX), CX
-	VPXORQ    (CX)(DX*8), Z3, Z3
+	VPXORQ    (CX)(BX*8), Z3, Z3
+	VPXORQ    Z2, Z3, Z3
 	MOVQ      run_near+16(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z4
+	VMOVDQU64 (CX)(BX*8), Z4
 	MOVQ      run_signs+16(AX), CX
-	VPXORQ    (CX)(DX*8), Z4, Z4
+	VPXORQ    (CX)(BX*8), Z4, Z4
+	VPXORQ    Z2, Z4, Z4
 	VPOPCNTQ  Z3, Z3
 	VPADDQ    Z3, Z1, Z1
 	VPOPCNTQ  Z4, Z4
 	VPADDQ    Z4, Z1, Z1
 	VPOPCNTQ  Z2, Z2
 	VPADDQ    Z2, Z0, Z0
-	ADDQ      $0x08, DX
-	SUBQ      $0x08, BX
-	JMP       loop42
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next43
 
-tail43:
+tail44:
 	MOVQ        $-1, CX
-	BZHIQ       BX, CX, CX
+	BZHIQ       SI, CX, CX
 	SHRQ        $0x00, CX
 	KMOVB       CX, K1
 	MOVQ        run_spins+0(AX), CX
-	VMOVDQU64   (CX)(DX*8), Z2
+	VMOVDQU64   (CX)(BX*8), Z2
 	MOVQ        run_near+0(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z3
+	VMOVDQU64   (CX)(BX*8), Z3
 	MOVQ        run_signs+0(AX), CX
-	VPXORQ      (CX)(DX*8), Z3, Z3
+	VPXORQ      (CX)(BX*8), Z3, Z3
+	VPXORQ      Z2, Z3, Z3
 	VMOVDQU64.Z Z3, K1, Z3
 	MOVQ        run_near+16(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z4
+	VMOVDQU64   (CX)(BX*8), Z4
 	MOVQ        run_signs+16(AX), AX
-	VPXORQ      (AX)(DX*8), Z4, Z4
+	VPXORQ      (AX)(BX*8), Z4, Z4
+	VPXORQ      Z2, Z4, Z4
 	VMOVDQU64.Z Z4, K1, Z4
 	VPOPCNTQ    Z3, Z3
 	VPADDQ      Z3, Z1, Z1
@@ -2468,118 +2511,233 @@ tail43:
 	VPADDQ      Z2, Z0, Z0
 	JMP         done37
 
-other41:
-	CMPQ CX, $0x06
-	JNE  other44
+other39:
 	CMPQ run_signs+0(AX), $0x00
-	JNE  other44
+	JNE  other45
 
-loop45:
-	CMPQ      BX, $0x08
-	JLE       tail46
+next46:
+	CMPQ      SI, $0x08
+	JLE       tail47
 	MOVQ      run_spins+0(AX), CX
-	VMOVDQU64 (CX)(DX*8), Z2
+	VMOVDQU64 (CX)(BX*8), Z3
 	MOVQ      run_near+0(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z3
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPXORQ    Z3, Z4, Z4
+	MOVQ      run_near+8(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z5
+	VPXORQ    Z3, Z5, Z5
 	MOVQ      run_near+16(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z4
-	MOVQ      run_near+32(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z5
-	VPOPCNTQ  Z3, Z3
-	VPADDQ    Z3, Z1, Z1
+	VMOVDQU64 (CX)(BX*8), Z6
+	VPXORQ    Z3, Z6, Z6
+	MOVQ      run_near+24(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z7
+	VPXORQ    Z3, Z7, Z7
+	VPANDQ    Z2, Z7, Z7
 	VPOPCNTQ  Z4, Z4
 	VPADDQ    Z4, Z1, Z1
 	VPOPCNTQ  Z5, Z5
 	VPADDQ    Z5, Z1, Z1
-	VPOPCNTQ  Z2, Z2
-	VPADDQ    Z2, Z0, Z0
-	ADDQ      $0x08, DX
-	SUBQ      $0x08, BX
-	JMP       loop45
+	VPOPCNTQ  Z6, Z6
+	VPADDQ    Z6, Z1, Z1
+	VPOPCNTQ  Z7, Z7
+	VPADDQ    Z7, Z1, Z1
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPOPCNTQ  Z3, Z3
+	VPADDQ    Z3, Z0, Z0
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z0, Z0
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next46
 
-tail46:
+tail47:
 	MOVQ        $-1, CX
-	BZHIQ       BX, CX, CX
+	BZHIQ       SI, CX, CX
 	SHRQ        $0x00, CX
 	KMOVB       CX, K1
 	MOVQ        run_spins+0(AX), CX
-	VMOVDQU64   (CX)(DX*8), Z2
+	VMOVDQU64   (CX)(BX*8), Z3
 	MOVQ        run_near+0(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z3
-	VMOVDQU64.Z Z3, K1, Z3
-	MOVQ        run_near+16(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z4
+	VMOVDQU64   (CX)(BX*8), Z4
+	VPXORQ      Z3, Z4, Z4
 	VMOVDQU64.Z Z4, K1, Z4
-	MOVQ        run_near+32(AX), AX
-	VPXORQ      (AX)(DX*8), Z2, Z5
+	MOVQ        run_near+8(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z5
+	VPXORQ      Z3, Z5, Z5
 	VMOVDQU64.Z Z5, K1, Z5
-	VPOPCNTQ    Z3, Z3
-	VPADDQ      Z3, Z1, Z1
+	MOVQ        run_near+16(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z6
+	VPXORQ      Z3, Z6, Z6
+	VMOVDQU64.Z Z6, K1, Z6
+	MOVQ        run_near+24(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z7
+	VPXORQ      Z3, Z7, Z7
+	VPANDQ      Z2, Z7, Z2
+	VMOVDQU64.Z Z2, K1, Z2
 	VPOPCNTQ    Z4, Z4
 	VPADDQ      Z4, Z1, Z1
 	VPOPCNTQ    Z5, Z5
 	VPADDQ      Z5, Z1, Z1
-	VMOVDQU64.Z Z2, K1, Z2
+	VPOPCNTQ    Z6, Z6
+	VPADDQ      Z6, Z1, Z1
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z1, Z1
+	VMOVDQU64.Z Z3, K1, Z2
+	MOVQ        run_near+0(AX), AX
+	VMOVDQU64   (AX)(BX*8), Z3
+	VMOVDQU64.Z Z3, K1, Z3
 	VPOPCNTQ    Z2, Z2
 	VPADDQ      Z2, Z0, Z0
+	VPOPCNTQ    Z3, Z3
+	VPADDQ      Z3, Z0, Z0
 	JMP         done37
 
-other44:
-	CMPQ CX, $0x06
-	JNE  other47
-	CMPQ run_signs+0(AX), $0x00
-	JEQ  other47
-
-loop48:
-	CMPQ      BX, $0x08
+other45:
+next48:
+	CMPQ      SI, $0x08
 	JLE       tail49
 	MOVQ      run_spins+0(AX), CX
-	VMOVDQU64 (CX)(DX*8), Z2
+	VMOVDQU64 (CX)(BX*8), Z3
 	MOVQ      run_near+0(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z3
+	VMOVDQU64 (CX)(BX*8), Z4
 	MOVQ      run_signs+0(AX), CX
-	VPXORQ    (CX)(DX*8), Z3, Z3
+	VPXORQ    (CX)(BX*8), Z4, Z4
+	VPXORQ    Z3, Z4, Z4
+	MOVQ      run_near+8(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z5
+	MOVQ      run_signs+8(AX), CX
+	VPXORQ    (CX)(BX*8), Z5, Z5
+	VPXORQ    Z3, Z5, Z5
 	MOVQ      run_near+16(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z4
+	VMOVDQU64 (CX)(BX*8), Z6
 	MOVQ      run_signs+16(AX), CX
-	VPXORQ    (CX)(DX*8), Z4, Z4
-	MOVQ      run_near+32(AX), CX
-	VPXORQ    (CX)(DX*8), Z2, Z5
-	MOVQ      run_signs+32(AX), CX
-	VPXORQ    (CX)(DX*8), Z5, Z5
-	VPOPCNTQ  Z3, Z3
-	VPADDQ    Z3, Z1, Z1
+	VPXORQ    (CX)(BX*8), Z6, Z6
+	VPXORQ    Z3, Z6, Z6
+	MOVQ      run_near+24(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z7
+	MOVQ      run_signs+24(AX), CX
+	VPXORQ    (CX)(BX*8), Z7, Z7
+	VPXORQ    Z3, Z7, Z7
+	VPANDQ    Z2, Z7, Z7
 	VPOPCNTQ  Z4, Z4
 	VPADDQ    Z4, Z1, Z1
 	VPOPCNTQ  Z5, Z5
 	VPADDQ    Z5, Z1, Z1
-	VPOPCNTQ  Z2, Z2
-	VPADDQ    Z2, Z0, Z0
-	ADDQ      $0x08, DX
-	SUBQ      $0x08, BX
-	JMP       loop48
+	VPOPCNTQ  Z6, Z6
+	VPADDQ    Z6, Z1, Z1
+	VPOPCNTQ  Z7, Z7
+	VPADDQ    Z7, Z1, Z1
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPOPCNTQ  Z3, Z3
+	VPADDQ    Z3, Z0, Z0
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z0, Z0
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next48
 
 tail49:
 	MOVQ        $-1, CX
-	BZHIQ       BX, CX, CX
+	BZHIQ       SI, CX, CX
 	SHRQ        $0x00, CX
 	KMOVB       CX, K1
 	MOVQ        run_spins+0(AX), CX
-	VMOVDQU64   (CX)(DX*8), Z2
+	VMOVDQU64   (CX)(BX*8), Z3
 	MOVQ        run_near+0(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z3
+	VMOVDQU64   (CX)(BX*8), Z4
 	MOVQ        run_signs+0(AX), CX
-	VPXORQ      (CX)(DX*8), Z3, Z3
+	VPXORQ      (CX)(BX*8), Z4, Z4
+	VPXORQ      Z3, Z4, Z4
+	VMOVDQU64.Z Z4, K1, Z4
+	MOVQ        run_near+8(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z5
+	MOVQ        run_signs+8(AX), CX
+	VPXORQ      (CX)(BX*8), Z5, Z5
+	VPXORQ      Z3, Z5, Z5
+	VMOVDQU64.Z Z5, K1, Z5
+	MOVQ        run_near+16(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z6
+	MOVQ        run_signs+16(AX), CX
+	VPXORQ      (CX)(BX*8), Z6, Z6
+	VPXORQ      Z3, Z6, Z6
+	VMOVDQU64.Z Z6, K1, Z6
+	MOVQ        run_near+24(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z7
+	MOVQ        run_signs+24(AX), CX
+	VPXORQ      (CX)(BX*8), Z7, Z7
+	VPXORQ      Z3, Z7, Z7
+	VPANDQ      Z2, Z7, Z2
+	VMOVDQU64.Z Z2, K1, Z2
+	VPOPCNTQ    Z4, Z4
+	VPADDQ      Z4, Z1, Z1
+	VPOPCNTQ    Z5, Z5
+	VPADDQ      Z5, Z1, Z1
+	VPOPCNTQ    Z6, Z6
+	VPADDQ      Z6, Z1, Z1
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z1, Z1
+	VMOVDQU64.Z Z3, K1, Z2
+	MOVQ        run_near+0(AX), AX
+	VMOVDQU64   (AX)(BX*8), Z3
+	VMOVDQU64.Z Z3, K1, Z3
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z0, Z0
+	VPOPCNTQ    Z3, Z3
+	VPADDQ      Z3, Z0, Z0
+	JMP         done37
+
+other38:
+	TESTB DL, DL
+	JNE   other50
+	CMPQ  run_signs+0(AX), $0x00
+	JNE   other51
+
+next52:
+	CMPQ      SI, $0x08
+	JLE       tail53
+	MOVQ      run_spins+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z2
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z3
+	VPXORQ    Z2, Z3, Z3
+	MOVQ      run_near+16(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPXORQ    Z2, Z4, Z4
+	MOVQ      run_near+32(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z5
+	VPXORQ    Z2, Z5, Z5
+	VPOPCNTQ  Z3, Z3
+	VPADDQ    Z3, Z1, Z1
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z1, Z1
+	VPOPCNTQ  Z5, Z5
+	VPADDQ    Z5, Z1, Z1
+	VPOPCNTQ  Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next52
+
+tail53:
+	MOVQ        $-1, CX
+	BZHIQ       SI, CX, CX
+	SHRQ        $0x00, CX
+	KMOVB       CX, K1
+	MOVQ        run_spins+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z2
+	MOVQ        run_near+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z3
+	VPXORQ      Z2, Z3, Z3
 	VMOVDQU64.Z Z3, K1, Z3
 	MOVQ        run_near+16(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z4
-	MOVQ        run_signs+16(AX), CX
-	VPXORQ      (CX)(DX*8), Z4, Z4
+	VMOVDQU64   (CX)(BX*8), Z4
+	VPXORQ      Z2, Z4, Z4
 	VMOVDQU64.Z Z4, K1, Z4
-	MOVQ        run_near+32(AX), CX
-	VPXORQ      (CX)(DX*8), Z2, Z5
-	MOVQ        run_signs+32(AX), AX
-	VPXORQ      (AX)(DX*8), Z5, Z5
+	MOVQ        run_near+32(AX), AX
+	VMOVDQU64   (AX)(BX*8), Z5
+	VPXORQ      Z2, Z5, Z5
 	VMOVDQU64.Z Z5, K1, Z5
 	VPOPCNTQ    Z3, Z3
 	VPADDQ      Z3, Z1, Z1
@@ -2592,8 +2750,306 @@ tail49:
 	VPADDQ      Z2, Z0, Z0
 	JMP         done37
 
-other47:
-	UD2
+other51:
+next54:
+	CMPQ      SI, $0x08
+	JLE       tail55
+	MOVQ      run_spins+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z2
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z3
+	MOVQ      run_signs+0(AX), CX
+	VPXORQ    (CX)(BX*8), Z3, Z3
+	VPXORQ    Z2, Z3, Z3
+	MOVQ      run_near+16(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	MOVQ      run_signs+16(AX), CX
+	VPXORQ    (CX)(BX*8), Z4, Z4
+	VPXORQ    Z2, Z4, Z4
+	MOVQ      run_near+32(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z5
+	MOVQ      run_signs+32(AX), CX
+	VPXORQ    (CX)(BX*8), Z5, Z5
+	VPXORQ    Z2, Z5, Z5
+	VPOPCNTQ  Z3, Z3
+	VPADDQ    Z3, Z1, Z1
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z1, Z1
+	VPOPCNTQ  Z5, Z5
+	VPADDQ    Z5, Z1, Z1
+	VPOPCNTQ  Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next54
+
+tail55:
+	MOVQ        $-1, CX
+	BZHIQ       SI, CX, CX
+	SHRQ        $0x00, CX
+	KMOVB       CX, K1
+	MOVQ        run_spins+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z2
+	MOVQ        run_near+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z3
+	MOVQ        run_signs+0(AX), CX
+	VPXORQ      (CX)(BX*8), Z3, Z3
+	VPXORQ      Z2, Z3, Z3
+	VMOVDQU64.Z Z3, K1, Z3
+	MOVQ        run_near+16(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z4
+	MOVQ        run_signs+16(AX), CX
+	VPXORQ      (CX)(BX*8), Z4, Z4
+	VPXORQ      Z2, Z4, Z4
+	VMOVDQU64.Z Z4, K1, Z4
+	MOVQ        run_near+32(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z5
+	MOVQ        run_signs+32(AX), AX
+	VPXORQ      (AX)(BX*8), Z5, Z5
+	VPXORQ      Z2, Z5, Z5
+	VMOVDQU64.Z Z5, K1, Z5
+	VPOPCNTQ    Z3, Z3
+	VPADDQ      Z3, Z1, Z1
+	VPOPCNTQ    Z4, Z4
+	VPADDQ      Z4, Z1, Z1
+	VPOPCNTQ    Z5, Z5
+	VPADDQ      Z5, Z1, Z1
+	VMOVDQU64.Z Z2, K1, Z2
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z0, Z0
+	JMP         done37
+
+other50:
+	CMPQ run_signs+0(AX), $0x00
+	JNE  other56
+
+next57:
+	CMPQ      SI, $0x08
+	JLE       tail58
+	MOVQ      run_spins+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z3
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPXORQ    Z3, Z4, Z4
+	MOVQ      run_near+8(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z5
+	VPXORQ    Z3, Z5, Z5
+	MOVQ      run_near+16(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z6
+	VPXORQ    Z3, Z6, Z6
+	MOVQ      run_near+24(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z7
+	VPXORQ    Z3, Z7, Z7
+	VPANDQ    Z2, Z7, Z7
+	MOVQ      run_near+32(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z8
+	VPXORQ    Z3, Z8, Z8
+	MOVQ      run_near+40(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z9
+	VPXORQ    Z3, Z9, Z9
+	VPANDQ    Z2, Z9, Z9
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z1, Z1
+	VPOPCNTQ  Z5, Z5
+	VPADDQ    Z5, Z1, Z1
+	VPOPCNTQ  Z6, Z6
+	VPADDQ    Z6, Z1, Z1
+	VPOPCNTQ  Z7, Z7
+	VPADDQ    Z7, Z1, Z1
+	VPOPCNTQ  Z8, Z8
+	VPADDQ    Z8, Z1, Z1
+	VPOPCNTQ  Z9, Z9
+	VPADDQ    Z9, Z1, Z1
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPOPCNTQ  Z3, Z3
+	VPADDQ    Z3, Z0, Z0
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z0, Z0
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next57
+
+tail58:
+	MOVQ        $-1, CX
+	BZHIQ       SI, CX, CX
+	SHRQ        $0x00, CX
+	KMOVB       CX, K1
+	MOVQ        run_spins+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z3
+	MOVQ        run_near+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z4
+	VPXORQ      Z3, Z4, Z4
+	VMOVDQU64.Z Z4, K1, Z4
+	MOVQ        run_near+8(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z5
+	VPXORQ      Z3, Z5, Z5
+	VMOVDQU64.Z Z5, K1, Z5
+	MOVQ        run_near+16(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z6
+	VPXORQ      Z3, Z6, Z6
+	VMOVDQU64.Z Z6, K1, Z6
+	MOVQ        run_near+24(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z7
+	VPXORQ      Z3, Z7, Z7
+	VPANDQ      Z2, Z7, Z7
+	VMOVDQU64.Z Z7, K1, Z7
+	MOVQ        run_near+32(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z8
+	VPXORQ      Z3, Z8, Z8
+	VMOVDQU64.Z Z8, K1, Z8
+	MOVQ        run_near+40(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z9
+	VPXORQ      Z3, Z9, Z9
+	VPANDQ      Z2, Z9, Z2
+	VMOVDQU64.Z Z2, K1, Z2
+	VPOPCNTQ    Z4, Z4
+	VPADDQ      Z4, Z1, Z1
+	VPOPCNTQ    Z5, Z5
+	VPADDQ      Z5, Z1, Z1
+	VPOPCNTQ    Z6, Z6
+	VPADDQ      Z6, Z1, Z1
+	VPOPCNTQ    Z7, Z7
+	VPADDQ      Z7, Z1, Z1
+	VPOPCNTQ    Z8, Z8
+	VPADDQ      Z8, Z1, Z1
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z1, Z1
+	VMOVDQU64.Z Z3, K1, Z2
+	MOVQ        run_near+0(AX), AX
+	VMOVDQU64   (AX)(BX*8), Z3
+	VMOVDQU64.Z Z3, K1, Z3
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z0, Z0
+	VPOPCNTQ    Z3, Z3
+	VPADDQ      Z3, Z0, Z0
+	JMP         done37
+
+other56:
+next59:
+	CMPQ      SI, $0x08
+	JLE       tail60
+	MOVQ      run_spins+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z3
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	MOVQ      run_signs+0(AX), CX
+	VPXORQ    (CX)(BX*8), Z4, Z4
+	VPXORQ    Z3, Z4, Z4
+	MOVQ      run_near+8(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z5
+	MOVQ      run_signs+8(AX), CX
+	VPXORQ    (CX)(BX*8), Z5, Z5
+	VPXORQ    Z3, Z5, Z5
+	MOVQ      run_near+16(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z6
+	MOVQ      run_signs+16(AX), CX
+	VPXORQ    (CX)(BX*8), Z6, Z6
+	VPXORQ    Z3, Z6, Z6
+	MOVQ      run_near+24(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z7
+	MOVQ      run_signs+24(AX), CX
+	VPXORQ    (CX)(BX*8), Z7, Z7
+	VPXORQ    Z3, Z7, Z7
+	VPANDQ    Z2, Z7, Z7
+	MOVQ      run_near+32(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z8
+	MOVQ      run_signs+32(AX), CX
+	VPXORQ    (CX)(BX*8), Z8, Z8
+	VPXORQ    Z3, Z8, Z8
+	MOVQ      run_near+40(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z9
+	MOVQ      run_signs+40(AX), CX
+	VPXORQ    (CX)(BX*8), Z9, Z9
+	VPXORQ    Z3, Z9, Z9
+	VPANDQ    Z2, Z9, Z9
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z1, Z1
+	VPOPCNTQ  Z5, Z5
+	VPADDQ    Z5, Z1, Z1
+	VPOPCNTQ  Z6, Z6
+	VPADDQ    Z6, Z1, Z1
+	VPOPCNTQ  Z7, Z7
+	VPADDQ    Z7, Z1, Z1
+	VPOPCNTQ  Z8, Z8
+	VPADDQ    Z8, Z1, Z1
+	VPOPCNTQ  Z9, Z9
+	VPADDQ    Z9, Z1, Z1
+	MOVQ      run_near+0(AX), CX
+	VMOVDQU64 (CX)(BX*8), Z4
+	VPOPCNTQ  Z3, Z3
+	VPADDQ    Z3, Z0, Z0
+	VPOPCNTQ  Z4, Z4
+	VPADDQ    Z4, Z0, Z0
+	ADDQ      $0x08, BX
+	SUBQ      $0x08, SI
+	JMP       next59
+
+tail60:
+	MOVQ        $-1, CX
+	BZHIQ       SI, CX, CX
+	SHRQ        $0x00, CX
+	KMOVB       CX, K1
+	MOVQ        run_spins+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z3
+	MOVQ        run_near+0(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z4
+	MOVQ        run_signs+0(AX), CX
+	VPXORQ      (CX)(BX*8), Z4, Z4
+	VPXORQ      Z3, Z4, Z4
+	VMOVDQU64.Z Z4, K1, Z4
+	MOVQ        run_near+8(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z5
+	MOVQ        run_signs+8(AX), CX
+	VPXORQ      (CX)(BX*8), Z5, Z5
+	VPXORQ      Z3, Z5, Z5
+	VMOVDQU64.Z Z5, K1, Z5
+	MOVQ        run_near+16(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z6
+	MOVQ        run_signs+16(AX), CX
+	VPXORQ      (CX)(BX*8), Z6, Z6
+	VPXORQ      Z3, Z6, Z6
+	VMOVDQU64.Z Z6, K1, Z6
+	MOVQ        run_near+24(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z7
+	MOVQ        run_signs+24(AX), CX
+	VPXORQ      (CX)(BX*8), Z7, Z7
+	VPXORQ      Z3, Z7, Z7
+	VPANDQ      Z2, Z7, Z7
+	VMOVDQU64.Z Z7, K1, Z7
+	MOVQ        run_near+32(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z8
+	MOVQ        run_signs+32(AX), CX
+	VPXORQ      (CX)(BX*8), Z8, Z8
+	VPXORQ      Z3, Z8, Z8
+	VMOVDQU64.Z Z8, K1, Z8
+	MOVQ        run_near+40(AX), CX
+	VMOVDQU64   (CX)(BX*8), Z9
+	MOVQ        run_signs+40(AX), CX
+	VPXORQ      (CX)(BX*8), Z9, Z9
+	VPXORQ      Z3, Z9, Z9
+	VPANDQ      Z2, Z9, Z2
+	VMOVDQU64.Z Z2, K1, Z2
+	VPOPCNTQ    Z4, Z4
+	VPADDQ      Z4, Z1, Z1
+	VPOPCNTQ    Z5, Z5
+	VPADDQ      Z5, Z1, Z1
+	VPOPCNTQ    Z6, Z6
+	VPADDQ      Z6, Z1, Z1
+	VPOPCNTQ    Z7, Z7
+	VPADDQ      Z7, Z1, Z1
+	VPOPCNTQ    Z8, Z8
+	VPADDQ      Z8, Z1, Z1
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z1, Z1
+	VMOVDQU64.Z Z3, K1, Z2
+	MOVQ        run_near+0(AX), AX
+	VMOVDQU64   (AX)(BX*8), Z3
+	VMOVDQU64.Z Z3, K1, Z3
+	VPOPCNTQ    Z2, Z2
+	VPADDQ      Z2, Z0, Z0
+	VPOPCNTQ    Z3, Z3
+	VPADDQ      Z3, Z0, Z0
 
 done37:
 	VEXTRACTI64X4 $0x01, Z0, Y2
@@ -2603,7 +3059,7 @@ done37:
 	VPSHUFD       $0xee, X0, X2
 	VPADDQ        X2, X0, X0
 	VMOVQ         X0, AX
-	MOVQ          AX, up+16(FP)
+	MOVQ          AX, up+24(FP)
 	VEXTRACTI64X4 $0x01, Z1, Y0
 	VPADDQ        Y0, Y1, Y1
 	VEXTRACTI128  $0x01, Y1, X0
@@ -2611,7 +3067,7 @@ done37:
 	VPSHUFD       $0xee, X1, X0
 	VPADDQ        X0, X1, X1
 	VMOVQ         X1, AX
-	MOVQ          AX, broken+24(FP)
+	MOVQ          AX, broken+32(FP)
 	VZEROUPPER
 	RET
 
@@ -2629,7 +3085,7 @@ TEXT ·mixAVX512(SB), NOSPLIT, $0-24
 	VPBROADCASTQ blend_maskB+0(CX), Z3
 	MOVQ         $0x00000000, CX
 
-loop50:
+loop61:
 	VMOVDQU64 (BX)(CX*8), Z4
 	VPROLVQ   Z0, Z4, Z4
 	VPANDQ    Z2, Z4, Z4
@@ -2640,6 +3096,6 @@ loop50:
 	VMOVDQU64 Z4, (AX)(CX*8)
 	ADDQ      $0x08, CX
 	CMPQ      CX, DX
-	JLT       loop50
+	JLT       loop61
 	VZEROUPPER
 	RET

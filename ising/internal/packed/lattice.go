@@ -30,18 +30,19 @@ type Lattice struct {
 	words   []uint64            // 1 is up; bits that hold no site are 0
 	signs   [maxDegree][]uint64 // laid out as words: 1 where the bond to that neighbour is negated
 	runs    int                 // runs in half a row
-	streams []stripStreams      // one for each strip
+	strips  []strip
 	workers []*scratch
 	sweep   sweepTask
-	census  censusTask
+	seams   int // 1 if some fold has a seam
 }
 
-// stripStreams is the random state of a strip. The strips depend only on the size, so
+// strip is a piece of parallel work, with its own random streams. The strips depend only on the size, so
 // the number of workers has no effect on the result.
-type stripStreams struct {
+type strip struct {
 	Lanes  rng.Lanes
 	Single rng.SFC64 // for late draws and the shortest runs
-	_      [3]uint64 // fills the cache line
+	census Census
+	_      uint64 // fills the cache line
 }
 
 // New returns a torus of two or three sides, each at least 2, with all spins down.
@@ -52,14 +53,19 @@ func New(dims []int, key rng.Key) *Lattice {
 	}
 	l.words = l.newPlane()
 	l.runs = ceilDiv(l.columns/2, maxRun)
-	l.streams = make([]stripStreams, max(1, min(l.rows*(l.columns/2)/stripWords, maxStrips)))
-	for i := range l.streams {
-		strip := key.Child(uint64(i))
-		l.streams[i] = stripStreams{Lanes: rng.NewLanes(strip), Single: rng.New(strip)}
+	l.strips = make([]strip, max(1, min(l.rows*(l.columns/2)/stripWords, maxStrips)))
+	for i := range l.strips {
+		s := &l.strips[i]
+		s.Single = rng.New(key.Child(uint64(i)))
+		s.Lanes = rng.NewLanes(&s.Single)
 	}
 	l.workers = []*scratch{newScratch()}
 	l.sweep.Lattice = l
-	l.census = censusTask{l, make([]Census, len(l.streams))}
+	for i := range l.folds {
+		if l.folds[i].hasSeam() {
+			l.seams = 1
+		}
+	}
 	return l
 }
 
@@ -67,13 +73,13 @@ func New(dims []int, key rng.Key) *Lattice {
 func (l *Lattice) newPlane() []uint64 { return make([]uint64, l.rows*l.rowStride+maxRun) }
 
 // Pieces returns how many workers a sweep can use.
-func (l *Lattice) Pieces() int { return len(l.streams) }
+func (l *Lattice) Pieces() int { return len(l.strips) }
 
 // Words calls f on each word of the random state.
 func (l *Lattice) Words(f func(*uint64)) {
-	for i := range l.streams {
-		l.streams[i].Lanes.Words(f)
-		l.streams[i].Single.Words(f)
+	for i := range l.strips {
+		l.strips[i].Lanes.Words(f)
+		l.strips[i].Single.Words(f)
 	}
 }
 
@@ -82,10 +88,11 @@ func (l *Lattice) do(t *team.Team, task team.Task) {
 	for len(l.workers) < t.Size() {
 		l.workers = append(l.workers, newScratch())
 	}
-	t.Do(len(l.streams), task)
+	t.Do(len(l.strips), task)
 }
 
-// cursor walks through the runs of a strip.
+// cursor walks through the runs of a strip. The order is down the rows and then across,
+// so that a run finds its neighbours in the cache and workers share few words.
 type cursor struct {
 	place
 	from, to int // the run's words, counted within half a row
@@ -95,11 +102,13 @@ type cursor struct {
 // start puts c just before the first run of a strip.
 func (l *Lattice) start(c *cursor, strip int) {
 	first, end := 0, l.rows*l.runs
-	if n := int64(len(l.streams)); n > 1 {
+	if n := int64(len(l.strips)); n > 1 {
 		first, end = int(int64(end)*int64(strip)/n), int(int64(end)*int64(strip+1)/n)
 	}
-	l.locate(&c.place, first/l.runs)
-	c.to, c.left = first%l.runs*maxRun, end-first
+	c.row, c.from, c.left = first-1, 0, end-first
+	if first >= l.rows {
+		c.row, c.from = first%l.rows-1, first/l.rows*maxRun
+	}
 }
 
 // advance moves c to the next run and reports whether there is one.
@@ -107,26 +116,20 @@ func (l *Lattice) advance(c *cursor) bool {
 	if c.left == 0 {
 		return false
 	}
-	if c.to == l.columns/2 {
-		l.locate(&c.place, c.row+1)
-		c.to = 0
+	if c.row++; c.row == l.rows {
+		c.row, c.from = 0, c.from+maxRun
 	}
-	c.from, c.to, c.left = c.to, min(c.to+maxRun, l.columns/2), c.left-1
+	l.locate(&c.place, c.row)
+	c.to, c.left = min(c.from+maxRun, l.columns/2), c.left-1
 	return true
 }
 
 // Sweep updates every spin once: one colour and then the other. An odd side has
 // no two-colouring, so the sites along its seam follow the rest of their colour.
 func (l *Lattice) Sweep(t *team.Team, r *Rule) {
-	seams := 0
-	for i := range l.folds {
-		if l.folds[i].hasSeam() {
-			seams = 1
-		}
-	}
 	l.sweep.rule = r
 	for colour := range 2 {
-		for seam := range seams + 1 {
+		for seam := range l.seams + 1 {
 			l.sweep.colour, l.sweep.seam = colour, seam
 			l.do(t, &l.sweep)
 		}
@@ -139,19 +142,26 @@ type sweepTask struct {
 	*Lattice
 	rule         *Rule
 	colour, seam int
+	counting     bool // the second colour takes a census
 }
 
-func (t *sweepTask) Run(worker, strip int) {
-	l, s, streams := t.Lattice, t.workers[worker], &t.streams[strip]
+func (t *sweepTask) Run(worker, index int) {
+	l, s, streams := t.Lattice, t.workers[worker], &t.strips[index]
 	var c cursor
 	var r run
-	for l.start(&c, strip); l.advance(&c); {
+	var census Census
+	for l.start(&c, index); l.advance(&c); {
 		if c.seam != t.seam {
 			continue
 		}
 		odd := c.parity ^ t.colour
 		l.aim(&r, s, &c.place, 2*c.from+odd, c.to-c.from, true)
+		r.upcoming[0] = l.rowStride + (1-2*odd)*l.oddOffset
+		r.upcoming[1] = r.upcoming[0] + l.rowStride*l.folds[len(l.folds)-1].rowStep
 		r.update(t.rule, streams, s)
+		if t.counting && t.colour == 1 {
+			census.add(count(&r, l.degree, true))
+		}
 		if odd == 0 && c.from == 0 {
 			if l.columns%2 == 1 {
 				l.aim(&r, s, &c.place, l.columns-1, 1, true)
@@ -162,6 +172,7 @@ func (t *sweepTask) Run(worker, strip int) {
 			l.copyLastColumn(c.row)
 		}
 	}
+	streams.census = census
 }
 
 // copyEvenEdge refreshes the one copy of an even column that a row holds.
@@ -175,47 +186,4 @@ func (l *Lattice) copyEvenEdge(row int) {
 
 func (l *Lattice) copyLastColumn(row int) {
 	l.words[l.column(row, -1)] = l.words[l.column(row, l.columns-1)]
-}
-
-// Census holds the counts that give the energy and the magnetisation.
-type Census struct {
-	Up     int64 // spins that are +1
-	Broken int64 // bonds whose spins differ or, if the bond is negated, agree
-}
-
-// Census counts the whole torus.
-func (l *Lattice) Census(t *team.Team) Census {
-	l.do(t, &l.census)
-	var total Census
-	for _, c := range l.census.strips {
-		total.Up += c.Up
-		total.Broken += c.Broken
-	}
-	return total
-}
-
-type censusTask struct {
-	*Lattice
-	strips []Census
-}
-
-func (t *censusTask) Run(worker, strip int) {
-	l, s := t.Lattice, t.workers[worker]
-	var total Census
-	var c cursor
-	var r run
-	add := func(x, n int) {
-		l.aim(&r, s, &c.place, x, n, false)
-		up, broken := count(&r, l.degree)
-		total.Up += int64(up)
-		total.Broken += int64(broken)
-	}
-	for l.start(&c, strip); l.advance(&c); {
-		add(2*c.from, c.to-c.from)
-		add(2*c.from+1, c.to-c.from)
-		if c.from == 0 && l.columns%2 == 1 {
-			add(l.columns-1, 1)
-		}
-	}
-	t.strips[strip] = total
 }

@@ -148,6 +148,13 @@ func TestBitsAndCensusMatchPlainModel(t *testing.T) {
 				})
 			}
 		}
+		for set := range isa + 1 {
+			withISA(set, func() {
+				if got, want := l.SweepAndCount(nil, &rule), g.census(bitsOf(l)); got != want {
+					t.Fatalf("%s: census during a sweep %v, want %v", isaNames[set], got, want)
+				}
+			})
+		}
 		l.Order(false, true)
 		ordered := bitsOf(l)
 		for i := range g.sites {
@@ -169,7 +176,7 @@ func TestKernelsAndWorkersGiveTheSameBits(t *testing.T) {
 			rapid.SampledFrom([]float64{0, 0, 0.3, -2.5}).Draw(t, "field"),
 			rapid.Float64Range(0, 1).Draw(t, "beta"), rapid.Bool().Draw(t, "metropolis"))
 		sweep := func(set instructions, workers int) *Lattice {
-			l, crew := g.lattice(seed), team.Start(workers)
+			l, crew := g.lattice(seed), team.New(workers)
 			defer crew.Stop()
 			withISA(set, func() {
 				for range 3 {
@@ -181,7 +188,7 @@ func TestKernelsAndWorkersGiveTheSameBits(t *testing.T) {
 		want := sweep(plainGo, 1)
 		for set := range isa + 1 {
 			got := sweep(set, 3-int(set)%2)
-			if !slices.Equal(got.words, want.words) || !slices.Equal(got.streams, want.streams) {
+			if !slices.Equal(got.words, want.words) || !slices.Equal(got.strips, want.strips) {
 				t.Fatalf("%s differs from plain Go on one worker", isaNames[set])
 			}
 		}
@@ -241,7 +248,7 @@ func BenchmarkKernels(b *testing.B) {
 			for _, job := range []struct {
 				name string
 				do   func()
-			}{{"sweep", func() { l.Sweep(nil, &rule) }}, {"census", func() { l.Census(nil) }}} {
+			}{{"sweep", func() { l.Sweep(nil, &rule) }}, {"measure", func() { l.SweepAndCount(nil, &rule) }}} {
 				b.Run(fmt.Sprintf("%s/%d/%s", isaNames[set], side, job.name), func(b *testing.B) {
 					withISA(set, func() {
 						for b.Loop() {

@@ -11,10 +11,12 @@ type run struct {
 	spins  *span
 	near   [maxDegree]*span // ahead and then behind: along the row, then along each fold
 	signs  [maxDegree]*span // of the bonds to near; nil if none is negated
+
+	upcoming [2]int // from spins to the words that the next run will be the first to read
 }
 
 // update gives every spin of r its next value.
-func (r *run) update(rule *Rule, streams *stripStreams, s *scratch) {
+func (r *run) update(rule *Rule, streams *strip, s *scratch) {
 	if r.length <= shortRun {
 		updateShort(r, rule, streams, s)
 	} else {

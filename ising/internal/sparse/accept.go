@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/stochastic/stochastic/internal/portable"
+	"github.com/stochastic/stochastic/internal/rng"
 )
 
 // Acceptance tests a move whose cost is x = βΔE against 53 random bits.
@@ -52,6 +53,28 @@ func (a *Acceptance) Accepts(x float64, random uint64) uint64 {
 		return a.compute(x, random)
 	}
 	return yes
+}
+
+// flip reverses each spin whose move is accepted.
+func (a *Acceptance) flip(spins []int8, costs []float64, stream *rng.SFC64) {
+	g := *stream
+	spins = spins[:len(costs)]
+	for i := 0; i < len(costs); i++ {
+		// The inner loop makes no call, so the generator stays in registers.
+		var random uint64
+		for ; i < len(costs); i++ {
+			g, random = g.Next()
+			yes, sure := a.guess(costs[i], random)
+			if !sure {
+				break
+			}
+			spins[i] ^= -2 * int8(yes)
+		}
+		if i < len(costs) {
+			spins[i] ^= -2 * int8(a.compute(costs[i], random))
+		}
+	}
+	*stream = g
 }
 
 // guess is the part of Accepts that is small enough to inline.

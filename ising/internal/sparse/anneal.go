@@ -19,8 +19,8 @@ type Replicas struct {
 
 // NewReplicas returns count ≤ MaxReplicas runs in random states.
 func NewReplicas(s *Schedule, count int, key rng.Key) *Replicas {
-	r := &Replicas{s, count, make([]uint16, s.Len()), rng.NewLanes(key)}
 	stream := rng.New(key)
+	r := &Replicas{s, count, make([]uint16, s.Len()), rng.NewLanes(&stream)}
 	for i := range r.down {
 		r.down[i] = uint16(stream.Uint64())
 	}

@@ -1,12 +1,13 @@
 // Package sparse samples Ising models on any graph, with one byte for each spin.
 //
-// Products are converted with float64() before they are added, so that no
-// compiler fuses them and a seed gives the same spins on every CPU.
+// A product with a spin is exact. Any other is converted with float64() before it
+// is added, so that no compiler fuses it and a seed gives the same spins on every CPU.
 package sparse
 
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -23,7 +24,7 @@ type Graph struct {
 	to     []int32
 	weight []float64
 
-	uniform  bool // every coupling is weight[0]
+	uniform  bool // all couplings have one size
 	hasField bool
 }
 
@@ -48,7 +49,7 @@ func NewGraph(bonds iter.Seq[Bond], fields []float64) *Graph {
 		next[b.J]++
 	}
 	g.merge()
-	g.uniform = !slices.ContainsFunc(g.weight, func(w float64) bool { return w != g.weight[0] })
+	g.uniform = !slices.ContainsFunc(g.weight, func(w float64) bool { return math.Abs(w) != math.Abs(g.weight[0]) })
 	g.hasField = slices.ContainsFunc(fields, func(h float64) bool { return h != 0 })
 	return g
 }
@@ -106,13 +107,22 @@ func (g *Graph) Bonds(yield func(Bond) bool) {
 }
 
 // pull returns the field that the neighbours of spin i exert on it.
-func (g *Graph) pull(spins []int8, i int) (sum float64) {
-	to, couplings := g.Neighbours(i)
-	couplings = couplings[:len(to)]
-	for k, j := range to {
-		sum += float64(couplings[k] * value[uint8(spins[j])])
+func (g *Graph) pull(spins []int8, i int) float64 {
+	var pull [1]float64
+	g.pulls(pull[:], spins, i)
+	return pull[0]
+}
+
+// pulls sets dst to the pull on the spins from first on.
+func (g *Graph) pulls(dst []float64, spins []int8, first int) {
+	ends, to, weight, k := g.start[first+1:][:len(dst)], g.to, g.weight[:len(g.to)], int(g.start[first])
+	for i, end := range ends {
+		sum := 0.0
+		for near := to[:end]; k < len(near); k++ {
+			sum += weight[k] * value[uint8(spins[near[k]])]
+		}
+		dst[i] = sum
 	}
-	return sum
 }
 
 // value converts a spin, faster than float64 does.
@@ -131,11 +141,16 @@ func (t Totals) Energy() float64 { return t.BondEnergy + t.FieldEnergy }
 func (g *Graph) Totals(spins []int8) Totals { return g.partialTotals(spins, 0, len(spins)) }
 
 func (g *Graph) partialTotals(spins []int8, from, to int) (t Totals) {
-	for i := from; i < to; i++ {
-		s := value[uint8(spins[i])]
-		t.BondEnergy -= float64(s * g.pull(spins, i))
-		t.FieldEnergy -= float64(s * g.Fields[i])
-		t.Magnetization += s
+	var buffer [32]float64
+	for ; from < to; from += len(buffer) {
+		pulls := buffer[:min(len(buffer), to-from)]
+		g.pulls(pulls, spins, from)
+		for k, pull := range pulls {
+			s := value[uint8(spins[from+k])]
+			t.BondEnergy -= s * pull
+			t.FieldEnergy -= s * g.Fields[from+k]
+			t.Magnetization += s
+		}
 	}
 	t.BondEnergy /= 2
 	return t
@@ -174,7 +189,7 @@ func (g *Graph) Ordered() []int8 {
 		field := 0.0
 		for _, i := range component {
 			spins[i], aligned[i] = sign(g.pull(spins, int(i))), sign(g.Fields[i])
-			field += float64(g.Fields[i] * float64(spins[i]))
+			field += g.Fields[i] * float64(spins[i])
 		}
 		for _, i := range component {
 			spins[i] *= sign(field)

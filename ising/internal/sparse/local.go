@@ -61,17 +61,17 @@ func (t *colourTask) Run(_, piece int) {
 	t.streams[piece] = stream
 }
 
-// update offers a flip to spins from to to−1, in order.
+// update offers a flip to spins from to to−1, which have no bond between them.
 func (s *state) update(from, to int, accept *Acceptance, stream *rng.SFC64) {
-	g, spins := s.graph, s.spins
-	for i := from; i < to; i++ {
-		cost := s.twoBeta * (value[uint8(spins[i])] * (g.pull(spins, i) + g.Fields[i]))
-		random := stream.Uint64()
-		flip, sure := accept.guess(float64(cost), random)
-		if !sure {
-			flip = accept.compute(cost, random)
+	var buffer [64]float64
+	for ; from < to; from += len(buffer) {
+		costs := buffer[:min(len(buffer), to-from)]
+		s.graph.pulls(costs, s.spins, from)
+		spins, fields, twoBeta := s.spins[from:][:len(costs)], s.graph.Fields[from:][:len(costs)], s.twoBeta
+		for i, pull := range costs {
+			costs[i] = twoBeta * (value[uint8(spins[i])] * (pull + fields[i]))
 		}
-		spins[i] ^= -2 * int8(flip)
+		accept.flip(spins, costs, stream)
 	}
 }
 
@@ -94,6 +94,7 @@ func (r *RandomSite) Sweep(_ *team.Team, gibbs bool) {
 	accept := acceptance(gibbs)
 	for range r.spins {
 		i := int(r.random.Uint64N(uint64(len(r.spins))))
-		r.update(i, i+1, accept, &r.streams[0])
+		cost := r.twoBeta * (value[uint8(r.spins[i])] * (r.graph.pull(r.spins, i) + r.graph.Fields[i]))
+		r.spins[i] ^= -2 * int8(accept.Accepts(float64(cost), r.streams[0].Uint64()))
 	}
 }

@@ -1,6 +1,9 @@
 package sparse
 
 import (
+	"math"
+	"math/bits"
+
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/team"
 )
@@ -9,21 +12,25 @@ import (
 // points each by Gibbs's rule on its total field.
 type SwendsenWang struct {
 	state
-	bonds   [][2]int32 // each bond once, the higher spin first
-	weights []float64  // of the bonds; only one if they are all the same
-	parent  []int32    // a forest of the clusters, in which no parent is above its child
-	fields  []float64  // summed over each subtree; nil without a field
-	frozen  [1024][2]int32
+	bonds     []pair    // each bond once
+	negative  []uint64  // a bit for each bond
+	couplings []float64 // of the bonds; nil if all have one size
+	parent    []int32   // a forest of the clusters, in which no parent is above its child
+	fields    []float64 // summed over each subtree; nil without a field
 }
+
+type pair struct{ i, j int32 }
 
 // NewSwendsenWang returns a sampler whose spins are yet to be set.
 func NewSwendsenWang(g *Graph, key rng.Key) *SwendsenWang {
-	s := &SwendsenWang{bonds: make([][2]int32, 0, g.BondCount()), parent: make([]int32, g.Len())}
+	n := g.BondCount()
+	s := &SwendsenWang{bonds: make([]pair, 0, n), negative: make([]uint64, (n+63)/64), parent: make([]int32, g.Len())}
 	s.init(g, nil, 1, key)
 	for b := range g.Bonds {
-		s.bonds = append(s.bonds, [2]int32{int32(b.J), int32(b.I)})
-		if !g.uniform || s.weights == nil {
-			s.weights = append(s.weights, b.Coupling)
+		s.negative[len(s.bonds)/64] |= math.Float64bits(b.Coupling) >> 63 << (len(s.bonds) % 64)
+		s.bonds = append(s.bonds, pair{int32(b.I), int32(b.J)})
+		if !g.uniform {
+			s.couplings = append(s.couplings, b.Coupling)
 		}
 	}
 	if g.hasField {
@@ -37,41 +44,41 @@ func (s *SwendsenWang) Sweep(*team.Team, bool) {
 	for i := range s.parent {
 		s.parent[i] = int32(i)
 	}
-	for from := 0; from < len(s.bonds); from += len(s.frozen) {
-		join(s.parent, s.freeze(from, min(from+len(s.frozen), len(s.bonds))))
+	f := s.freezer()
+	for word, negative := range s.negative {
+		from, to := 64*word, min(64*word+64, len(s.bonds))
+		var frozen uint64
+		if s.couplings == nil {
+			frozen = f.coins(to - from)
+		} else {
+			frozen = f.freeze(s.couplings[from:to])
+		}
+		bonds := s.bonds[from:to]
+		join(s.parent, bonds, frozen&^(unlike(s.spins, bonds)^negative))
 	}
 	s.turn()
 }
 
-// freeze returns those of bonds from to to−1 that join their spins. Listing them
-// first spares the union a branch that no processor could predict.
-func (s *SwendsenWang) freeze(from, to int) [][2]int32 {
-	spins, accept, stream, n := s.spins, Metropolis(), &s.streams[0], 0
-	stride := min(1, len(s.weights)-1)
-	for k, b := range s.bonds[from:to] {
-		cost := float64(s.twoBeta * (s.weights[(from+k)*stride] * value[uint8(spins[b[0]]*spins[b[1]])]))
-		random := stream.Uint64()
-		broken, sure := accept.guess(cost, random)
-		if !sure {
-			broken = accept.compute(cost, random)
-		}
-		s.frozen[uint(n)%uint(len(s.frozen))] = b
-		n += 1 - int(broken)
+// unlike returns a bit for each of up to 64 bonds, which is 1 if its spins differ.
+func unlike(spins []int8, bonds []pair) (mask uint64) {
+	for _, b := range bonds {
+		mask = mask>>1 | uint64(int64(spins[b.i])^int64(spins[b.j]))&(1<<63)
 	}
-	return s.frozen[:n]
+	return mask >> (-len(bonds) & 63)
 }
 
-// join merges the clusters at the ends of each bond.
-func join(parent []int32, bonds [][2]int32) {
-	for _, b := range bonds {
-		i, j := parent[parent[b[0]]], parent[parent[b[1]]]
+// join merges the clusters at the ends of the chosen bonds.
+func join(parent []int32, bonds []pair, chosen uint64) {
+	for ; chosen != 0; chosen &= chosen - 1 {
+		b := bonds[bits.TrailingZeros64(chosen)]
+		i, j := parent[parent[b.i]], parent[parent[b.j]]
 		for (parent[i]^i)|(parent[j]^j) != 0 {
 			pi, pj := parent[parent[i]], parent[parent[j]]
 			parent[i], parent[j] = pi, pj
 			i, j = pi, pj
 		}
 		root := j + (i-j)&((i-j)>>31) // the lower, without a branch
-		parent[i], parent[j], parent[b[0]], parent[b[1]] = root, root, root, root
+		parent[i], parent[j], parent[b.i], parent[b.j] = root, root, root, root
 	}
 }
 

@@ -1,7 +1,9 @@
 package sparse
 
 import (
+	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/team"
@@ -14,13 +16,19 @@ type Wolff struct {
 	random   *rand.Rand
 	start    []int8   // where trial runs begin
 	members  []uint32 // twice the spin's number, plus 1 if it was down
-	clusters uint64   // in a sweep; 0 until it is known for this β
-	Visited  int64    // spins in all clusters so far
+	stencils stencils
+	clusters uint64 // in a sweep; 0 until it is known for this β
+	Visited  int64  // spins in all clusters so far
+
+	// Working memory for a batch.
+	spans      [wolffBatch]span
+	candidates []uint32
+	couplings  []float64
 }
 
 // NewWolff returns a sampler whose spins are yet to be set.
 func NewWolff(g *Graph, key rng.Key) *Wolff {
-	w := &Wolff{start: g.Ordered(), members: make([]uint32, g.Len()+1)}
+	w := &Wolff{stencils: newStencils(g), start: g.Ordered(), members: make([]uint32, g.Len()+1)}
 	w.init(g, nil, 1, key)
 	w.random = rand.New(&w.streams[0])
 	return w
@@ -47,37 +55,38 @@ func (w *Wolff) Sweep(*team.Team, bool) {
 	if w.clusters == 0 {
 		w.calibrate()
 	}
+	f := w.freezer()
 	for range w.clusters + w.random.Uint64N(2) {
-		w.Visited += int64(w.flipCluster())
+		w.Visited += int64(w.flipCluster(&f))
 	}
 }
 
 // calibrate finds the number of clusters in a sweep from a trial run on other spins.
 func (w *Wolff) calibrate() {
 	const sweeps = 4
-	kept := w.spins
-	w.spins = append([]int8(nil), w.start...)
+	kept, f := w.spins, w.freezer()
+	w.spins = slices.Clone(w.start)
 	n := uint64(len(kept))
 	var clusters, visited uint64
 	for range 2 { // The first run only warms up.
 		for clusters, visited = 0, 0; visited < sweeps*max(n, 256); clusters++ {
-			visited += uint64(w.flipCluster())
+			visited += uint64(w.flipCluster(&f))
 		}
 	}
 	w.spins, w.clusters = kept, max(1, uint64(float64(n)*float64(clusters)/float64(visited)))
 }
 
 // flipCluster grows a cluster from a random spin, offers to flip it, and returns its size.
-func (w *Wolff) flipCluster() int {
-	g, spins, accept := w.graph, w.spins, Metropolis()
-	members := w.members[:w.grow(uint32(w.random.Uint64N(uint64(len(spins)))), accept)]
+func (w *Wolff) flipCluster(f *freezer) int {
+	g, spins := w.graph, w.spins
+	members := w.members[:w.grow(uint32(w.random.Uint64N(uint64(len(spins)))), f)]
 	turn := int8(-1)
 	if g.hasField {
 		field := 0.0
 		for _, m := range members {
 			field += float64(g.Fields[m/2] * float64(1-2*int(m%2)))
 		}
-		turn = 1 - 2*int8(accept.Accepts(float64(w.twoBeta*field), w.random.Uint64()))
+		turn = 1 - 2*int8(Metropolis().Accepts(float64(w.twoBeta*field), w.random.Uint64()))
 	}
 	for _, m := range members {
 		spins[m/2] = turn * (1 - 2*int8(m%2))
@@ -86,29 +95,71 @@ func (w *Wolff) flipCluster() int {
 }
 
 // grow lists the cluster of a spin in w.members and returns its size. It sets the
-// members' spins to 0, so that no bond to them is satisfied and none joins twice.
-func (w *Wolff) grow(seed uint32, accept *Acceptance) int {
-	g, spins, members, stream := w.graph, w.spins, w.members, &w.streams[0]
-	stride := 1
-	if g.uniform {
-		stride = 0 // One coupling in the cache stands for all.
-	}
+// members' spins to 0, so that none joins twice.
+//
+// The frontier is taken a batch at a time, in passes that have no unpredictable
+// branch and whose cache misses overlap.
+func (w *Wolff) grow(seed uint32, f *freezer) int {
+	spins, members := w.spins, w.members
 	members[0], spins[seed] = 2*seed+uint32(uint8(spins[seed])>>7), 0
 	size := 1
-	for head := 0; head < size; head++ {
-		m := members[head]
-		scale := w.twoBeta * value[uint8(1-2*(m%2))]
-		for k, end := int(g.start[m/2]), int(g.start[m/2+1]); k < end; k++ {
-			j := g.to[k]
-			spin, random := spins[j], stream.Uint64()
-			cost := float64(scale * (g.weight[k*stride] * value[uint8(spin)]))
-			broken, sure := accept.guess(cost, random)
-			if !sure {
-				broken = accept.compute(cost, random)
-			}
-			members[size], spins[j] = 2*uint32(j)+uint32(uint8(spin)>>7), spin&-int8(broken)
-			size += 1 - int(broken)
+	for head := 0; head < size; {
+		batch := members[head:min(size, head+wolffBatch)]
+		head += len(batch)
+		for _, candidate := range w.offer(batch, f) {
+			spin := spins[candidate/2]
+			joins := uint32(spin) &^ (uint32(spin)>>1 ^ candidate) & 1
+			members[size], spins[candidate/2] = candidate, spin&int8(joins-1)
+			size += int(joins)
 		}
 	}
 	return size
+}
+
+const wolffBatch = 128
+
+// offer returns the far ends of the frozen bonds of some members, in the form of
+// w.members, each with the spin that would satisfy its bond.
+func (w *Wolff) offer(batch []uint32, f *freezer) []uint32 {
+	spans, total := &w.spans, 0
+	for i, m := range batch {
+		s := w.stencils.span(m / 2)
+		spans[uint(i)%wolffBatch], total = s, total+int(s.to-s.from)
+	}
+	candidates := slices.Grow(w.candidates[:0], total)[:total]
+	w.candidates = candidates
+	follow(candidates, batch, spans, w.stencils.links)
+	if f.spared < 0 {
+		w.couplings = w.couplings[:0]
+		for _, s := range spans[:len(batch)] {
+			w.couplings = append(w.couplings, w.graph.weight[s.from:s.to]...)
+		}
+	}
+	n := 0
+	for from := 0; from < total; from += 64 {
+		count := min(64, total-from)
+		var frozen uint64
+		if f.spared < 0 {
+			frozen = f.freeze(w.couplings[from : from+count])
+		} else {
+			frozen = f.coins(count)
+		}
+		for ; frozen != 0; frozen &= frozen - 1 {
+			candidates[n] = candidates[from+bits.TrailingZeros64(frozen)]
+			n++
+		}
+	}
+	return candidates[:n]
+}
+
+// follow fills dst with the far ends of the members' links.
+func follow(dst, members []uint32, spans *[wolffBatch]span, links []uint32) {
+	n := 0
+	for i, m := range members {
+		s := spans[uint(i)%wolffBatch]
+		for k := int(s.from); k < int(s.to); k++ {
+			dst[n] = (m&^1 + links[k]) ^ m&1
+			n++
+		}
+	}
 }

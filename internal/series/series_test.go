@@ -1,0 +1,87 @@
+package series
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+// autoregressive returns n samples of a Gaussian process of mean 5 and variance 1, with
+// autocorrelation time tau, that starts so many standard deviations from its mean.
+func autoregressive(n int, tau, start float64, seed uint64) *Series {
+	r, rho := rand.New(rand.NewPCG(seed, 0)), (2*tau-1)/(2*tau+1)
+	var s Series
+	for x := start; int(s.Count) < n; {
+		x = rho*x + math.Sqrt(1-rho*rho)*r.NormFloat64()
+		s.Add(5 + x)
+	}
+	return &s
+}
+
+func TestIntervalsCover(t *testing.T) {
+	for _, tc := range []struct {
+		n          int
+		tau, start float64
+	}{{300, 0.5, 0}, {4000, 10, 0}, {4000, 5, 1000}, {20_000, 3, 30}} {
+		runs, means, variances := 0, 0, 0
+		for seed := range uint64(600) {
+			a, err := autoregressive(tc.n, tc.tau, tc.start, seed).Analyze()
+			if err != nil {
+				continue
+			}
+			runs++
+			if lo, hi := a.Mean(0).Interval(0.95); lo <= 5 && 5 <= hi {
+				means++
+			}
+			if lo, hi := a.Variance(0).Interval(0.95); lo <= 1 && 1 <= hi {
+				variances++
+			}
+		}
+		if runs < 570 {
+			t.Errorf("%+v: only %d runs of 600 converged", tc, runs)
+		}
+		check.Binomial(t, "intervals that cover the mean", means, runs, 0.95)
+		check.Binomial(t, "intervals that cover the variance", variances, runs, 0.95)
+	}
+}
+
+func TestLongRunHasItsTimeAndBoundedMemory(t *testing.T) {
+	s := autoregressive(3_000_001, 20, 0, 1)
+	a, err := s.Analyze()
+	if err != nil || cap(s.Sums) > 2*maxBlocks {
+		t.Fatalf("%d blocks, %v", cap(s.Sums), err)
+	}
+	// A variance from n ≥ 512 blocks, summed over about 3 lags, has a relative error of √(6/n).
+	check.Close(t, "autocorrelation time", a.Time, 20, 5*math.Sqrt(6.0/512))
+	check.Close(t, "ESS", a.Mean(0).ESS, float64(s.Count-a.Warmup)/(2*a.Time), 0.002)
+}
+
+func TestShortRunsAreRefused(t *testing.T) {
+	for seed := range uint64(200) {
+		n := 1 + int(seed)*5
+		a, err := autoregressive(n, 300, 0, seed).Analyze()
+		if e := a.Mean(0); !errors.Is(err, stochastic.ErrNoConvergence) || math.IsNaN(e.Value) || !(e.StdErr > 0) {
+			t.Errorf("%d samples gave %v, %v", n, e, err)
+		}
+	}
+}
+
+func TestEncoding(t *testing.T) {
+	for _, n := range []int{0, 1, maxBlocks - 1, maxBlocks, maxBlocks + 1, 4 * maxBlocks} {
+		want := autoregressive(n, 1, 0, 1)
+		data := want.Append(nil)
+		if got, err := Decode(data, 1); err != nil || !reflect.DeepEqual(&got, want) {
+			t.Errorf("%d samples do not decode to themselves: %v", n, err)
+		}
+		for _, bad := range [][]byte{data[:len(data)-1], append(data, 0)} {
+			if _, err := Decode(bad, 1); err == nil {
+				t.Errorf("%d samples decode from %d bytes in place of %d", n, len(bad), len(data))
+			}
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package ising
+
+import (
+	"context"
+	"errors"
+	"hash/crc32"
+	"math"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+// interrupt stops a Measure of 3000 sweeps after about 1500.
+func interrupt(t testing.TB, s *Sampler) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := s.Measure(ctx, 3000, &Settings{Progress: func(done, _ int) {
+		if done >= 1500 {
+			cancel()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+}
+
+func TestCheckpointResumesBitForBit(t *testing.T) {
+	for _, m := range []*Model{lattice(1, 0.05, 9, 14), randomTerms(30, 60, 0.3, 1).model()} {
+		for _, u := range allUpdates {
+			whole, split := must(NewSampler(m, 0.25, u, stochastic.NewSource(1))), must(NewSampler(m, 0.25, u, stochastic.NewSource(1)))
+			var periodic []byte
+			want := must(whole.Measure(t.Context(), 3000, &Settings{Progress: func(done, _ int) {
+				if periodic == nil && done > 700 {
+					periodic = must(whole.MarshalBinary())
+				}
+			}}))
+			interrupt(t, split)
+			for _, data := range [][]byte{must(split.MarshalBinary()), periodic} {
+				resumed := must(NewSampler(m, 1, Gibbs, nil))
+				if err := resumed.UnmarshalBinary(data); err != nil {
+					t.Fatal(err)
+				}
+				if got := must(resumed.Measure(t.Context(), 3000, nil)); got != want || !slices.Equal(must(resumed.MarshalBinary()), must(whole.MarshalBinary())) {
+					t.Errorf("%v: resumed %+v, want %+v", u, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestOtherCallsForgetAnInterruptedMeasure(t *testing.T) {
+	for name, change := range map[string]func(s *Sampler) error{
+		"Sweep":    func(s *Sampler) error { s.Sweep(1); return nil },
+		"SetBeta":  func(s *Sampler) error { return s.SetBeta(0.1) },
+		"SetSpins": func(s *Sampler) error { return s.SetSpins(s.Spins(nil)) },
+	} {
+		s, sweeps := must(NewSampler(lattice(1, 0, 6, 6), 0.2, Gibbs, stochastic.NewSource(1))), 0
+		interrupt(t, s)
+		must(s, change(s))
+		if must(s.Measure(t.Context(), 3000, &Settings{Record: func(float64, float64) { sweeps++ }})); sweeps != 3000 {
+			t.Errorf("after %s, Measure made %d sweeps", name, sweeps)
+		}
+	}
+}
+
+func TestBadCheckpointsChangeNothing(t *testing.T) {
+	s := must(NewSampler(lattice(1, 0, 6, 8), 0.3, Metropolis, stochastic.NewSource(1)))
+	good := must(s.MarshalBinary())
+	bad := [][]byte{append(slices.Clone(good), 0)}
+	for i := range good {
+		damaged := slices.Clone(good)
+		damaged[i] ^= 1
+		bad = append(bad, damaged, good[:i])
+	}
+	for _, other := range []*Model{
+		lattice(1, 0, 8, 6), lattice(1, 0.1, 6, 8), lattice(2, 0, 6, 8), lattice(1, 0, 48), must(NewOpenLattice([]int{6, 8}, 1, 0)),
+		must(NewGlass([]int{6, 8}, 1, 0, nil)), randomTerms(48, 96, 0, 1).model(),
+	} {
+		bad = append(bad, must(must(NewSampler(other, 0.3, Metropolis, nil)).MarshalBinary()))
+	}
+	s.Sweep(1)
+	want := must(s.MarshalBinary())
+	for i, data := range bad {
+		if err := s.UnmarshalBinary(data); !errors.Is(err, stochastic.ErrInvalid) || !slices.Equal(must(s.MarshalBinary()), want) {
+			t.Fatalf("bad checkpoint %d was accepted or changed the sampler: %v", i, err)
+		}
+	}
+}
+
+func storedModel() *Model { return lattice(1, 0.05, 9, 14) }
+
+// Each sample is a Measure of 900 sweeps of storedModel at β = 0.1 from seed 1, saved after 20.
+func TestStoredCheckpointsStillResume(t *testing.T) {
+	for _, u := range []Update{Metropolis, Wolff} {
+		whole, resumed := must(NewSampler(storedModel(), 0.1, u, stochastic.NewSource(1))), must(NewSampler(storedModel(), 1, Gibbs, nil))
+		if err := resumed.UnmarshalBinary(must(os.ReadFile("../testdata/ising_checkpoint_v1_" + u.String() + ".bin"))); err != nil {
+			t.Fatal(err)
+		}
+		got, want := must(resumed.Measure(t.Context(), 900, nil)), must(whole.Measure(t.Context(), 900, nil))
+		check.Close(t, u.String(), got.EnergyPerSpin.Value, want.EnergyPerSpin.Value, 1e-12)
+		if !slices.Equal(resumed.Spins(nil), whole.Spins(nil)) {
+			t.Errorf("%v: the stored run ends in other spins", u)
+		}
+	}
+}
+
+// The fuzzer's input is given a right checksum, so that it gets past that.
+func FuzzUnmarshalBinary(f *testing.F) {
+	m := storedModel()
+	for _, u := range allUpdates {
+		s := must(NewSampler(m, 0.1, u, stochastic.NewSource(1)))
+		_, _ = s.Measure(f.Context(), 10, &Settings{Progress: func(done, _ int) { // too short to converge
+			if data := must(s.MarshalBinary()); done == 3 {
+				f.Add(data[:len(data)-4])
+			}
+		}})
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		s := must(NewSampler(m, 0.3, Metropolis, stochastic.NewSource(1)))
+		before := must(s.MarshalBinary())
+		if err := s.UnmarshalBinary(little.AppendUint32(slices.Clone(body), crc32.ChecksumIEEE(body))); err != nil {
+			if !errors.Is(err, stochastic.ErrInvalid) || !slices.Equal(must(s.MarshalBinary()), before) {
+				t.Fatal("the sampler changed, or the error is of another kind: ", err)
+			}
+			return
+		}
+		if _, err := s.Measure(t.Context(), 10, nil); !errors.Is(err, stochastic.ErrNoConvergence) {
+			t.Fatal("ten sweeps: ", err)
+		}
+		if energy, _ := s.Totals(); !(math.Abs(energy-must(m.Energy(s.Spins(nil)))) < 1e-9) {
+			t.Fatal("the restored spins are inconsistent")
+		}
+	})
+}

@@ -1,0 +1,130 @@
+package ising
+
+import (
+	"errors"
+	"io"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+
+	"github.com/stochastic/stochastic"
+)
+
+var gsetForms = map[string]string{
+	"plain":             "4 3\n1 2 1\n2 3 -0.5\n1 4 2\n",
+	"Windows":           "\ufeff4 3 \r\n1 2 1\r\n2 3 -0.5\r\n1 4 2",
+	"old Mac":           "4 3\r1 2 1\r2 3 -0.5\r1 4 2\r",
+	"comments":          "# 4 vertices\nMy graph 7\n\n  4\t3\n%\n1\t2\t+1 # first\n\n3   2   −5e-1\n1 4 2.0\n\n",
+	"commas":            "title,,\n4,3,\ni,j,w\n1,2,1\n,,\n2, 3, -0.5\n\"1\",\"4\",\"2\"\n",
+	"decimal commas":    "4;3;\n1;2;1\n2;3;-0,5\n1 4 2,0\n",
+	"floats as indices": "4.0 3.0\n1.000000e+00 2.000000e+00 1\n2.0 3.0 -.5\n1 4 2\n",
+	"repeats":           "4 4\n1 2 0.25\n2 1 0.75\n2 3 -0.5\n1 4 2\n",
+}
+
+func TestReadGsetAsPeopleSaveIt(t *testing.T) {
+	want := terms{[]Bond{{0, 1, -1}, {0, 3, -2}, {1, 2, 0.5}}, make([]float64, 4)}
+	for name, text := range gsetForms {
+		for _, r := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+			if m, err := ReadGset(r); err != nil || !reflect.DeepEqual(termsOf(m), want) {
+				t.Errorf("%s is misread: %v", name, err)
+			}
+		}
+	}
+	if got := termsOf(must(ReadGset(strings.NewReader("2 1\n1 2\n")))).bonds; !reflect.DeepEqual(got, []Bond{{0, 1, -1}}) {
+		t.Errorf("an edge with no weight gives %v", got)
+	}
+}
+
+var badGsets = map[string]string{
+	"":                          "none of the 0 lines",
+	"1 2 1\n2 3 1\n":            "line 1: expected two numbers",
+	"3 2\n1 2 1\n":              "line 1 promises 2 edges",
+	"3 1\n1 2 1\n2 3 1\n":       "line 3: found",
+	"3 1\r\n\r\n0 2 1\r\n":      "line 3: a vertex is 0",
+	"3 1\n1 4 1\n":              "line 2: a vertex is 4",
+	"3 1\n1.5 2 1\n":            "line 2: a vertex is 1.5",
+	"3 1\n2 2 1\n":              "line 2: the edge joins vertex 2 to itself",
+	"3 1\n1 2 NaN\n":            "line 2: the weight \"NaN\" is not finite",
+	"3 1\n1 2 one\n":            "line 2: the weight \"one\" is not a number",
+	"3 1\n1;2;1,500\n":          "line 2: the weight \"1,500\" could hold",
+	"3 1\n1 2 1 1\n":            "line 2: expected two vertices",
+	"3 2\n1 2 5\n2 3":           "line 3: found",
+	"2.000 1\n1 2 1\n":          "line 1: the number of vertices",
+	"\xff\xfe3\x00 \x001\x00\n": "UTF-16",
+}
+
+func TestReadGsetNamesTheFault(t *testing.T) {
+	for text, want := range badGsets {
+		if _, err := ReadGset(strings.NewReader(text)); !errors.Is(err, stochastic.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v; want %q", text, err, want)
+		}
+	}
+	if _, err := ReadGset(strings.NewReader("2000000000 0")); !errors.Is(err, stochastic.ErrTooLarge) {
+		t.Errorf("two billion vertices: %v", err)
+	}
+	if _, err := ReadGset(io.MultiReader(strings.NewReader("3 2\n1 2 1\n2"), iotest.ErrReader(io.ErrClosedPipe))); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("a failing reader: %v", err)
+	}
+}
+
+func FuzzReadGset(f *testing.F) {
+	for _, text := range gsetForms {
+		f.Add(text)
+	}
+	for text := range badGsets {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+			if cells := splitCells(line); len(cells) > 0 {
+				if n, _ := parseNumber(cells[0]); n > 1e5 && n <= maxGraphSpins {
+					t.Skip("valid, but slow")
+				}
+			}
+		}
+		m, err := ReadGset(strings.NewReader(text))
+		if err == nil {
+			_, err = m.Cut(slices.Repeat([]int8{1}, m.Len()))
+			must(m, err)
+		} else if !errors.Is(err, stochastic.ErrInvalid) && !errors.Is(err, stochastic.ErrTooLarge) {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestConversionsKeepEveryEnergy(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(1, 7).Draw(t, "spins")
+		g := randomTerms(n, rapid.IntRange(0, 12).Draw(t, "bonds"), float64(rapid.IntRange(0, 1).Draw(t, "field")), rapid.Uint64().Draw(t, "seed"))
+		m := g.model()
+		qubo, offset, err := m.QUBO()
+		must(qubo, err)
+		fromQUBO, back, err := FromQUBO(n, qubo)
+		must(back, err)
+		vertices, edges, err := m.MaxCut()
+		fromCut := must(FromMaxCut(must(vertices, err), edges))
+		for state := range 1 << n {
+			spins, extended := spinsOf(state, n), spinsOf(state|1<<n, vertices)
+			var value, cut, weight float64
+			for _, term := range qubo {
+				value += term.Weight * float64(state>>term.I&(state>>term.J)&1)
+			}
+			for _, e := range edges {
+				weight, cut = weight+e.Weight, cut+e.Weight*float64(1-extended[e.I]*extended[e.J])/2
+			}
+			for i, got := range []float64{
+				value - offset, must(fromQUBO.Energy(spins)) + back - offset,
+				weight - 2*cut, weight - 2*must(m.Cut(spins)), must(fromCut.Energy(extended)),
+			} {
+				if !(math.Abs(got-g.energy(spins)) < 1e-12) {
+					t.Fatalf("form %d gives state %b the energy %v, want %v", i, state, got, g.energy(spins))
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,197 @@
+package ising
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+func TestMeasureMatchesEnumeration(t *testing.T) {
+	for name, m := range smallModels() {
+		if m.Len() == 1 {
+			continue // Its |m| has no error to compare with.
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			want := termsOf(m).law(0.5).averages()
+			for _, u := range allUpdates {
+				sweeps := 100_000
+				if testing.Short() {
+					sweeps = 10_000
+				}
+				got := must(must(NewSampler(m, 0.5, u, stochastic.NewSource(1))).Measure(t.Context(), sweeps, nil))
+				checkObservables(t, u.String(), got, want)
+			}
+		})
+	}
+}
+
+func TestMeasureMatchesKaufman(t *testing.T) {
+	for _, tc := range []struct {
+		m       *Model
+		beta    float64
+		updates []Update
+	}{
+		{lattice(1, 0, 1024, 1024), 0.35, []Update{Metropolis}},
+		{lattice(1, 0, 333, 1031), 0.55, []Update{Metropolis, Gibbs}},
+		{lattice(-1, 0, 101, 97), 0.35, []Update{Metropolis, Gibbs}},
+		{lattice(-1, 0, 130, 258), 0.6, []Update{Gibbs}},
+		{lattice(1, 0, 48, 50), CriticalBeta, []Update{Wolff, SwendsenWang}},
+		{lattice(-1, 0, 48, 50), CriticalBeta, []Update{Wolff, SwendsenWang}},
+	} {
+		if testing.Short() && tc.m.Len() > 50_000 {
+			continue
+		}
+		want := must(tc.m.Exact(tc.beta))
+		for _, u := range tc.updates {
+			got := must(must(NewSampler(tc.m, tc.beta, u, stochastic.NewSource(1))).Measure(t.Context(), 4000, nil))
+			check.Covers(t, fmt.Sprint(tc.m.grid.dims, u, " energy"), got.EnergyPerSpin, want.EnergyPerSpin)
+			check.Covers(t, fmt.Sprint(tc.m.grid.dims, u, " specific heat"), got.SpecificHeat, want.SpecificHeat)
+		}
+	}
+}
+
+// With 2000 runs, a true coverage of 94.5% leaves 92 to 98% once in a million.
+func TestIntervalsCoverAsClaimed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	const runs = 2000
+	for _, tc := range []struct {
+		m      *Model
+		beta   float64
+		sweeps int
+	}{{lattice(1, 0, 4, 4), CriticalBeta, 3000}, {lattice(-1, 1, 3, 4), 0.5, 2000}} {
+		t.Run(fmt.Sprint(tc.m.grid.dims), func(t *testing.T) {
+			t.Parallel()
+			want, covered := termsOf(tc.m).law(tc.beta).averages(), map[string]int{}
+			for i := range uint64(runs) {
+				got := must(must(NewSampler(tc.m, tc.beta, Metropolis, stochastic.NewSource(1).Stream(i))).Measure(t.Context(), tc.sweeps, nil))
+				count := func(name string, e stochastic.Estimate, want float64) {
+					if lo, hi := e.Interval(0.95); lo <= want && want <= hi {
+						covered[name]++
+					} else {
+						covered[name] += 0
+					}
+				}
+				count("energy", got.EnergyPerSpin, want.EnergyPerSpin)
+				count("specific heat", got.SpecificHeat, want.SpecificHeat)
+				count("|m|", got.AbsMagnetization, want.AbsMagnetization)
+				count("susceptibility", got.Susceptibility, want.Susceptibility)
+				count("Binder", got.Binder, want.Binder)
+			}
+			for name, n := range covered {
+				if n < runs*92/100 || n > runs*98/100 {
+					t.Errorf("%s: %d of %d intervals cover", name, n, runs)
+				}
+			}
+		})
+	}
+}
+
+func TestShortRunsAreRefused(t *testing.T) {
+	for name, tc := range map[string]struct {
+		m      *Model
+		beta   float64
+		sweeps int
+	}{
+		"critical":            {lattice(1, 0, 512, 512), CriticalBeta, 300},
+		"one sweep":           {lattice(1, 0, 8, 8), 0.1, 1},
+		"no excitation":       {lattice(1, 0, 4, 4), 2, 5000},
+		"separate components": {terms{[]Bond{{0, 1, 1}, {2, 3, 1}}, make([]float64, 4)}.model(), math.Inf(1), 1000},
+	} {
+		got, err := must(NewSampler(tc.m, tc.beta, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), tc.sweeps, nil)
+		if !errors.Is(err, stochastic.ErrNoConvergence) || !(got.EnergyPerSpin.Value < 1 && got.EnergyPerSpin.DoF <= 1) {
+			t.Errorf("%s: %v, %v", name, got.EnergyPerSpin, err)
+		}
+	}
+}
+
+func TestMeasureAtTheExtremes(t *testing.T) {
+	for _, u := range allUpdates {
+		cold := must(must(NewSampler(lattice(1, 0, 6, 5), math.Inf(1), u, nil)).Measure(t.Context(), 200, nil))
+		checkObservables(t, "β = +Inf", cold, Enumeration{Thermodynamics: Thermodynamics{EnergyPerSpin: -2}, AbsMagnetization: 1, Binder: 2.0 / 3})
+		neel := must(must(NewSampler(lattice(-1, 0, 6, 4), math.Inf(1), u, nil)).Measure(t.Context(), 200, nil))
+		checkObservables(t, "staggered", neel, Enumeration{Thermodynamics: Thermodynamics{EnergyPerSpin: -2}})
+		for _, tc := range []struct {
+			m    *Model
+			beta float64
+		}{{lattice(1, 0.5, 3, 4), 0}, {lattice(0, 0, 3, 4), 1}} {
+			got := must(must(NewSampler(tc.m, tc.beta, u, stochastic.NewSource(1))).Measure(t.Context(), 10_000, nil))
+			checkObservables(t, "free spins", got, termsOf(tc.m).law(tc.beta).averages())
+		}
+	}
+	for _, unit := range []float64{1e-200, 1e200} {
+		m := lattice(unit, unit/4, 3, 4)
+		got := must(must(NewSampler(m, 0.3/unit, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), 10_000, nil))
+		want := termsOf(lattice(1, 0.25, 3, 4)).law(0.3).averages()
+		check.Covers(t, "energy in extreme units", got.EnergyPerSpin, want.EnergyPerSpin*unit)
+		check.Covers(t, "specific heat in extreme units", got.SpecificHeat, want.SpecificHeat)
+		check.Close(t, "exact specific heat in extreme units", must(m.Exact(0.3/unit)).SpecificHeat, want.SpecificHeat, 1e-12)
+	}
+}
+
+// Single flips never cross between the two ordered states here, yet both have weight.
+func TestWeakFieldWeighsBothOrderedStates(t *testing.T) {
+	m := lattice(1, 0.003, 6, 20)
+	got, want := must(must(NewSampler(m, 0.8, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), 50_000, nil)), must(m.Exact(0.8))
+	check.Covers(t, "energy", got.EnergyPerSpin, want.EnergyPerSpin)
+	check.Covers(t, "magnetisation", got.Magnetization, want.Magnetization)
+}
+
+func TestRecordGetsEverySweep(t *testing.T) {
+	m := lattice(1, 0.25, 6, 8)
+	s, calls, last := must(NewSampler(m, 0.2, Metropolis, stochastic.NewSource(1))), 0, 0
+	must(s.Measure(t.Context(), 2500, &Settings{
+		Record: func(energy, magnetization float64) {
+			if calls++; energy != must(m.Energy(s.Spins(nil))) || magnetization != sumOf(s.Spins(nil)) {
+				t.Fatalf("sweep %d: recorded %v and %v", calls, energy, magnetization)
+			}
+		},
+		Progress: func(done, total int) {
+			if done <= last || total != 2500 {
+				t.Errorf("progress %d of %d after %d", done, total, last)
+			}
+			last = done
+		},
+	}))
+	if calls != 2500 || last != 2500 {
+		t.Errorf("%d records, and progress ends at %d", calls, last)
+	}
+}
+
+func TestCorrelateMatchesEnumeration(t *testing.T) {
+	for _, m := range []*Model{lattice(1, 0, 5, 3), lattice(1, 0.3, 6, 2), lattice(-1, 0.3, 6, 2), lattice(1, 0, 14)} {
+		l, side, layer := termsOf(m).law(0.35), m.grid.dims[0], m.grid.stride(0)
+		got := must(must(NewSampler(m, 0.35, Metropolis, stochastic.NewSource(1))).Correlate(t.Context(), 40_000, side-1, nil))
+		mean := l.averages().Magnetization
+		if !m.hasField {
+			mean = 0
+		}
+		pair := func(j int) float64 {
+			return l.mean(func(s int) float64 { return float64(1 - 2*((s^s>>j)&1)) }) - mean*mean
+		}
+		check.Covers(t, "G(0)", got.Function[0], 1-mean*mean)
+		for r := 1; r < side; r++ {
+			check.Covers(t, fmt.Sprint(m.grid.dims, " G", r), got.Function[r], pair(r*layer))
+		}
+		var s0, sk float64
+		for j := range m.Len() {
+			g := pair(j)
+			if m.grid.coupling < 0 && (j/layer+j%layer)%2 == 1 {
+				g = -g
+			}
+			s0, sk = s0+g, sk+g*math.Cos(2*math.Pi*float64(j/layer)/float64(side))
+		}
+		check.Covers(t, fmt.Sprint(m.grid.dims, " length"), got.Length, math.Sqrt(s0/sk-1)/(2*math.Sin(math.Pi/float64(side))))
+	}
+	// On a long ring, G(r) = tanh(β)ʳ.
+	ring := must(must(NewSampler(lattice(1, 0, 333), 0.8, Gibbs, stochastic.NewSource(1))).Correlate(t.Context(), 5000, 70, nil))
+	for r, g := range ring.Function {
+		check.Covers(t, fmt.Sprint("ring at ", r), g, math.Pow(math.Tanh(0.8), float64(r)))
+	}
+}

@@ -1,0 +1,167 @@
+package ising
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+	"pgregory.net/rapid"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+func TestIndependentSamplers(t *testing.T) {
+	const count, beta = 20_000, 0.4
+	for _, g := range []terms{randomTerms(6, 12, 0.5, 1), randomTerms(12, 14, 0.2, 2)} {
+		m, l := g.model(), g.law(beta)
+		rejected, acceptance, err := SampleRejection(t.Context(), m, beta, count, stochastic.NewSource(1), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		check.Covers(t, "acceptance", acceptance, math.Exp(l.logZ+beta*l.ground)/float64(len(l.p)))
+		for name, samples := range map[string][][]int8{"rejection": rejected, "direct": must(SampleDirect(m, beta, 2*count, stochastic.NewSource(1)))} {
+			counts := map[int]int{}
+			for _, spins := range samples[:count] { // Half of the direct samples, so that their order matters.
+				counts[stateOf(spins)]++
+			}
+			check.Histogram(t, name, counts, lawOf(l, func(s int) int { return s }))
+		}
+	}
+	// Past 24 spins the bound on the energy stands in for the ground state.
+	ring := lattice(1, 0, 30)
+	_, acceptance, err := SampleRejection(t.Context(), ring, 0.1, 2000, stochastic.NewSource(1), nil)
+	check.Covers(t, "acceptance on a ring", must(acceptance, err), math.Exp(must(ring.Exact(0.1)).LogZ-3-30*math.Ln2))
+}
+
+func TestTemperMatchesExactOnGlasses(t *testing.T) {
+	for _, m := range []*Model{randomTerms(18, 60, 0.3, 1).model(), must(NewGlass([]int{4, 5}, 1, 0.1, stochastic.NewSource(3)))} {
+		betas := must(Ladder(t.Context(), m, 0.1, 1.6, stochastic.NewSource(1), nil))
+		got := must(Temper(t.Context(), m, betas, 30_000, stochastic.NewSource(1), nil))
+		if betas[0] != 0.1 || betas[len(betas)-1] != 1.6 || len(got.SwapRates) != len(betas)-1 || slices.Min(got.SwapRates) < 0.3 || got.RoundTrips < 100 {
+			t.Errorf("ladder %v has swap rates %v and %d round trips", betas, got.SwapRates, got.RoundTrips)
+		}
+		for i, beta := range betas {
+			checkObservables(t, fmt.Sprint("at ", beta), got.Observables[i], must(m.Enumerate(beta)))
+		}
+	}
+}
+
+func TestTemperReportsABrokenLadder(t *testing.T) {
+	got, err := Temper(t.Context(), lattice(1, 0, 32, 32), []float64{0.1, 0.7}, 2000, stochastic.NewSource(1), nil)
+	if !errors.Is(err, stochastic.ErrNoConvergence) || got.RoundTrips != 0 || got.SwapRates[0] > 0.01 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestLogZ(t *testing.T) {
+	for _, m := range []*Model{randomTerms(20, 50, 0.5, 1).model(), lattice(1, 0, 16, 16), lattice(-1, 0.7, 3, 20)} {
+		check.Covers(t, fmt.Sprint(m.Len(), " spins"), must(LogZ(t.Context(), m, 0.6, 1000, 200, stochastic.NewSource(1), nil)), must(m.Exact(0.6)).LogZ)
+	}
+	if _, err := LogZ(t.Context(), lattice(1, 0, 64, 64), 0.6, 20, 100, stochastic.NewSource(1), nil); !errors.Is(err, stochastic.ErrNoConvergence) {
+		t.Errorf("a schedule far too short: %v", err)
+	}
+	m, covered := randomTerms(8, 16, 0.5, 1).model(), 0
+	want := must(m.Exact(1)).LogZ
+	for i := range uint64(300) {
+		if lo, hi := must(LogZ(t.Context(), m, 1, 30, 100, stochastic.NewSource(i), nil)).Interval(0.95); lo <= want && want <= hi {
+			covered++
+		}
+	}
+	check.Binomial(t, "intervals that cover", covered, 300, 0.95)
+}
+
+func TestAnnealFindsGroundStates(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		g := randomTerms(rapid.IntRange(1, 12).Draw(t, "spins"), rapid.IntRange(0, 40).Draw(t, "bonds"), 0.5, rapid.Uint64().Draw(t, "seed"))
+		unit := rapid.SampledFrom([]float64{1, 1e-200, 1e200}).Draw(t, "unit")
+		want := g.law(1).ground
+		for i := range g.bonds {
+			g.bonds[i].Coupling *= unit
+		}
+		floats.Scale(unit, g.fields)
+		got := must(Anneal(context.Background(), g.model(), 200, 21, stochastic.NewSource(1), nil))
+		if !(math.Abs(got.Energy/unit-want) < 1e-9 && math.Abs(g.energy(got.Spins)/unit-want) < 1e-9) {
+			t.Fatalf("energy %v, want %v", got.Energy/unit, want)
+		}
+	})
+	// A ferromagnet in disguise, with one weak and one strong half, has a known ground energy.
+	g, want := randomTerms(600, 0, 0, 1), 0.0
+	for half, size := range []float64{1, 1e-3} {
+		for _, b := range randomTerms(300, 1500, 0, 2).bonds {
+			g.bonds = append(g.bonds, Bond{b.I + 300*half, b.J + 300*half, size * float64(1-2*((b.I+b.J)%2))})
+			want -= size
+		}
+	}
+	check.Close(t, "planted energy", must(Anneal(t.Context(), g.model(), 500, 16, stochastic.NewSource(1), nil)).Energy, want, 1e-12)
+}
+
+// longRuns calls each function that takes a context, with about so many sweeps.
+func longRuns(m *Model, sweeps int) map[string]func(context.Context, *Settings) (any, error) {
+	src := func() *stochastic.Source { return stochastic.NewSource(1) }
+	sampler := func() *Sampler { return must(NewSampler(m, 0.2, Metropolis, src())) }
+	return map[string]func(context.Context, *Settings) (any, error){
+		"Measure":   func(c context.Context, s *Settings) (any, error) { return sampler().Measure(c, sweeps, s) },
+		"Correlate": func(c context.Context, s *Settings) (any, error) { return sampler().Correlate(c, sweeps, 2, s) },
+		"Anneal":    func(c context.Context, s *Settings) (any, error) { return Anneal(c, m, sweeps, 40, src(), s) },
+		"LogZ":      func(c context.Context, s *Settings) (any, error) { return LogZ(c, m, 0.05, sweeps, 30, src(), s) },
+		"Temper": func(c context.Context, s *Settings) (any, error) {
+			return Temper(c, m, []float64{0.1, 0.101, 0.102, 0.103}, sweeps, src(), s)
+		},
+	}
+}
+
+func TestLongRunsDoNotDependOnWorkers(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	for name, run := range longRuns(lattice(1, 0.1, 8, 8, 8, 8), 40) {
+		want, _ := run(t.Context(), &Settings{Workers: 1}) // Some are too short to converge.
+		if got, _ := run(t.Context(), &Settings{Workers: 3}); !reflect.DeepEqual(got, want) || reflect.ValueOf(got).IsZero() {
+			t.Errorf("%s: %v on three workers, %v on one", name, got, want)
+		}
+	}
+}
+
+func TestLongRunsStopAndLeaveNoGoroutine(t *testing.T) {
+	m := lattice(1, 0.1, 600, 1000)
+	runs := longRuns(m, 1<<24)
+	runs["Ladder"] = func(c context.Context, s *Settings) (any, error) { return Ladder(c, m, 0, 1, nil, s) }
+	runs["SampleRejection"] = func(c context.Context, s *Settings) (any, error) {
+		samples, _, err := SampleRejection(c, m, 1, 1, nil, s)
+		return samples, err
+	}
+	before := runtime.NumGoroutine()
+	for name, run := range runs {
+		for _, timeout := range []time.Duration{0, 30 * time.Millisecond} {
+			ctx, cancel := context.WithTimeout(t.Context(), timeout)
+			if _, err := run(ctx, nil); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("%s: %v", name, err)
+			}
+			cancel()
+		}
+	}
+	for wait := 0; runtime.NumGoroutine() > before; wait++ {
+		if time.Sleep(time.Millisecond); wait == 2000 {
+			t.Fatalf("%d goroutines, from %d", runtime.NumGoroutine(), before)
+		}
+	}
+}
+
+func TestProgressPanicsOnTheCaller(t *testing.T) {
+	for name, run := range longRuns(lattice(1, 0.1, 8, 8, 8, 8), 2000) {
+		func() {
+			defer func() {
+				if got := recover(); got != "progress" {
+					t.Errorf("%s: recovered %v", name, got)
+				}
+			}()
+			must(run(t.Context(), &Settings{Progress: func(int, int) { panic("progress") }}))
+		}()
+	}
+}

@@ -1,0 +1,232 @@
+package ising
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"image/png"
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+var allUpdates = []Update{Metropolis, Gibbs, Wolff, SwendsenWang, RandomMetropolis, RandomGibbs}
+
+func lattice(coupling, field float64, dims ...int) *Model {
+	return must(NewLattice(dims, coupling, field))
+}
+
+// smallModels are those on which a wrong update shows most.
+func smallModels() map[string]*Model {
+	return map[string]*Model{
+		"2×2":             lattice(1, 0, 2, 2),
+		"2×3":             lattice(1, 0, 2, 3),
+		"3×3":             lattice(1, 0, 3, 3),
+		"4×4":             lattice(1, 0, 4, 4),
+		"odd, frustrated": lattice(-1, 0.6, 3, 5),
+		"long rows":       lattice(0.7, -0.3, 2, 7),
+		"cube":            lattice(-0.6, 0.4, 2, 2, 3),
+		"glass":           must(NewGlass([]int{3, 4}, 1, 0.2, stochastic.NewSource(1))),
+		"cubic glass":     must(NewGlass([]int{2, 3, 2}, 1, 0, stochastic.NewSource(2))),
+		"ring":            lattice(1, 0, 8),
+		"open":            must(NewOpenLattice([]int{3, 3}, -1, 0.5)),
+		"graph":           randomTerms(8, 16, 0.7, 1).model(),
+		"one spin":        randomTerms(1, 0, 1, 1).model(),
+	}
+}
+
+// At these temperatures, samples 23 sweeps apart are as good as independent.
+// That number is odd and no multiple of 8, so they follow every kind of sweep.
+func TestEveryUpdateGivesTheBoltzmannLaw(t *testing.T) {
+	samples := 4000
+	if testing.Short() {
+		samples = 300
+	}
+	for name, m := range smallModels() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := termsOf(m)
+			for _, beta := range []float64{0, 0.3} {
+				l := g.law(beta)
+				for _, u := range allUpdates {
+					s := must(NewSampler(m, beta, u, stochastic.NewSource(1)))
+					energies, lowBits, sizes := map[float64]int{}, map[int]int{}, map[float64]int{}
+					for range samples {
+						s.Sweep(23)
+						state := stateOf(s.Spins(nil))
+						energies[l.energy[state]]++
+						lowBits[(state^-(state&1))&31]++ // The overall sign mixes more slowly.
+						sizes[math.Abs(l.m[state])]++
+					}
+					name := fmt.Sprint(u, " at ", beta)
+					check.Histogram(t, name+": energy", energies, lawOf(l, func(s int) float64 { return l.energy[s] }))
+					check.Histogram(t, name+": first spins", lowBits, lawOf(l, func(s int) int { return (s ^ -(s & 1)) & 31 }))
+					check.Histogram(t, name+": |m|", sizes, lawOf(l, func(s int) float64 { return math.Abs(l.m[s]) }))
+				}
+			}
+		})
+	}
+}
+
+func TestLatticeIsItsGraph(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		dims, open := rapid.SliceOfN(rapid.IntRange(2, 7), 1, 4).Draw(t, "dims"), rapid.Bool().Draw(t, "open")
+		m := must(newGrid(grid{dims: dims, coupling: -1.5, field: 0.25, open: open}))
+		plain := latticeTerms(dims, -1.5, 0.25, open)
+		if !open && rapid.Bool().Draw(t, "glass") {
+			m = must(NewGlass(dims, 1.5, 0.25, stochastic.NewSource(1)))
+			plain = termsOf(m)
+		}
+		graph := plain.model()
+		if want := m.grid.packable() && slices.Min(dims) > 2; want && !graph.isPacked(Metropolis) {
+			t.Fatal("the graph of a torus does not run packed")
+		}
+		for _, model := range []*Model{m, graph} {
+			s := must(NewSampler(model, 0.2, rapid.SampledFrom(allUpdates).Draw(t, "update"), stochastic.NewSource(1)))
+			s.Sweep(2)
+			spins := s.Spins(nil)
+			if energy, sum := s.Totals(); energy != plain.energy(spins) || sum != sumOf(spins) || must(model.Energy(spins)) != energy {
+				t.Fatalf("totals %v and %v, want %v and %v", energy, sum, plain.energy(spins), sumOf(spins))
+			}
+			slices.Reverse(spins)
+			if err := s.SetSpins(spins); err != nil || !slices.Equal(s.Spins(nil), spins) {
+				t.Fatal("the spins read are not those set: ", err)
+			}
+		}
+	})
+}
+
+func TestNearlyATorusIsNotPacked(t *testing.T) {
+	for name, change := range map[string]func(g terms){
+		"one coupling": func(g terms) { g.bonds[30].Coupling = 2 },
+		"one field":    func(g terms) { g.fields[7] = 1 },
+		"one bond":     func(g terms) { g.bonds[20].J = 22 },
+	} {
+		g := latticeTerms([]int{5, 6}, 1, 0, false)
+		if change(g); g.model().isPacked(Metropolis) {
+			t.Errorf("a torus with %s changed is taken for a torus", name)
+		}
+	}
+}
+
+func TestStartIsAGroundState(t *testing.T) {
+	for _, m := range []*Model{lattice(1, -0.1, 3, 5), lattice(-1, 3.9, 4, 4), lattice(-1, -4.1, 4, 4), lattice(-1, 0, 3, 5), lattice(-1, 0.1, 12), lattice(-1, 3, 12)} {
+		for _, u := range []Update{Metropolis, Wolff} {
+			s := must(NewSampler(m, math.Inf(1), u, nil))
+			if energy, _ := s.Totals(); !(energy <= termsOf(m).law(1).ground+1e-9) {
+				t.Errorf("%+v, %v: the start has energy %v", m.grid, u, energy)
+			}
+		}
+	}
+}
+
+func TestSetBetaTakesEffect(t *testing.T) {
+	m := lattice(1, 0, 16, 16)
+	for _, u := range allUpdates {
+		s := must(NewSampler(m, 0.6, u, stochastic.NewSource(1)))
+		s.Sweep(10)
+		if err := s.SetBeta(0.2); err != nil || s.Beta() != 0.2 {
+			t.Fatal(err)
+		}
+		check.Covers(t, u.String(), must(s.Measure(t.Context(), 2000, nil)).EnergyPerSpin, must(m.Exact(0.2)).EnergyPerSpin)
+	}
+}
+
+func TestWorkersDoNotChangeTheRun(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	for _, m := range []*Model{lattice(1, 0.01, 1025, 2051), lattice(1, 0, 512, 2048), lattice(-1, 0, 96, 96, 96), randomTerms(60_000, 90_000, 1, 1).model()} {
+		var want []byte
+		var wantEnergy stochastic.Estimate
+		for _, workers := range []int{1, 3} {
+			s := must(NewSampler(m, 0.3, Metropolis, stochastic.NewSource(1)))
+			s.SetWorkers(workers)
+			s.Sweep(8)
+			result, _ := s.Measure(t.Context(), 8, nil) // too short to converge
+			if workers == 1 {
+				want, wantEnergy = must(s.MarshalBinary()), result.EnergyPerSpin
+			} else if s.crew.Size() == 1 || !slices.Equal(must(s.MarshalBinary()), want) || result.EnergyPerSpin != wantEnergy {
+				t.Errorf("%d spins: the run on %d workers is not parallel, or differs", m.Len(), s.crew.Size())
+			}
+		}
+	}
+}
+
+// These checksums pin the spins that a seed gives, on every architecture and with every kernel.
+func TestSeededSpinsNeverChange(t *testing.T) {
+	for _, tc := range []struct {
+		m    *Model
+		u    Update
+		want uint32
+	}{
+		{lattice(1, 0, 200, 300), Metropolis, 0},
+		{lattice(-0.9, 0.3, 131, 77), Gibbs, 0},
+		{must(NewGlass([]int{9, 10, 40}, 1, 0.1, stochastic.NewSource(2))), Metropolis, 0},
+		{lattice(0.3, 0.1, 5, 5, 5, 5), Metropolis, 0},
+		{lattice(1, 0.01, 30, 30), Wolff, 0},
+		{lattice(1, 0.01, 30, 30), SwendsenWang, 0},
+		{lattice(1, 0.01, 30, 30), RandomGibbs, 0},
+	} {
+		s := must(NewSampler(tc.m, 0.43, tc.u, stochastic.NewSource(1)))
+		s.Sweep(20)
+		if got := crc32.ChecksumIEEE(fmt.Append(nil, s.Spins(nil))); got != tc.want {
+			t.Errorf("%v on %v: checksum %#x, want %#x", tc.u, tc.m.grid.dims, got, tc.want)
+		}
+	}
+}
+
+func TestSweepDoesNotAllocate(t *testing.T) {
+	for _, m := range []*Model{lattice(1, 0, 600, 600), lattice(1, 1, 33, 17), lattice(1, 0, 100)} {
+		for _, u := range allUpdates {
+			if u > Gibbs && m.Len() > 1000 {
+				continue
+			}
+			s := must(NewSampler(m, 0.3, u, stochastic.NewSource(1)))
+			s.SetWorkers(1)
+			s.Sweep(50)
+			if n := testing.AllocsPerRun(10, func() { s.Sweep(1) }); n != 0 {
+				t.Errorf("%v on %v: %v allocations a sweep", u, m.grid.dims, n)
+			}
+		}
+	}
+}
+
+func TestLargeLatticesTakeAboutABitASpin(t *testing.T) {
+	for _, dims := range [][]int{{4096, 4096}, {4099, 4101}, {130, 100_000}, {1_000_000, 16}, {256, 256, 256}, {257, 257, 257}} {
+		m := lattice(1, 0, dims...)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		s := must(NewSampler(m, 0.3, Metropolis, nil))
+		s.SetWorkers(2)
+		s.Sweep(1)
+		runtime.ReadMemStats(&after)
+		if bits := 8 * float64(after.TotalAlloc-before.TotalAlloc) / float64(m.Len()); bits > 1.25 {
+			t.Errorf("%v: %.3f bits a spin", dims, bits)
+		}
+	}
+}
+
+func TestImageIsASnapshotOfTheSpins(t *testing.T) {
+	s := must(NewSampler(lattice(1, 0, 7, 70), 0.2, Gibbs, stochastic.NewSource(1)))
+	s.Sweep(3)
+	spins, picture := s.Spins(nil), s.Image()
+	s.Sweep(1)
+	var file bytes.Buffer
+	if err := png.Encode(&file, picture); err != nil {
+		t.Fatal(err)
+	}
+	decoded := must(png.Decode(&file))
+	if size := decoded.Bounds().Size(); size.X != 70 || size.Y != 7 {
+		t.Fatalf("the picture is %v", size)
+	}
+	for i, spin := range spins {
+		if red, _, _, _ := decoded.At(i%70, i/70).RGBA(); (red > 0x8000) != (spin > 0) {
+			t.Fatalf("pixel %d does not show spin %d", i, spin)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package stochastic_test
+
+import (
+	"errors"
+	"math/bits"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	exprand "golang.org/x/exp/rand" //nolint:staticcheck // Source promises to satisfy its interface.
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+var (
+	_ rand.Source    = (*stochastic.Source)(nil)
+	_ exprand.Source = (*stochastic.Source)(nil)
+)
+
+func TestSeeding(t *testing.T) {
+	var zero stochastic.Source
+	if zero.Uint64() != stochastic.NewSource(0).Uint64() {
+		t.Error("the zero Source does not have seed 0")
+	}
+	if zero.Seed(7); zero.Uint64() != stochastic.NewSource(7).Uint64() {
+		t.Error("Seed and NewSource disagree")
+	}
+	if zero.Stream(3).Uint64() != stochastic.NewSource(7).Stream(3).Uint64() {
+		t.Error("a stream depends on the draws made")
+	}
+}
+
+func TestRelatedSourcesAreIndependent(t *testing.T) {
+	const pairs = 20_000
+	for name, pair := range map[string]func(i uint64) (a, b *stochastic.Source){
+		"neighbouring seeds": func(i uint64) (a, b *stochastic.Source) {
+			return stochastic.NewSource(2 * i), stochastic.NewSource(2*i + 1)
+		},
+		"neighbouring streams": func(i uint64) (a, b *stochastic.Source) {
+			s := stochastic.NewSource(1)
+			return s.Stream(2 * i), s.Stream(2*i + 1)
+		},
+		"parent and child": func(i uint64) (a, b *stochastic.Source) { s := stochastic.NewSource(i); return s, s.Stream(0) },
+		"swapped paths": func(i uint64) (a, b *stochastic.Source) {
+			s := stochastic.NewSource(i)
+			return s.Stream(1).Stream(2), s.Stream(2).Stream(1)
+		},
+	} {
+		differing := 0
+		for i := range uint64(pairs) {
+			a, b := pair(i)
+			differing += bits.OnesCount64(a.Uint64() ^ b.Uint64())
+		}
+		check.Binomial(t, name, differing, 64*pairs, 0.5)
+	}
+}
+
+// The sample is NewSource(1).Stream(2) after one draw. It also pins the streams of a seed.
+func TestStoredSource(t *testing.T) {
+	want := stochastic.NewSource(1).Stream(2)
+	want.Uint64()
+	stored, err := os.ReadFile("testdata/source_v1.bin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if data, err := want.MarshalBinary(); err != nil || !slices.Equal(data, stored) {
+		t.Errorf("MarshalBinary = %x, %v; want %x", data, err, stored)
+	}
+	var got stochastic.Source
+	if err := got.UnmarshalBinary(stored); err != nil || got != *want {
+		t.Errorf("UnmarshalBinary gave %v, %v; want %v", got, err, want)
+	}
+	for i := range stored {
+		damaged := slices.Clone(stored)
+		damaged[i] ^= 4
+		for _, data := range [][]byte{damaged, stored[:i], append(slices.Clone(stored), 0)} {
+			if err := got.UnmarshalBinary(data); !errors.Is(err, stochastic.ErrInvalid) || got != *want {
+				t.Fatalf("%x was accepted or changed the source: %v", data, err)
+			}
+		}
+	}
+}
