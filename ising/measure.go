@@ -53,6 +53,10 @@ const (
 // No other barrier is crossed for you, and a run cannot notice one that it never
 // crosses: for a cold frustrated model, use [Temper].
 //
+// From about 100 independent samples on, 95% intervals cover the true value in 92 to
+// 98% of runs. The exception is a quantity ruled by events that a run seldom sees, such as
+// the susceptibility of a small lattice just below its transition; cluster updates help.
+//
 // If the run is worth fewer than 50 independent samples, or is so cold that it
 // sees too few excitations, the error wraps [stochastic.ErrNoConvergence]. The
 // averages come with it, each with the spread of the whole run as its error.

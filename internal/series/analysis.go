@@ -10,9 +10,9 @@ import (
 	"github.com/stochastic/stochastic"
 )
 
-// MinESS is the least effective sample size at which error bars are trusted.
+// leastESS is the least effective sample size at which error bars are trusted.
 // With fewer, the autocorrelation time is itself too uncertain.
-const MinESS = 50
+const leastESS = 50
 
 // Analysis is a series with its warm-up removed, cut into nearly independent batches.
 type Analysis struct {
@@ -61,9 +61,9 @@ func (s *Series) Analyze() (*Analysis, error) {
 		a.batches = append(a.batches, s.gather(skip+(blocks-skip)*i/n, skip+(blocks-skip)*(i+1)/n))
 	}
 	switch {
-	case ess < MinESS:
+	case ess < leastESS:
 		return a, fmt.Errorf("%w: %d samples are worth %.1f independent ones, and an error bar needs %d: run at least %.0f times as long",
-			stochastic.ErrNoConvergence, s.Count, ess, MinESS, math.Ceil(1.5*MinESS/ess))
+			stochastic.ErrNoConvergence, s.Count, ess, leastESS, math.Ceil(1.5*leastESS/ess))
 	case !settled:
 		return a, fmt.Errorf("%w: the warm-up takes more than half of %d samples: run longer", stochastic.ErrNoConvergence, s.Count)
 	}

@@ -3,6 +3,8 @@ package series
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stochastic/stochastic"
 )
 
@@ -50,15 +52,33 @@ func (a *Analysis) Estimate(q int, f func(Moments) float64) stochastic.Estimate 
 		influence[i] = (a.total.count/b.count - 1) * (value - without(b))
 		correction += influence[i] * b.count / a.total.count
 	}
-	variance := 0.0
 	for i, b := range a.batches {
-		d := influence[i] - correction
-		variance += d * d / (a.total.count/b.count - 1) / n
+		influence[i] = (influence[i] - correction) / math.Sqrt(n*(a.total.count/b.count-1))
 	}
+	variance := floats.Dot(influence, influence)
 	if !a.trusted {
 		return stochastic.Estimate{Value: value, StdErr: math.Sqrt(variance * max(ess, n)), ESS: ess, DoF: 1}
 	}
 	// Batches of length b miss a share τ/b of the variance, the part that lies across their ends.
 	variance /= 1 - a.times[q]*n/a.total.count
-	return stochastic.Estimate{Value: value + correction, StdErr: math.Sqrt(variance), ESS: ess, DoF: n - 1}
+	return stochastic.Estimate{Value: value + correction, StdErr: math.Sqrt(variance), ESS: ess, DoF: freedom(influence)}
+}
+
+// freedom returns the degrees of freedom of the sum of the squares of some deviations.
+//
+// For n normal ones that is n−1. A sum that a few of them dominate is less certain,
+// by Satterthwaite's rule on their fourth moment. Skewed ones make the error small just
+// when the value is off, and the weight on their third moment is the one at which 95%
+// intervals of Ising susceptibilities cover as claimed near the critical point.
+func freedom(deviations []float64) float64 {
+	n, norm := float64(len(deviations)), floats.Norm(deviations, 2)
+	if !(norm > 0) {
+		return n - 1
+	}
+	var third, fourth float64
+	for _, d := range deviations {
+		d /= norm
+		third, fourth = third+d*d*d, fourth+d*d*d*d
+	}
+	return max(1, min(n-1, 2/(fourth-(n-3)/(n*(n-1))+4*third*third)))
 }

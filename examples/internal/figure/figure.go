@@ -1,0 +1,118 @@
+// Package figure draws the examples' plots.
+package figure
+
+import (
+	"errors"
+	"image"
+	"image/color"
+	"image/png"
+	"math"
+	"os"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/ising"
+)
+
+var colours = []color.Color{
+	color.RGBA{0xc0, 0x39, 0x2b, 0xff}, color.RGBA{0x1f, 0x5f, 0xa8, 0xff},
+	color.RGBA{0x2e, 0x8b, 0x57, 0xff}, color.RGBA{0x8e, 0x44, 0xad, 0xff},
+}
+
+// Panel is a plot against temperature. Its first error is reported by [Save].
+type Panel struct {
+	*plot.Plot
+	err error
+}
+
+// NewPanel returns an empty panel.
+func NewPanel(label string) *Panel {
+	p := plot.New()
+	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = "temperature", label, true
+	return &Panel{Plot: p}
+}
+
+// Points adds estimates with their error bars, in the given colour.
+func (p *Panel) Points(name string, colour int, temperatures []float64, estimates []stochastic.Estimate) {
+	var data struct {
+		plotter.XYs
+		plotter.YErrors
+	}
+	for i, e := range estimates {
+		if math.IsInf(e.StdErr, 1) {
+			e.StdErr = 0 // no bar to draw
+		}
+		data.XYs = append(data.XYs, plotter.XY{X: temperatures[i], Y: e.Value})
+		data.YErrors = append(data.YErrors, struct{ Low, High float64 }{e.StdErr, e.StdErr})
+	}
+	dots, err := plotter.NewScatter(data)
+	bars, barsErr := plotter.NewYErrorBars(data)
+	if p.err = errors.Join(p.err, err, barsErr); p.err == nil {
+		dots.Shape, dots.Color = draw.CircleGlyph{}, colours[colour%len(colours)]
+		bars.Color = dots.Color
+		p.Add(bars, dots)
+		p.Legend.Add(name, dots)
+	}
+}
+
+// Line adds a curve in the given colour. One with no name stays out of the legend.
+func (p *Panel) Line(name string, colour int, x, y []float64) {
+	points := make(plotter.XYs, len(x))
+	for i := range points {
+		points[i] = plotter.XY{X: x[i], Y: y[i]}
+	}
+	line, err := plotter.NewLine(points)
+	if p.err = errors.Join(p.err, err); p.err == nil {
+		line.Color = colours[colour%len(colours)]
+		if p.Add(line); name != "" {
+			p.Legend.Add(name, line)
+		}
+	}
+}
+
+// criticalLine marks Onsager's critical temperature.
+type criticalLine struct{}
+
+func (criticalLine) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, _ := p.Transforms(&c)
+	if x := toX(1 / ising.CriticalBeta); c.ContainsX(x) {
+		c.StrokeLine2(draw.LineStyle{Color: color.Gray{0x90}, Width: 0.5, Dashes: []vg.Length{3, 3}}, x, c.Min.Y, x, c.Max.Y)
+	}
+}
+
+// Save writes rows of panels as a PNG file, with the critical temperature dashed.
+func Save(path string, rows ...[]*Panel) error {
+	plots := make([][]*plot.Plot, len(rows))
+	for i, row := range rows {
+		for _, p := range row {
+			if p.err != nil {
+				return p.err
+			}
+			p.Add(criticalLine{})
+			plots[i] = append(plots[i], p.Plot)
+		}
+	}
+	const pad = 10
+	tiles := draw.Tiles{Rows: len(rows), Cols: len(rows[0]), PadX: pad, PadY: pad, PadTop: pad, PadBottom: pad, PadLeft: pad, PadRight: pad}
+	picture := vgimg.New(vg.Length(tiles.Cols)*380, vg.Length(tiles.Rows)*270)
+	for i, row := range plot.Align(plots, tiles, draw.New(picture)) {
+		for j, canvas := range row {
+			plots[i][j].Draw(canvas)
+		}
+	}
+	return WritePNG(path, picture.Image())
+}
+
+// WritePNG writes a picture to a file.
+func WritePNG(path string, picture image.Image) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(png.Encode(file, picture), file.Close())
+}
