@@ -52,14 +52,14 @@ func TestCheckpointResumesBitForBit(t *testing.T) {
 }
 
 func TestOtherCallsForgetAnInterruptedMeasure(t *testing.T) {
-	for name, change := range map[string]func(s *Sampler) error{
-		"Sweep":    func(s *Sampler) error { s.Sweep(1); return nil },
-		"SetBeta":  func(s *Sampler) error { return s.SetBeta(0.1) },
-		"SetSpins": func(s *Sampler) error { return s.SetSpins(s.Spins(nil)) },
+	for name, change := range map[string]func(s *Sampler){
+		"Sweep":    func(s *Sampler) { s.Sweep(1) },
+		"SetBeta":  func(s *Sampler) { must(s, s.SetBeta(0.1)) },
+		"SetSpins": func(s *Sampler) { must(s, s.SetSpins(s.Spins(nil))) },
 	} {
 		s, sweeps := must(NewSampler(lattice(1, 0, 6, 6), 0.2, Gibbs, stochastic.NewSource(1))), 0
 		interrupt(t, s)
-		must(s, change(s))
+		change(s)
 		if must(s.Measure(t.Context(), 3000, &Settings{Record: func(float64, float64) { sweeps++ }})); sweeps != 3000 {
 			t.Errorf("after %s, Measure made %d sweeps", name, sweeps)
 		}

@@ -54,7 +54,7 @@ func (s *Sampler) Correlate(ctx context.Context, sweeps, distance int, settings 
 	if samples.Count == 0 {
 		return Correlation{}, stopped
 	}
-	analysis, err := s.model.analyze(&samples, s.beta)
+	analysis, err := s.analyze(&samples)
 	return c.result(analysis), cmp.Or(stopped, err)
 }
 

@@ -35,9 +35,9 @@ func SampleDirect(m *Model, beta float64, count int, src rand.Source) ([][]int8,
 		return nil, err
 	}
 	law, z := e.boltzmann(m.summer(beta).beta), 0.0
-	for _, energies := range e.blocks(0, 1) {
-		for _, energy := range energies {
-			_, w := law.weigh(energy)
+	var buffer [1 << blockSpins]float64
+	for b := range e.blocks(0, 1) {
+		for _, w := range law.weigh(&buffer, b) {
 			z += w
 		}
 	}
@@ -49,11 +49,10 @@ func SampleDirect(m *Model, beta float64, count int, src rand.Source) ([][]int8,
 	}
 	slices.Sort(points)
 	next, sum := 0, 0.0
-	for high, energies := range e.blocks(0, 1) {
-		for low, energy := range energies {
-			_, w := law.weigh(energy)
+	for b := range e.blocks(0, 1) {
+		for low, w := range law.weigh(&buffer, b) {
 			for sum += w; next < count && points[next] <= sum; next++ { // The sum ends at exactly z.
-				bitset{uint64(high)<<e.low | uint64(low)}.unpack(samples[next])
+				bitset{uint64(b.high)<<e.low | uint64(low)}.unpack(samples[next])
 			}
 		}
 	}
@@ -76,7 +75,7 @@ func SampleRejection(ctx context.Context, m *Model, beta float64, count int, src
 	if samples, err = m.newStates(count); err != nil {
 		return nil, acceptance, err
 	}
-	law := boltzmann{m.summer(beta).beta, m.floor / m.unit, -tie * m.floor / m.unit}
+	law := boltzmann{beta: m.summer(beta).beta, ground: m.floor / m.unit}
 	if m.spins <= 24 {
 		e, _ := m.enumerator()
 		law = e.boltzmann(law.beta)
@@ -92,7 +91,7 @@ func SampleRejection(ctx context.Context, m *Model, beta float64, count int, src
 			trial[i] = stream.Uint64()
 		}
 		trial.unpack(samples[accepted])
-		if _, w := law.weigh(g.Totals(samples[accepted]).Energy() / m.unit); random.Float64() < w {
+		if random.Float64() < law.weight(g.Totals(samples[accepted]).Energy()/m.unit) {
 			accepted++
 			r.report(accepted)
 		}

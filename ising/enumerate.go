@@ -2,6 +2,7 @@ package ising
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math"
 	"math/bits"
@@ -30,7 +31,12 @@ func (m *Model) Enumerate(beta float64) (Enumeration, error) {
 	}
 	law := e.boltzmann(m.summer(beta).beta)
 	parts := make([]enumerationSums, e.pieces)
-	e.each(func(piece int, high uint32, energies []float64) { parts[piece].add(e, law, high, energies) })
+	e.each(func(piece int, blocks iter.Seq[*block]) {
+		var buffer [1 << blockSpins]float64
+		for b := range blocks {
+			parts[piece].add(&law, b, law.weigh(&buffer, b))
+		}
+	})
 	var sums enumerationSums
 	for i := range parts {
 		floats.Add(sums.moments[:], parts[i].moments[:])
@@ -69,22 +75,23 @@ type enumerationSums struct {
 	byUpCount [maxEnumerated + 1]float64
 }
 
-// add includes a block of states. It overwrites energies.
-func (s *enumerationSums) add(e *enumerator, law boltzmann, high uint32, energies []float64) {
+// add includes a block of states. It overwrites weights.
+func (s *enumerationSums) add(law *boltzmann, b *block, weights []float64) {
 	var total, first, second float64
-	var byUpCount [blockSpins + 1]float64
-	for low, energy := range energies {
-		rise, w := law.weigh(energy)
-		total, first, second, energies[low] = total+w, first+w*rise, second+w*rise*rise, w
-		byUpCount[bits.OnesCount(uint(low))] += w
+	var byUpCount [16]float64
+	for low, w := range weights {
+		rise := law.rise(b.energies[low])
+		total, first, second = total+w, first+w*rise, second+w*rise*rise
+		byUpCount[bits.OnesCount16(uint16(low))%16] += w
 	}
+	lowSpins := bits.Len(uint(len(weights))) - 1
 	floats.Add(s.moments[:], []float64{total, first, second})
-	floats.Add(s.byUpCount[bits.OnesCount32(high):][:e.low+1], byUpCount[:e.low+1])
-	for ; high != 0; high &= high - 1 {
-		s.up[e.low+bits.TrailingZeros32(high)] += total
+	floats.Add(s.byUpCount[bits.OnesCount32(b.high):][:lowSpins+1], byUpCount[:lowSpins+1])
+	for high := b.high; high != 0; high &= high - 1 {
+		s.up[lowSpins+bits.TrailingZeros32(high)] += total
 	}
-	for spin := e.low - 1; spin >= 0; spin-- {
-		down, up := energies[:1<<spin], energies[1<<spin:2<<spin]
+	for spin := lowSpins - 1; spin >= 0; spin-- {
+		down, up := weights[:1<<spin], weights[1<<spin:2<<spin]
 		s.up[spin] += floats.Sum(up)
 		floats.Add(down, up)
 	}
@@ -119,8 +126,8 @@ func (m *Model) DensityOfStates() ([]Level, error) {
 			cells[c.cell] = Level{c.Energy, cells[c.cell].States + c.States}
 		}
 	}
-	for _, energies := range e.blocks(0, 1) {
-		for _, energy := range energies {
+	for b := range e.blocks(0, 1) {
+		for _, energy := range b.energies {
 			cell := int64(energy * (2 / e.tie))
 			slot := int(uint64(cell) * 0x9e3779b97f4a7c15 >> 54)
 			if cache[slot].cell != cell || cache[slot].States == 0 {

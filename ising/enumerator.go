@@ -24,6 +24,7 @@ type enumerator struct {
 	couplings [maxEnumerated][maxEnumerated]float64
 	fields    []float64
 	inner     []float64 // the energy of the bonds among the low spins
+	size      float64   // more than any energy
 	tie       float64   // the difference below which two energies count as one
 }
 
@@ -50,63 +51,103 @@ func (m *Model) enumerator() (*enumerator, error) {
 			}
 		}
 	}
-	e.tie = 4e-15 * size
+	e.size, e.tie = size, 4e-15*size
 	return e, nil
 }
 
-// blocks yields the state of the high spins and the energies of its block, for one
-// of so many equal parts of all states. The caller may overwrite the energies.
-func (e *enumerator) blocks(part, parts int) iter.Seq2[uint32, []float64] {
-	return func(yield func(uint32, []float64) bool) {
-		energies, spins, count := make([]float64, 1<<e.low), make([]float64, e.high), 1<<e.high/parts
+// block is the states that share their high spins.
+type block struct {
+	high     uint32
+	energies []float64           // for each state of the low spins
+	local    [blockSpins]float64 // the fields on the low spins, with those from the high ones
+}
+
+// blocks yields the blocks of one of so many equal parts of all states.
+func (e *enumerator) blocks(part, parts int) iter.Seq[*block] {
+	return func(yield func(*block) bool) {
+		b, spins, count := &block{energies: make([]float64, 1<<e.low)}, make([]float64, e.high), 1<<e.high/parts
 		local := func(i int) float64 { return e.fields[i] + floats.Dot(e.couplings[i][e.low:e.low+e.high], spins) }
 		for high := part * count; high < (part+1)*count; high++ {
 			for i := range spins {
 				spins[i] = float64(2*(high>>i&1) - 1)
 			}
-			energies[0] = 0
+			b.high, b.energies[0] = uint32(high), 0
 			for i, s := range spins {
-				energies[0] -= s * local(e.low+i)
+				b.energies[0] -= s * local(e.low+i)
 			}
 			for i := range e.low {
-				branch(energies[:2<<i], -local(i))
+				b.local[i] = local(i)
+				branch(b.energies[:2<<i], -b.local[i])
 			}
-			floats.Add(energies, e.inner)
-			if !yield(uint32(high), energies) {
+			floats.Add(b.energies, e.inner)
+			if !yield(b) {
 				return
 			}
 		}
 	}
 }
 
-// each calls f on every block, in parallel. The blocks of one piece come in order.
-func (e *enumerator) each(f func(piece int, high uint32, energies []float64)) {
+// each calls f on every piece of the blocks, in parallel.
+func (e *enumerator) each(f func(piece int, blocks iter.Seq[*block])) {
 	t := team.New(team.Limit(0, e.pieces))
 	defer t.Stop()
-	t.Do(e.pieces, team.Func(func(_, piece int) {
-		for high, energies := range e.blocks(piece, e.pieces) {
-			f(piece, high, energies)
-		}
-	}))
+	t.Do(e.pieces, team.Func(func(_, piece int) { f(piece, e.blocks(piece, e.pieces)) }))
 }
 
 // boltzmann weighs states relative to the ground state.
-type boltzmann struct{ beta, ground, tie float64 }
-
-func (e *enumerator) boltzmann(beta float64) boltzmann {
-	lowest := slices.Repeat([]float64{math.Inf(1)}, e.pieces)
-	e.each(func(piece int, _ uint32, energies []float64) {
-		if least := floats.Min(energies); least < lowest[piece] {
-			lowest[piece] = least
-		}
-	})
-	return boltzmann{beta, floats.Min(lowest), e.tie}
+type boltzmann struct {
+	beta, ground, tie float64
+	inner             []float64 // the weights of enumerator.inner; nil if products could overflow
 }
 
-// weigh returns a state's energy above the ground, and its weight.
-func (b boltzmann) weigh(energy float64) (rise, weight float64) {
-	if rise = energy - b.ground; rise < b.tie {
-		return 0, 1
+func (e *enumerator) boltzmann(beta float64) boltzmann {
+	lowest := make([]float64, e.pieces)
+	e.each(func(piece int, blocks iter.Seq[*block]) {
+		least := math.Inf(1)
+		for b := range blocks {
+			for _, energy := range b.energies {
+				if energy < least {
+					least = energy
+				}
+			}
+		}
+		lowest[piece] = least
+	})
+	law := boltzmann{beta: beta, ground: floats.Min(lowest), tie: e.tie}
+	if beta*e.size < 300 {
+		for _, energy := range e.inner {
+			law.inner = append(law.inner, math.Exp(beta*(e.inner[0]-energy)))
+		}
 	}
-	return rise, math.Exp(-b.beta * rise)
+	return law
+}
+
+// rise returns how far an energy lies above the ground.
+func (law *boltzmann) rise(energy float64) float64 {
+	if energy -= law.ground; energy >= law.tie {
+		return energy
+	}
+	return 0
+}
+
+func (law *boltzmann) weight(energy float64) float64 { return math.Exp(-law.beta * law.rise(energy)) }
+
+// weigh returns the weights of a block in dst. Where it can, it builds them as
+// products, like the energies as sums, with no exponential for each state.
+func (law *boltzmann) weigh(dst *[1 << blockSpins]float64, b *block) []float64 {
+	weights := dst[:len(b.energies)]
+	if law.inner == nil {
+		for low, energy := range b.energies {
+			weights[low] = law.weight(energy)
+		}
+		return weights
+	}
+	weights[0] = law.weight(b.energies[0])
+	for i := 0; 1<<i < len(weights); i++ {
+		floats.ScaleTo(weights[1<<i:2<<i], math.Exp(2*law.beta*b.local[i]), weights[:1<<i])
+	}
+	for low, w := range law.inner {
+		weights[low] *= w
+	}
+	return weights
 }

@@ -18,7 +18,7 @@ type Thermodynamics struct {
 //
 //   - Kaufman's formula, for a square torus with no field and either sign of coupling.
 //     It runs in extended precision, so each value is right to about 14 digits however
-//     small it is. The time grows with the shorter side: about a second for 65536.
+//     small it is. The time grows with the shorter side: half a second for 65536.
 //   - Powers of a transfer matrix, for a chain, a ring or any uniform lattice of up to
 //     7 spins across, of any length.
 //   - A transfer matrix that adds one spin at a time, for any graph that can be swept
@@ -54,10 +54,10 @@ func (m *Model) Exact(beta float64) (Thermodynamics, error) {
 		stripSteps = g.stripSteps()
 	}
 
-	// A step of a transfer matrix costs about as much as four enumerated states.
+	// A step of a transfer matrix costs about as much as sixteen enumerated states.
 	enumerationSteps := math.Inf(1)
 	if m.spins <= maxEnumerated {
-		enumerationSteps = math.Ldexp(0.25, m.spins)
+		enumerationSteps = math.Ldexp(1, m.spins-4)
 	}
 	order, frontSteps := m.sweepOrder(min(stripSteps, enumerationSteps, maxFrontSteps))
 	switch min(frontSteps, stripSteps, enumerationSteps) {

@@ -134,7 +134,9 @@ func (s summer) front(g *sparse.Graph, order []int32, unit float64) (total weigh
 				front, weights = slices.Delete(front, k, k+1), s.sumOut(weights, k)
 			}
 		}
-		total = total.times(factorOut(weights))
+		if place%8 == 0 {
+			total = total.times(factorOut(weights))
+		}
 	}
 	return total.times(weights[0])
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,10 +64,11 @@ func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error)
 }
 
 type gsetReader struct {
-	line, headerLine   int
-	vertices, promised int
-	columns            int // of the first edge
-	edges              []Edge
+	line, headerLine       int
+	vertices, promised     int
+	firstLine, columns     int // of the first edge
+	commaLine, groupedLine int // where a weight had a decimal comma, and where one looked like 1.234
+	edges                  []Edge
 }
 
 func (g *gsetReader) fail(format string, args ...any) error {
@@ -117,7 +117,7 @@ func (g *gsetReader) readHeader(cells []string) (err error) {
 
 func (g *gsetReader) readEdge(cells []string) error {
 	if len(g.edges) == 0 {
-		g.columns = len(cells)
+		g.columns, g.firstLine = len(cells), g.line
 	}
 	switch {
 	case len(g.edges) == g.promised:
@@ -125,7 +125,7 @@ func (g *gsetReader) readEdge(cells []string) error {
 	case len(cells) != 2 && len(cells) != 3:
 		return g.fail("expected two vertices and a weight, but found %q", cells)
 	case len(cells) != g.columns:
-		return g.fail("found %q, but the first edge has %d numbers: give every edge a weight, or none", cells, g.columns)
+		return g.fail("found %q, but line %d has %d numbers: give every edge a weight, or none", cells, g.firstLine, g.columns)
 	}
 	i, errI := g.whole("a vertex", cells[0], 1, g.vertices)
 	j, errJ := g.whole("a vertex", cells[1], 1, g.vertices)
@@ -141,17 +141,28 @@ func (g *gsetReader) readEdge(cells []string) error {
 		if weight, err = parseNumber(cells[2]); err != nil {
 			return g.fail("the weight %q %v", cells[2], err)
 		}
+		if strings.Contains(cells[2], ",") {
+			g.commaLine = g.line
+		} else if grouped(cells[2], ".") {
+			g.groupedLine = g.line
+		}
+		if g.commaLine > 0 && g.groupedLine > 0 {
+			return g.fail("line %d has a decimal comma, so the weight on line %d %v", g.commaLine, g.groupedLine, errAmbiguous)
+		}
 	}
 	g.edges = append(g.edges, Edge{i - 1, j - 1, weight})
 	return nil
 }
 
-// groupedByDots matches what could be a whole number with a dot between its thousands.
-var groupedByDots = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+// grouped reports whether a number could have mark between its thousands, as 1,234 does.
+func grouped(number, mark string) bool {
+	before, after, _ := strings.Cut(strings.TrimLeft(number, "+-−"), mark)
+	return len(after) == 3 && len(before) >= 1 && len(before) <= 3 && before[0] != '0' && strings.Trim(before+after, "0123456789") == ""
+}
 
 func (g *gsetReader) whole(name, cell string, least, most int) (int, error) {
 	x, err := parseNumber(cell)
-	if err == nil && strings.Contains(cell, ".") && groupedByDots.MatchString(cell) {
+	if err == nil && grouped(cell, ".") {
 		err = errAmbiguous
 	}
 	switch {
@@ -166,10 +177,11 @@ func (g *gsetReader) whole(name, cell string, least, most int) (int, error) {
 // splitCells returns the cells of a line that are not empty. Commas separate them
 // only if nothing else does.
 func splitCells(line string) []string {
-	if i := strings.IndexAny(line, "#%"); i >= 0 {
-		line = line[:i]
+	line = strings.TrimPrefix(line, "\ufeff")
+	if i := strings.IndexAny(line, "#%"); i == 0 || i > 0 && strings.ContainsRune(" \t", rune(line[i-1])) {
+		line = line[:i] // Elsewhere it is part of a cell, such as 50% or #N/A.
 	}
-	separates := func(r rune) bool { return unicode.IsSpace(r) || r == ';' || r == '|' || r == '"' || r == '\ufeff' }
+	separates := func(r rune) bool { return unicode.IsSpace(r) || r == ';' || r == '|' || r == '"' }
 	cells := strings.FieldsFunc(line, separates)
 	if strings.Contains(line, ",") && (len(cells) == 1 || slices.ContainsFunc(cells, func(c string) bool { return c[0] == ',' || c[len(c)-1] == ',' })) {
 		cells = strings.FieldsFunc(line, func(r rune) bool { return r == ',' || separates(r) })
@@ -181,13 +193,11 @@ var (
 	errNotNumber = errors.New("is not a number")
 	errNotFinite = errors.New("is not finite")
 	errAmbiguous = errors.New("could hold a decimal mark or a thousands separator; write it as 1234 or 1.2340")
-
-	groupedByCommas = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 )
 
 func parseNumber(cell string) (float64, error) {
 	cell = strings.Replace(cell, "−", "-", 1)
-	if strings.Contains(cell, ",") && groupedByCommas.MatchString(cell) {
+	if grouped(cell, ",") {
 		return 0, errAmbiguous
 	}
 	x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)

@@ -52,6 +52,8 @@ var badGsets = map[string]string{
 	"3 1\n1 2 NaN\n":            "line 2: the weight \"NaN\" is not finite",
 	"3 1\n1 2 one\n":            "line 2: the weight \"one\" is not a number",
 	"3 1\n1;2;1,500\n":          "line 2: the weight \"1,500\" could hold",
+	"3 2\n1;2;1.200\n2;3;0,5":   "line 3: line 3 has a decimal comma",
+	"3 1\n1 2 50%\n":            "is not a number",
 	"3 1\n1 2 1 1\n":            "line 2: expected two vertices",
 	"3 2\n1 2 5\n2 3":           "line 3: found",
 	"2.000 1\n1 2 1\n":          "line 1: the number of vertices",

@@ -90,11 +90,14 @@ func newGrid(g grid) (*Model, error) {
 	return m, nil
 }
 
+// regular reports whether g is a uniform torus of two or more dimensions.
+func (g *grid) regular() bool { return !g.open && g.negated == nil && len(g.dims) > 1 }
+
 // bounds returns the floor and the gap of [Model].
 func (g *grid) bounds(m *Model) (floor, gap float64) {
 	j, h := g.coupling, math.Abs(g.field)
 	bonds, spins := float64(m.bonds), float64(m.spins)
-	if g.open || g.negated != nil || len(g.dims) == 1 {
+	if !g.regular() {
 		return -bonds*math.Abs(j) - spins*h, 2 * cmp.Or(min(math.Abs(j), h), math.Abs(j), h, math.Inf(1))
 	}
 	// The aligned or the staggered state is lowest, and a single flip is the cheapest change.

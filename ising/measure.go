@@ -3,7 +3,6 @@ package ising
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/stochastic/stochastic"
@@ -57,8 +56,8 @@ const (
 // 98% of runs. The exception is a quantity ruled by events that a run seldom sees, such as
 // the susceptibility of a small lattice just below its transition; cluster updates help.
 //
-// If the run is worth fewer than 50 independent samples, or is so cold that it
-// sees too few excitations, the error wraps [stochastic.ErrNoConvergence]. The
+// If the run is worth fewer than 50 independent samples, or sees too few
+// excitations to know their rate, the error wraps [stochastic.ErrNoConvergence]. The
 // averages come with it, each with the spread of the whole run as its error.
 //
 // Once ctx is cancelled, Measure finishes the sweep and returns the averages so
@@ -78,7 +77,7 @@ func (s *Sampler) Measure(ctx context.Context, sweeps int, settings *Settings) (
 	if samples.Count == 0 {
 		return Observables{}, stopped
 	}
-	analysis, err := s.model.analyze(samples, s.beta)
+	analysis, err := s.analyze(samples)
 	if stopped == nil {
 		s.pending = measurement{}
 	}
@@ -133,43 +132,6 @@ func (s *Sampler) appendSample(sample []float64, totals sparse.Totals) []float64
 		signed = m * math.Tanh(-sparse.Finite(s.beta)*totals.FieldEnergy)
 	}
 	return append(sample, totals.Energy()/s.model.unit/n, math.Abs(m), m*m, signed)
-}
-
-// analyze returns the analysis of some samples, and an error if it is not to be trusted.
-func (m *Model) analyze(samples *series.Series, beta float64) (*series.Analysis, error) {
-	analysis, err := samples.Analyze()
-	if err != nil {
-		return analysis, fmt.Errorf("ising: %w", err)
-	}
-	// Each excitation changes a quantity twice. With few of them its error is unknown,
-	// unless the model is in a ground state and too cold for any to matter.
-	const leastChanges, coldest = 60, 37
-	energy := samples.Last[energyColumn] * m.unit * float64(m.spins)
-	frozen := energy <= m.floor*(1-1e-12) && (math.IsInf(m.gap, 1) || beta*m.gap > coldest)
-	changes := samples.Changes[energyColumn]
-	if frozen {
-		changes = leastChanges
-	}
-	if samples.Changes[absColumn] < leastChanges && m.spins > 1 && (!frozen || !m.connected()) {
-		changes = min(changes, samples.Changes[absColumn])
-	}
-	if changes < leastChanges {
-		analysis.Distrust()
-		return analysis, unconverged("at beta = %v the energy or the magnetisation changed %d times in %d sweeps, and an error bar needs %d: run longer",
-			beta, changes, samples.Count, leastChanges)
-	}
-	return analysis, nil
-}
-
-// connected reports whether bonds or a uniform field tie all spins together.
-func (m *Model) connected() bool {
-	if m.grid != nil {
-		return m.grid.coupling != 0 || m.hasField
-	}
-	for component := range m.graph().Components {
-		return len(component) == m.spins
-	}
-	return false
 }
 
 func (m *Model) observables(a *series.Analysis, beta float64) Observables {

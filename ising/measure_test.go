@@ -101,7 +101,7 @@ func TestShortRunsAreRefused(t *testing.T) {
 	}{
 		"critical":            {lattice(1, 0, 512, 512), CriticalBeta, 300},
 		"one sweep":           {lattice(1, 0, 8, 8), 0.1, 1},
-		"no excitation":       {lattice(1, 0, 4, 4), 2, 5000},
+		"no excitation":       {lattice(-1, 0, 4, 4), 2, 5000},
 		"separate components": {terms{[]Bond{{0, 1, 1}, {2, 3, 1}}, make([]float64, 4)}.model(), math.Inf(1), 1000},
 	} {
 		got, err := must(NewSampler(tc.m, tc.beta, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), tc.sweeps, nil)
@@ -141,6 +141,31 @@ func TestWeakFieldWeighsBothOrderedStates(t *testing.T) {
 	got, want := must(must(NewSampler(m, 0.8, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), 50_000, nil)), must(m.Exact(0.8))
 	check.Covers(t, "energy", got.EnergyPerSpin, want.EnergyPerSpin)
 	check.Covers(t, "magnetisation", got.Magnetization, want.Magnetization)
+}
+
+// In a field nearly all spins form one cluster, which must not stall the update.
+func TestClustersMixInAField(t *testing.T) {
+	m := lattice(1, 0.3, 4, 100)
+	for _, u := range []Update{Wolff, SwendsenWang} {
+		got := must(must(NewSampler(m, 0.44, u, stochastic.NewSource(1))).Measure(t.Context(), 2000, nil))
+		check.Covers(t, u.String(), got.Magnetization, must(m.Exact(0.44)).Magnetization)
+	}
+}
+
+// These runs see from some dozens of flipped spins down to none.
+func TestColdFerromagnetHasHonestErrors(t *testing.T) {
+	for _, m := range []*Model{lattice(1, 0, 4, 4), lattice(1, -0.25, 3, 4)} {
+		for _, beta := range []float64{0.9, 1.1, 1.3, 1.6, 4} {
+			want, misses := must(m.Enumerate(beta)), 0
+			for seed := range uint64(100) {
+				got := must(must(NewSampler(m, beta, Metropolis, stochastic.NewSource(seed))).Measure(t.Context(), 2000, nil))
+				if lo, hi := got.SpecificHeat.Interval(0.95); !(lo <= want.SpecificHeat && want.SpecificHeat <= hi) {
+					misses++
+				}
+			}
+			check.Binomial(t, fmt.Sprint("misses at ", beta), max(misses, 5), 100, 0.05)
+		}
+	}
 }
 
 func TestRecordGetsEverySweep(t *testing.T) {

@@ -103,7 +103,9 @@ func NewGraph(bonds []Bond, fields []float64) (*Model, error) {
 	for b := range g.Bonds {
 		include(b.Coupling)
 	}
-	m.unit = cmp.Or(m.unit, 1)
+	if m.unit = cmp.Or(m.unit, 1); m.grid != nil {
+		m.floor, m.gap = m.grid.bounds(m)
+	}
 	return m, nil
 }
 

@@ -164,13 +164,13 @@ func TestSeededSpinsNeverChange(t *testing.T) {
 		u    Update
 		want uint32
 	}{
-		{lattice(1, 0, 200, 300), Metropolis, 0},
-		{lattice(-0.9, 0.3, 131, 77), Gibbs, 0},
-		{must(NewGlass([]int{9, 10, 40}, 1, 0.1, stochastic.NewSource(2))), Metropolis, 0},
-		{lattice(0.3, 0.1, 5, 5, 5, 5), Metropolis, 0},
-		{lattice(1, 0.01, 30, 30), Wolff, 0},
-		{lattice(1, 0.01, 30, 30), SwendsenWang, 0},
-		{lattice(1, 0.01, 30, 30), RandomGibbs, 0},
+		{lattice(1, 0, 200, 300), Metropolis, 0x48e3d716},
+		{lattice(-0.9, 0.3, 131, 77), Gibbs, 0x1c0cf29e},
+		{must(NewGlass([]int{9, 10, 40}, 1, 0.1, stochastic.NewSource(2))), Metropolis, 0x57db1a63},
+		{lattice(0.3, 0.1, 5, 5, 5, 5), Metropolis, 0x5556367b},
+		{lattice(1, 0.01, 30, 30), Wolff, 0x757eca57},
+		{lattice(1, 0.01, 30, 30), SwendsenWang, 0xae1baa95},
+		{lattice(1, 0.01, 30, 30), RandomGibbs, 0xb1ee06fd},
 	} {
 		s := must(NewSampler(tc.m, 0.43, tc.u, stochastic.NewSource(1)))
 		s.Sweep(20)

@@ -165,7 +165,7 @@ func (l *ladder) result(m *Model) (result Tempering, err error) {
 	}
 	for i := range l.rungs {
 		r := &l.rungs[i]
-		analysis, failure := m.analyze(&r.samples, r.beta)
+		analysis, failure := r.analyze(&r.samples)
 		if l.roundTrips < leastRoundTrips {
 			analysis.Distrust()
 		}

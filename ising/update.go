@@ -14,14 +14,14 @@ const (
 	// state, so the first sweep and every eighth after it are Gibbs sweeps.
 	Metropolis Update = iota
 
-	// Gibbs, or heat bath, visits the spins in the same order and draws each from
-	// its law given its neighbours.
+	// Gibbs visits the spins in the same order and draws each from its law given
+	// its neighbours. It is also called heat bath.
 	Gibbs
 
 	// Wolff flips single clusters, as many in a sweep as visit each spin about once.
 	// That number comes from a trial run of eight sweeps at each new β, and does not
-	// depend on the state. Near the critical point of an unfrustrated model in a weak
-	// field, cluster updates need far fewer sweeps than the others.
+	// depend on the state. Near the critical point of an unfrustrated model, cluster
+	// updates need far fewer sweeps than the others.
 	Wolff
 
 	// SwendsenWang splits all spins into clusters and redraws each.

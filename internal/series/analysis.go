@@ -24,6 +24,9 @@ type Analysis struct {
 	total   batch
 	batches []batch
 	trusted bool
+
+	rare      batch
+	rareCount float64
 }
 
 type batch struct {

@@ -21,6 +21,16 @@ func (a *Analysis) Variance(q int) stochastic.Estimate {
 	return a.Estimate(q, func(m Moments) float64 { return m.Variance[q] })
 }
 
+// Expect widens the errors by the noise of a rare sample, which a run like this one
+// holds count times on average but this one may not hold at all.
+func (a *Analysis) Expect(sample []float64, count float64) {
+	a.rare, a.rareCount = batch{count: -1}, count // Leaving out this batch adds the sample.
+	for q, x := range sample {
+		x -= a.origin[q]
+		a.rare.sums = append(a.rare.sums, Sum{-x, -x * x})
+	}
+}
+
 // Estimate returns f of the moments, with its bias removed and its error found by
 // leaving out one batch at a time. The effective sample size is that of quantity
 // q, which should be the one that f mostly depends on.
@@ -58,6 +68,9 @@ func (a *Analysis) Estimate(q int, f func(Moments) float64) stochastic.Estimate 
 	variance := floats.Dot(influence, influence)
 	if !a.trusted {
 		return stochastic.Estimate{Value: value, StdErr: math.Sqrt(variance * max(ess, n)), ESS: ess, DoF: 1}
+	}
+	if a.rare.count != 0 {
+		variance += a.rareCount * math.Pow(without(a.rare)-value, 2)
 	}
 	// Batches of length b miss a share τ/b of the variance, the part that lies across their ends.
 	variance /= 1 - a.times[q]*n/a.total.count

@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"math"
 	"os"
+	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -34,7 +35,19 @@ type Panel struct {
 func NewPanel(label string) *Panel {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = "temperature", label, true
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(ticks), plot.TickerFunc(ticks)
 	return &Panel{Plot: p}
+}
+
+// ticks relabels the default ticks, which can give two of them the same text.
+func ticks(lo, hi float64) []plot.Tick {
+	marks := plot.DefaultTicks{}.Ticks(lo, hi)
+	for i, mark := range marks {
+		if !mark.IsMinor() {
+			marks[i].Label = strconv.FormatFloat(mark.Value, 'g', 6, 64)
+		}
+	}
+	return marks
 }
 
 // Points adds estimates with their error bars, in the given colour.

@@ -81,7 +81,7 @@ func (l *Lattice) aim(r *run, s *scratch, p *place, x, n int, behind bool) {
 // scratch is one worker's memory. It holds no pointer, so the allocator aligns it.
 type scratch struct {
 	table   [tableSize * tableWidth]uint64 // XORs of the class planes of the current words
-	counts  [16]uint64                     // the generator's counter in each round
+	counts  [16]uint64                     //nolint:unused // The assembly keeps the generator's counter for each round here.
 	open    paddedSpan                     // for each word, the bits that need a late draw
 	defy    paddedSpan                     // for each word, the bits that the rounds turn
 	classes [maxDegree]paddedSpan          // for each word, its class planes

@@ -15,9 +15,9 @@ type freezer struct {
 	spared  float64 // exp(−2β|J|), if all bonds have one strength; otherwise −1
 }
 
-func (s *state) freezer() freezer {
+func (s *state) freezer(g *Graph) freezer {
 	f := freezer{&s.streams[0], s.twoBeta, -1}
-	if g := s.graph; g.uniform && len(g.weight) > 0 {
+	if g.uniform && len(g.weight) > 0 {
 		f.spared = portable.Exp(-s.twoBeta * math.Abs(g.weight[0]))
 	}
 	return f

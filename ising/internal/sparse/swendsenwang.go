@@ -8,7 +8,7 @@ import (
 	"github.com/stochastic/stochastic/internal/team"
 )
 
-// SwendsenWang splits all spins into the clusters that [Wolff] would grow, and
+// SwendsenWang splits all spins into clusters, freezing bonds as [Wolff] does, and
 // points each by Gibbs's rule on its total field.
 type SwendsenWang struct {
 	state
@@ -44,7 +44,7 @@ func (s *SwendsenWang) Sweep(*team.Team, bool) {
 	for i := range s.parent {
 		s.parent[i] = int32(i)
 	}
-	f := s.freezer()
+	f := s.freezer(s.graph)
 	for word, negative := range s.negative {
 		from, to := 64*word, min(64*word+64, len(s.bonds))
 		var frozen uint64

@@ -10,15 +10,20 @@ import (
 )
 
 // Wolff flips one cluster at a time. A satisfied bond joins the cluster with
-// probability 1 − exp(−2β|J|), and the fields then accept the flip by Metropolis's rule.
+// probability 1 − exp(−2β|J|).
+//
+// Fields are bonds to a ghost spin, which is up. Flipping a cluster that holds the
+// ghost comes to flipping all other spins, so no move is ever rejected.
 type Wolff struct {
 	state
+	bonds    *Graph // with the ghost, if there is a field
+	stencils stencils
+	all      []int8 // the spins, and then any ghost
 	random   *rand.Rand
 	start    []int8   // where trial runs begin
 	members  []uint32 // twice the spin's number, plus 1 if it was down
-	stencils stencils
-	clusters uint64 // in a sweep; 0 until it is known for this β
-	Visited  int64  // spins in all clusters so far
+	clusters uint64   // in a sweep; 0 until it is known for this β
+	Visited  int64    // spins in all clusters so far
 
 	// Working memory for a batch.
 	spans      [wolffBatch]span
@@ -28,10 +33,30 @@ type Wolff struct {
 
 // NewWolff returns a sampler whose spins are yet to be set.
 func NewWolff(g *Graph, key rng.Key) *Wolff {
-	w := &Wolff{stencils: newStencils(g), start: g.Ordered(), members: make([]uint32, g.Len()+1)}
+	w := &Wolff{bonds: g, start: g.Ordered()}
 	w.init(g, nil, 1, key)
-	w.random = rand.New(&w.streams[0])
+	if w.all = w.spins; g.hasField {
+		w.bonds, w.start, w.all = withGhost(g), append(w.start, 1), slices.Concat(w.spins, []int8{1})
+		w.spins = w.all[:g.Len()]
+	}
+	w.stencils, w.members, w.random = newStencils(w.bonds), make([]uint32, len(w.all)+1), rand.New(&w.streams[0])
 	return w
+}
+
+// withGhost returns g with its fields turned into bonds to one more spin.
+func withGhost(g *Graph) *Graph {
+	return NewGraph(func(yield func(Bond) bool) {
+		for b := range g.Bonds {
+			if !yield(b) {
+				return
+			}
+		}
+		for i, h := range g.Fields {
+			if !yield(Bond{i, g.Len(), h}) {
+				return
+			}
+		}
+	}, make([]float64, g.Len()+1))
 }
 
 // SetBeta sets the inverse temperature.
@@ -44,7 +69,7 @@ func (w *Wolff) SetBeta(beta float64) {
 func (w *Wolff) Words(f func(*uint64)) {
 	w.state.Words(f)
 	f(&w.clusters)
-	w.clusters = min(w.clusters, uint64(len(w.spins))) // whatever f has stored
+	w.clusters = min(w.clusters, uint64(len(w.all))) // whatever f has stored
 }
 
 // Sweep flips enough clusters to visit each spin about once. Their number does
@@ -55,17 +80,21 @@ func (w *Wolff) Sweep(*team.Team, bool) {
 	if w.clusters == 0 {
 		w.calibrate()
 	}
-	f := w.freezer()
+	f := w.freezer(w.bonds)
 	for range w.clusters + w.random.Uint64N(2) {
 		w.Visited += int64(w.flipCluster(&f))
+	}
+	if ghost := len(w.spins); len(w.all) > ghost && w.all[ghost] < 0 {
+		w.all[ghost] = 1
+		w.Invert()
 	}
 }
 
 // calibrate finds the number of clusters in a sweep from a trial run on other spins.
 func (w *Wolff) calibrate() {
 	const sweeps = 4
-	kept, f := w.spins, w.freezer()
-	w.spins = slices.Clone(w.start)
+	kept, f := w.all, w.freezer(w.bonds)
+	w.all = slices.Clone(w.start)
 	n := uint64(len(kept))
 	var clusters, visited uint64
 	for range 2 { // The first run only warms up.
@@ -73,23 +102,15 @@ func (w *Wolff) calibrate() {
 			visited += uint64(w.flipCluster(&f))
 		}
 	}
-	w.spins, w.clusters = kept, max(1, uint64(float64(n)*float64(clusters)/float64(visited)))
+	w.all, w.clusters = kept, max(1, uint64(float64(n)*float64(clusters)/float64(visited)))
 }
 
-// flipCluster grows a cluster from a random spin, offers to flip it, and returns its size.
+// flipCluster grows a cluster from a random spin, flips it, and returns its size.
 func (w *Wolff) flipCluster(f *freezer) int {
-	g, spins := w.graph, w.spins
+	spins := w.all
 	members := w.members[:w.grow(uint32(w.random.Uint64N(uint64(len(spins)))), f)]
-	turn := int8(-1)
-	if g.hasField {
-		field := 0.0
-		for _, m := range members {
-			field += float64(g.Fields[m/2] * float64(1-2*int(m%2)))
-		}
-		turn = 1 - 2*int8(Metropolis().Accepts(float64(w.twoBeta*field), w.random.Uint64()))
-	}
 	for _, m := range members {
-		spins[m/2] = turn * (1 - 2*int8(m%2))
+		spins[m/2] = 2*int8(m%2) - 1
 	}
 	return len(members)
 }
@@ -100,7 +121,7 @@ func (w *Wolff) flipCluster(f *freezer) int {
 // The frontier is taken a batch at a time, in passes that have no unpredictable
 // branch and whose cache misses overlap.
 func (w *Wolff) grow(seed uint32, f *freezer) int {
-	spins, members := w.spins, w.members
+	spins, members := w.all, w.members
 	members[0], spins[seed] = 2*seed+uint32(uint8(spins[seed])>>7), 0
 	size := 1
 	for head := 0; head < size; {
@@ -132,7 +153,7 @@ func (w *Wolff) offer(batch []uint32, f *freezer) []uint32 {
 	if f.spared < 0 {
 		w.couplings = w.couplings[:0]
 		for _, s := range spans[:len(batch)] {
-			w.couplings = append(w.couplings, w.graph.weight[s.from:s.to]...)
+			w.couplings = append(w.couplings, w.bonds.weight[s.from:s.to]...)
 		}
 	}
 	n := 0

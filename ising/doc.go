@@ -1,0 +1,41 @@
+// Package ising simulates and solves Ising models: lattices, spin glasses and any
+// graph, and with them max-cut and QUBO problems.
+//
+// Build a [Model], then ask for exact values or sample it:
+//
+//	model, _ := ising.NewLattice([]int{64, 64}, 1, 0) // coupling 1, no field
+//	exact, _ := model.Exact(0.4)
+//	sampler, _ := ising.NewSampler(model, 0.4, ising.Metropolis, stochastic.NewSource(1))
+//	result, err := sampler.Measure(ctx, 20_000, nil)
+//	fmt.Println(result.EnergyPerSpin, exact.EnergyPerSpin)
+//
+// # Conventions
+//
+// Spins are ±1, and the energy is E = −Σ Jᵢⱼ sᵢ sⱼ − Σ hᵢ sᵢ with each bond counted
+// once, so a positive coupling is ferromagnetic. A state has probability exp(−βE)/Z,
+// where beta = 1/T may be anything from 0 to +Inf. Lattice sites are numbered in
+// row-major order. Errors wrap those of package [stochastic].
+//
+// # Which call
+//
+//   - Models: [NewLattice], [NewOpenLattice], [NewGlass], [NewGraph], [FromMaxCut],
+//     [FromQUBO] and [ReadGset].
+//   - Exact values: [Model.Exact], and for small models [Model.Enumerate] and
+//     [Model.DensityOfStates]. For infinite lattices, [Onsager] and [InfiniteChain].
+//   - Averages with error bars: [Sampler.Measure] and [Sampler.Correlate]. Near a
+//     critical point use the [Wolff] update, and for a cold glass use [Temper].
+//   - The dynamics itself: [Sampler.Sweep], with [Sampler.Totals], [Sampler.Spins]
+//     or [Sampler.Image].
+//   - The partition function of a large model: [LogZ].
+//   - Ground states and large cuts: [Anneal].
+//   - Independent samples of a small model: [SampleDirect] and [SampleRejection].
+//   - Checkpoints: [Sampler.MarshalBinary].
+//
+// # Speed and reproducibility
+//
+// On square and cubic tori, Metropolis and Gibbs sweeps hold one bit for each spin,
+// and decide hundreds of spins at a time in AVX2 or AVX-512 registers. Yet no random
+// number is shared between spins, and no probability is rounded to a few bits.
+// A seed gives the same spins on every architecture, with or without assembly, and on
+// any number of cores.
+package ising
