@@ -11,11 +11,11 @@ import (
 func TestScanWritesItsTableAndPictures(t *testing.T) {
 	var output strings.Builder
 	out := t.TempDir()
-	if err := run(options{size: "4x4", temperatures: "critical, 0.4:3:2", sweeps: 5000, out: out}, &output); err != nil {
+	if err := run(options{size: "4x4", temperatures: "critical, 0.4:3:2", sweeps: 20, out: out}, &output); err != nil {
 		t.Fatal(err)
 	}
-	// The exact energy of this torus at the critical point, and the mark of a run that saw no excitation.
-	for _, want := range []string{"-1.565624", "0.4000 *", "3.0000 "} {
+	// The exact energy of this torus at the critical point, and the mark of a run that is too short.
+	for _, want := range []string{"-1.565624", "0.4000 ", "3.0000 *"} {
 		if !strings.Contains(output.String(), want) {
 			t.Errorf("%q is missing from\n%s", want, &output)
 		}
