@@ -2,6 +2,7 @@ package ising
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -18,65 +19,91 @@ const (
 // sweepOrder returns an order of the spins that keeps the front small, and the
 // steps that it takes. If it finds none within limit steps, they are +Inf.
 func (m *Model) sweepOrder(limit float64) (order []int32, steps float64) {
-	steps = math.Inf(1)
-	if float64(m.spins) > limit/2 || m.checkGraph() != nil {
-		return nil, steps
+	steps, least := math.Inf(1), 2*float64(m.spins)
+	natural := m.grid
+	if natural == nil {
+		natural = &grid{dims: []int{m.spins}}
+	} else if count, _ := natural.layers(); natural.coupling != 0 {
+		least = math.Ldexp(float64(m.spins), min(m.spins/count, 99))
 	}
-	var natural []int32
-	if m.grid != nil {
-		count, _ := m.grid.layers()
-		if across := m.spins / count; m.grid.coupling != 0 && math.Ldexp(float64(m.spins), min(across, 99)) > limit {
-			return nil, steps // without building the graph
-		}
-		natural = m.grid.longestFirst()
-	} else {
-		for i := range m.spins {
-			natural = append(natural, int32(i))
-		}
+	if least > limit || m.checkGraph() != nil {
+		return nil, steps // without building the graph
 	}
 	g := m.graph()
-	breadthFirst := make([]int32, 0, m.spins)
-	for component := range g.Components {
-		breadthFirst = append(breadthFirst, component...)
-	}
-	for _, candidate := range [][]int32{natural, breadthFirst, depthFirst(g)} {
-		if cost := frontSteps(g, candidate); cost <= limit && cost < steps {
-			order, steps = candidate, cost
+	for _, candidate := range []iter.Seq[int32]{natural.longestFirst, traverse(g, false), traverse(g, true)} {
+		if spins, cost := follow(g, candidate, limit); cost < steps {
+			order, steps, limit = spins, cost, cost
 		}
 	}
 	return order, steps
 }
 
-// longestFirst returns the sites in the order in which the longest side varies slowest.
-func (g *grid) longestFirst() []int32 {
+// longestFirst yields the sites in the order in which the longest side varies slowest.
+func (g *grid) longestFirst(yield func(int32) bool) {
 	axes := make([]int, len(g.dims))
 	for axis := range axes {
 		axes[axis] = axis
 	}
 	slices.SortStableFunc(axes, func(a, b int) int { return cmp.Compare(g.dims[a], g.dims[b]) })
-	sites := append(make([]int32, 0, g.stride(-1)), 0)
-	for _, axis := range axes {
-		for i, n, stride := 0, len(sites), int32(g.stride(axis)); len(sites) < n*g.dims[axis]; i++ {
-			sites = append(sites, sites[i]+stride)
+	for place := range g.stride(-1) {
+		site, rest := 0, place
+		for _, axis := range axes {
+			site, rest = site+rest%g.dims[axis]*g.stride(axis), rest/g.dims[axis]
+		}
+		if !yield(int32(site)) {
+			return
 		}
 	}
-	return sites
 }
 
-// depthFirst returns the spins in an order that suits chains and trees.
-func depthFirst(g *sparse.Graph) (order []int32) {
-	seen := make([]bool, g.Len())
-	var stack []int32
-	for root := range seen {
-		for stack = append(stack, int32(root)); len(stack) > 0; {
-			i := stack[len(stack)-1]
-			if stack = stack[:len(stack)-1]; !seen[i] {
+// traverse yields the spins breadth first, which suits strips, or depth first, which suits trees.
+func traverse(g *sparse.Graph, depthFirst bool) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		seen := make([]bool, g.Len())
+		var waiting []int32
+		for root := range int32(g.Len()) {
+			for waiting = append(waiting, root); len(waiting) > 0; {
+				i := waiting[0]
+				if last := len(waiting) - 1; depthFirst {
+					i, waiting = waiting[last], waiting[:last]
+				} else {
+					waiting = waiting[1:]
+				}
+				if seen[i] {
+					continue
+				}
+				if !yield(i) {
+					return
+				}
 				near, _ := g.Neighbours(int(i))
-				seen[i], order, stack = true, append(order, i), append(stack, near...)
+				seen[i], waiting = true, append(waiting, near...)
 			}
 		}
 	}
-	return order
+}
+
+// follow returns an order and its steps, or +Inf as soon as it passes a limit.
+func follow(g *sparse.Graph, candidate iter.Seq[int32], limit float64) (order []int32, steps float64) {
+	added, size := make([]int32, g.Len()), 0 // of each spin and its neighbours
+	count := func(i int32) {
+		near, _ := g.Neighbours(int(i))
+		if added[i]++; int(added[i]) > len(near) {
+			size--
+		}
+	}
+	for i := range candidate {
+		size++
+		if steps += math.Ldexp(1, size); size > maxFront || steps > limit {
+			return nil, math.Inf(1)
+		}
+		near, _ := g.Neighbours(int(i))
+		for _, j := range near {
+			count(j)
+		}
+		count(i)
+		order = append(order, i)
+	}
+	return order, steps
 }
 
 // lastNeeded returns, for each spin, the place in order after which it leaves the front.
@@ -90,21 +117,6 @@ func lastNeeded(g *sparse.Graph, order []int32) []int32 {
 		last[i] = int32(place)
 	}
 	return last
-}
-
-func frontSteps(g *sparse.Graph, order []int32) (steps float64) {
-	leaving := make([]int32, len(order))
-	for _, place := range lastNeeded(g, order) {
-		leaving[place]++
-	}
-	size := 0
-	for _, left := range leaving {
-		if size++; size > maxFront {
-			return math.Inf(1)
-		}
-		steps, size = steps+float64(int(1)<<size), size-int(left)
-	}
-	return steps
 }
 
 // front returns the weight of all states of g, adding the spins in the given order.

@@ -109,12 +109,21 @@ func (r *Replicas) Best(live func() bool) []int8 {
 
 // descend flips spins for as long as that lowers the energy, and returns it.
 func (g *Graph) descend(spins []int8, live func() bool) float64 {
+	stable := make([]bool, len(spins))
 	for flipped := true; flipped && live(); {
 		flipped = false
 		for i, s := range spins {
+			if stable[i] {
+				continue
+			}
+			stable[i] = true
 			// A gain that rounding could explain does not count, or flips might cycle.
 			if gain := -float64(s) * (g.pull(spins, i) + g.Fields[i]); gain > 0 && gain > g.rounding(i) {
 				spins[i], flipped = -s, true
+				near, _ := g.Neighbours(i)
+				for _, j := range near {
+					stable[j] = false
+				}
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Bond joins two different spins.
@@ -26,6 +27,9 @@ type Graph struct {
 
 	uniform  bool // all couplings have one size
 	hasField bool
+
+	ordering sync.Once
+	ordered  []int8
 }
 
 // NewGraph returns the graph of the bonds, which it reads twice. Repeated bonds
@@ -183,7 +187,13 @@ func (g *Graph) Components(yield func([]int32) bool) {
 // Ordered returns a state of low energy: a ground state if nothing is frustrated.
 // Each spin follows the neighbours placed before it and each component its field,
 // unless it costs less for every spin to follow its own field.
+// The caller must not change it.
 func (g *Graph) Ordered() []int8 {
+	g.ordering.Do(func() { g.ordered = g.order() })
+	return g.ordered
+}
+
+func (g *Graph) order() []int8 {
 	spins, aligned := make([]int8, g.Len()), make([]int8, g.Len())
 	for component := range g.Components {
 		field := 0.0

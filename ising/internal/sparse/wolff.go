@@ -36,7 +36,7 @@ func NewWolff(g *Graph, key rng.Key) *Wolff {
 	w := &Wolff{bonds: g, start: g.Ordered()}
 	w.init(g, nil, 1, key)
 	if w.all = w.spins; g.hasField {
-		w.bonds, w.start, w.all = withGhost(g), append(w.start, 1), slices.Concat(w.spins, []int8{1})
+		w.bonds, w.start, w.all = withGhost(g), slices.Concat(w.start, []int8{1}), slices.Concat(w.spins, []int8{1})
 		w.spins = w.all[:g.Len()]
 	}
 	w.stencils, w.members, w.random = newStencils(w.bonds), make([]uint32, len(w.all)+1), rand.New(&w.streams[0])
