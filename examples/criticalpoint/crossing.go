@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -10,13 +9,13 @@ import (
 )
 
 // crossing fits a parabola to the difference of two curves, by weighted least
-// squares, and returns its root with the error that the fit gives it.
-func crossing(temperatures []float64, small, large []stochastic.Estimate) (stochastic.Estimate, error) {
+// squares, and returns its root with the error that the fit gives it. If the root
+// is not among the temperatures, side is −1 for below them or +1 for above.
+func crossing(temperatures []float64, small, large []stochastic.Estimate) (root stochastic.Estimate, side float64, err error) {
 	n := len(temperatures)
 	centre, width := (temperatures[n-1]+temperatures[0])/2, (temperatures[n-1]-temperatures[0])/2
 	powers := func(x float64) *mat.VecDense { return mat.NewVecDense(3, []float64{1, x, x * x}) }
 
-	var root stochastic.Estimate
 	normal, moments := mat.NewSymDense(3, nil), mat.NewVecDense(3, nil)
 	for i, temperature := range temperatures {
 		x, weight := powers((temperature-centre)/width), 1/(small[i].StdErr*small[i].StdErr+large[i].StdErr*large[i].StdErr)
@@ -26,7 +25,7 @@ func crossing(temperatures []float64, small, large []stochastic.Estimate) (stoch
 	}
 	var covariance mat.Dense
 	if err := covariance.Inverse(normal); err != nil {
-		return root, err
+		return root, 0, err
 	}
 	var fit mat.VecDense
 	fit.MulVec(&covariance, moments)
@@ -35,8 +34,8 @@ func crossing(temperatures []float64, small, large []stochastic.Estimate) (stoch
 	slope := math.Sqrt(b*b - 4*a*c) // in size, at the root where the difference falls
 	x := 2 * a / (slope - b)
 	if !(math.Abs(x) <= 1) {
-		return root, errors.New("the curves do not cross within the fine scan; raise -sweeps")
+		return root, math.Copysign(1, a), nil
 	}
 	root.Value, root.StdErr = centre+width*x, width*math.Sqrt(mat.Inner(powers(x), &covariance, powers(x)))/slope
-	return root, nil
+	return root, 0, nil
 }

@@ -56,24 +56,34 @@ func find(size, sweeps int, src *stochastic.Source, path string) (critical stoch
 	if err != nil {
 		return critical, err
 	}
-	// In the cold both curves are near 2/3 and cross by chance, so come from the hot side.
-	gap := func(i int) float64 { return curves[1][i].Value - curves[0][i].Value }
+	// The largest and the smallest lattice cross most steeply. In the cold both are near
+	// 2/3 and cross by chance, so come from the hot side.
+	gap := func(i int) float64 { return curves[2][i].Value - curves[0][i].Value }
 	i := len(temperatures) - 2
 	for i > 0 && gap(i) < 0 {
 		i--
 	}
 	guess := temperatures[i] + (temperatures[i+1]-temperatures[i])*gap(i)/(gap(i)-gap(i+1))
 
-	// The curves bend over a range of 1/size.
-	temperatures = floats.Span(make([]float64, 8), guess-1/float64(size), guess+1/float64(size))
-	fine, curves, err := cumulants([]int{size / 2, size}, temperatures, sweeps, src.Stream(1))
-	if err != nil {
-		return critical, err
+	// The curves bend over a range of 1/size. If a scan misses the crossing, the next moves toward it.
+	const scans = 4
+	reach := 1 / float64(size)
+	for k := range uint64(scans) {
+		temperatures = floats.Span(make([]float64, 8), guess-reach, guess+reach)
+		fine, curves, err := cumulants([]int{size / 2, size}, temperatures, sweeps, src.Stream(1+k))
+		if err != nil {
+			return critical, err
+		}
+		root, side, err := crossing(temperatures, curves[0], curves[1])
+		if err != nil {
+			return critical, err
+		}
+		if side == 0 {
+			return root, figure.Save(path, []*figure.Panel{coarse, fine})
+		}
+		guess += side * reach
 	}
-	if err := figure.Save(path, []*figure.Panel{coarse, fine}); err != nil {
-		return critical, err
-	}
-	return crossing(temperatures, curves[0], curves[1])
+	return critical, fmt.Errorf("the curves did not cross in %d fine scans; raise -sweeps", scans)
 }
 
 // cumulants measures the Binder cumulant of each side at each temperature.
