@@ -74,6 +74,9 @@ func (a *Analysis) Estimate(q int, f func(Moments) float64) stochastic.Estimate 
 	}
 	// Batches of length b miss a share τ/b of the variance, the part that lies across their ends.
 	variance /= 1 - a.times[q]*n/a.total.count
+	// A run that only just passes has often done so by missing the slow, large fluctuations.
+	// This measured allowance doubles its error, and is 1% at four times the least length.
+	variance *= 1 + 3*math.Pow(leastESS*2*a.Time/a.total.count, 4)
 	return stochastic.Estimate{Value: value + correction, StdErr: math.Sqrt(variance), ESS: ess, DoF: freedom(influence)}
 }
 

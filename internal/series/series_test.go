@@ -50,6 +50,25 @@ func TestIntervalsCover(t *testing.T) {
 	}
 }
 
+// Most runs of this length are refused, and those that pass have seen few large fluctuations.
+func TestRunsThatBarelyPassStillCover(t *testing.T) {
+	runs, misses := 0, 0
+	for seed := range uint64(12_000) {
+		if a, err := autoregressive(400, 5, 0, seed).Analyze(); err == nil {
+			runs++
+			if lo, hi := a.Variance(0).Interval(0.95); !(lo <= 1 && 1 <= hi) {
+				misses++
+			}
+		}
+	}
+	if runs < 1000 || runs > 6000 {
+		t.Fatalf("%d runs of 12000 passed, so they are not marginal", runs)
+	}
+	if float64(misses) > 0.08*float64(runs) {
+		check.Binomial(t, "intervals that miss the variance", misses, runs, 0.08)
+	}
+}
+
 func TestLongRunHasItsTimeAndBoundedMemory(t *testing.T) {
 	s := autoregressive(3_000_001, 20, 0, 1)
 	a, err := s.Analyze()
