@@ -24,7 +24,8 @@ type Ground struct {
 // is returned; nothing proves that no state is lower still.
 //
 // The temperature falls geometrically, from the size of the largest local fields to
-// where the weakest couplings freeze. Sixteen restarts share the lanes of one vector
+// where the cheapest flips freeze, also if large penalties hide them, as in many QUBOs.
+// Sixteen restarts share the lanes of one vector
 // pass, so a multiple of 16 costs least for each, and such groups run on all cores.
 //
 // On cancellation, the best state so far, if there is one, comes with an error wrapping
@@ -39,7 +40,7 @@ func Anneal(ctx context.Context, m *Model, sweeps, restarts int, src rand.Source
 		return Ground{}, tooLarge("%d restarts of %d sweeps; the limit is %d sweeps in all", restarts, sweeps, math.MaxInt)
 	}
 	key := rng.KeyFrom(src)
-	hottest, coldest := m.annealingRange()
+	hottest, coldest := m.annealingRange(r.live)
 
 	var mutex sync.Mutex
 	best, bestGroup := Ground{}, 0
@@ -47,7 +48,7 @@ func Anneal(ctx context.Context, m *Model, sweeps, restarts int, src rand.Source
 		replicas := sparse.NewReplicas(m.schedule(), min(restarts-group*sparse.MaxReplicas, sparse.MaxReplicas), key.Child(uint64(group)))
 		live := true
 		for k := 0; k < sweeps && live; k++ {
-			replicas.Sweep(m.unit * portable.Exp(hottest+float64((coldest-hottest)*float64(k+1))/float64(sweeps)))
+			replicas.Sweep(m.unit*portable.Exp(hottest+float64((coldest-hottest)*float64(k+1))/float64(sweeps)), r.live)
 			live = step()
 		}
 		spins := replicas.Best(r.live)
@@ -62,7 +63,7 @@ func Anneal(ctx context.Context, m *Model, sweeps, restarts int, src rand.Source
 }
 
 // annealingRange returns the logarithms of the first and last temperatures, in units of m.unit.
-func (m *Model) annealingRange() (hottest, coldest float64) {
+func (m *Model) annealingRange(live func() bool) (hottest, coldest float64) {
 	g := m.graph()
 	var strengths, weakest []float64 // for each spin that has a term
 	for i, h := range g.Fields {
@@ -77,7 +78,7 @@ func (m *Model) annealingRange() (hottest, coldest float64) {
 			strengths, weakest = append(strengths, math.Sqrt(square)), append(weakest, least)
 		}
 	}
-	if len(strengths) == 0 {
+	if len(strengths) == 0 || !live() {
 		return 0, 0
 	}
 	slices.Sort(strengths)
@@ -86,6 +87,11 @@ func (m *Model) annealingRange() (hottest, coldest float64) {
 	// Quantiles keep a few hubs or vanishing couplings from stretching the range.
 	n := len(strengths)
 	hot := max(strengths[n-1-n/10], strengths[n-1]/2)
-	cold := min(weakest[n/2], strengths[n/20]) / 4
-	return math.Log(hot), math.Log(max(cold, 1e-16*hot))
+	cold := min(weakest[n/2], strengths[n/20])
+	// Large terms can cancel, and leave local fields far weaker than any of them.
+	if held := g.FieldsAtMinimum(live); len(held) > 0 {
+		slices.Sort(held)
+		cold = min(cold, 2*held[len(held)/20]/m.unit)
+	}
+	return math.Log(hot), math.Log(max(cold/4, 1e-16*hot))
 }

@@ -88,7 +88,7 @@ func (s *Sampler) UnmarshalBinary(data []byte) error {
 	}
 	restored.engine.SetBits(spins)
 	restored.engine.Words(read)
-	samples, err := series.Decode(rest, sampleWidth) // fails too if the data ran out above
+	samples, err := series.Decode(rest, restored.sampleWidth()) // fails too if the data ran out above
 	if err != nil || samples.Count > header.Pending || header.Pending > math.MaxInt {
 		return invalid("the checkpoint's contents do not fit its header")
 	}

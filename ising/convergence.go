@@ -4,54 +4,135 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/series"
 )
 
+// leastEvents is the number of excitations from which a run can tell their rate.
+// Each changes a quantity twice.
+const leastEvents = 30
+
 // analyze returns the analysis of some samples, and an error if it is not to be trusted.
 func (s *Sampler) analyze(samples *series.Series) (*series.Analysis, error) {
-	analysis, err := samples.Analyze()
+	a, err := samples.Analyze()
 	if err != nil {
-		return analysis, fmt.Errorf("ising: %w", err)
+		return a, fmt.Errorf("ising: %w", err)
 	}
-
-	// Each excitation changes a quantity twice. With few of them, a run cannot tell its own error.
-	const leastChanges = 60
-	m, n := s.model, float64(s.model.spins)
-	energyChanges, sizeChanges := samples.Changes[energyColumn], samples.Changes[absColumn]
-	if m.spins == 1 {
-		sizeChanges = leastChanges
+	s.expectExcitations(a, samples)
+	m := s.model
+	if !s.onUniformTorus() || m.hot(s.beta) {
+		return a, nil
 	}
-	if min(energyChanges, sizeChanges) >= leastChanges {
-		return analysis, nil
+	excess := a.Mean(energyColumn).Value*m.unit*float64(m.spins) - m.floor
+	switch {
+	case !s.frustrated() && samples.Changes[energyColumn] < 2*leastEvents && excess >= max(m.gap, m.unit)*(1-1e-6):
+		err = unconverged("at beta = %v the spins froze %.3g above the lowest possible energy: use a new sampler, or Temper", s.beta, excess)
+	case m.spins > maxStirredStrip && m.grid.walled(s.beta):
+		err = unconverged("at beta = %v this long lattice has domain walls that single flips do not make: use the SwendsenWang update", s.beta)
+	default:
+		return a, nil
 	}
-	excess := analysis.Mean(energyColumn).Value*m.unit*n - m.floor*(1-1e-12)
-
-	// In an aligned lattice the excitations are single flips, at a known rate.
-	if g := m.grid; g != nil && g.regular() && g.coupling > 0 && excess < m.gap && len(samples.Last) == sampleWidth {
-		direction := int64(math.Copysign(1, g.field))
-		flipped := g.totals(m.bonds-4*int64(len(g.dims)), direction*int64(m.spins-2))
-		rate := n * math.Exp(-s.beta*2*(2*float64(len(g.dims))*g.coupling+math.Abs(g.field)))
-		analysis.Expect(s.appendSample(nil, flipped), min(4, rate*float64(samples.Count)))
-		return analysis, nil
-	}
-
-	// Elsewhere the run is exact only in a ground state, too cold for any excitation to show.
-	const coldest = 37
-	if excess <= 0 && (math.IsInf(m.gap, 1) || s.beta*m.gap > coldest) && (sizeChanges >= leastChanges || m.connected()) {
-		return analysis, nil
-	}
-	analysis.Distrust()
-	return analysis, unconverged("at beta = %v the energy or the magnetisation changed %d times in %d sweeps, and an error bar needs %d: run longer",
-		s.beta, min(energyChanges, sizeChanges), samples.Count, leastChanges)
+	a.Distrust()
+	return a, err
 }
 
-// connected reports whether bonds or a uniform field tie all spins together.
-func (m *Model) connected() bool {
-	if m.grid != nil {
-		return m.grid.coupling != 0 || m.hasField
+// onUniformTorus reports whether s runs packed, with one coupling.
+func (s *Sampler) onUniformTorus() bool {
+	return s.model.isPacked(s.update) && s.model.grid.negated == nil
+}
+
+// frustrated reports whether the model may have valleys that neither s nor a stirrer
+// leaves. If it does not, Model.floor is its ground energy.
+func (s *Sampler) frustrated() bool {
+	if g := s.model.grid; s.model.isPacked(s.update) {
+		return g.negated != nil || g.coupling < 0 && g.field != 0 && g.oddRings() > 0
 	}
-	for component := range m.graph().Components {
-		return len(component) == m.spins
+	return s.model.graph().Frustrated()
+}
+
+// expectExcitations widens the errors by the effect of the lowest excitations that the
+// run may have seen too seldom, or never. Unless the model is small and cold, that is slight.
+func (s *Sampler) expectExcitations(a *series.Analysis, samples *series.Series) {
+	m, n, sweeps := s.model, float64(s.model.spins), float64(samples.Count)
+	cost := math.Log(sweeps * n / leastEvents) // βΔE
+	if cost > times(s.beta, m.steepest) || math.IsInf(s.beta, 1) {
+		return
 	}
-	return false
+	if !s.frustrated() {
+		cost = max(cost, s.beta*m.gap)
+	}
+	// On a plain torus an excitation is one spin for one sweep. Elsewhere, until the run
+	// shows otherwise, it may be a domain that lasts from one stir to the next.
+	turned, lifetime := 2/n, 1.0
+	if !s.onUniformTorus() || m.grid.walled(s.beta) {
+		if samples.Changes[absColumn] < 2*leastEvents {
+			turned = 0.5
+		}
+		if samples.Changes[energyColumn] < 2*leastEvents {
+			lifetime = stirPeriod
+		}
+	}
+	if a.Mean(absColumn).Value > 0.5 {
+		turned = -turned
+	}
+	events := min(4, sweeps/lifetime*n*n*math.Exp(-cost))
+	a.Expect(events*lifetime*lifetime, func(column int) float64 {
+		switch {
+		case column == energyColumn:
+			return cost / (s.beta * m.unit) / n
+		case column == reversalColumn && m.hasField:
+			return 0
+		}
+		return turned
+	})
+}
+
+// probe looks for a valley that the run has missed and that would change its averages.
+// It cools a few random states to the run's β, in an eighth of the run's sweeps.
+func (s *Sampler) probe(r *run, a *series.Analysis) error {
+	m := s.model
+	if m.hot(s.beta) || !s.frustrated() {
+		return nil
+	}
+	probes := min(max(r.total/256, 4), 32)
+	short := &run{Settings: Settings{Workers: r.Workers}, ctx: r.ctx, cancelled: r.cancelled, total: max(16, r.total/(16*probes))}
+	p := newSampler(m, 0, Metropolis, rng.Key{s.mirror.A, s.mirror.B, s.mirror.C}.Child(s.sweeps))
+	p.workers = s.workers
+	for range probes {
+		var samples series.Series
+		if p.cool(short, s.beta); p.collect(short, &samples, nil) != nil {
+			return r.stopped(r.total)
+		}
+		other, _ := samples.Analyze() // If it is too short, its errors are wide.
+		rise := other.Mean(energyColumn).Value - a.Mean(energyColumn).Value
+		const rounding = 1e-12
+		weight := 0.5
+		if math.Abs(rise) > rounding {
+			weight = 1 / (1 + math.Exp(s.beta*m.unit*float64(m.spins)*rise))
+		}
+		for _, column := range []int{energyColumn, absColumn} {
+			here, there := a.Mean(column), other.Mean(column)
+			noise := math.Hypot(here.StdErr, max(there.StdErr, here.StdErr*math.Sqrt(float64(r.total)/float64(short.total))))
+			if gap := math.Abs(there.Value - here.Value); gap > 6*noise+rounding && weight*gap > here.StdErr {
+				a.Distrust()
+				return unconverged("at beta = %v the run stayed in one valley, and another start found another, with energy %.6g a spin against %.6g: use Temper, from a beta below %.2g",
+					s.beta, other.Mean(energyColumn).Value*m.unit, a.Mean(energyColumn).Value*m.unit, 2/m.steepest)
+			}
+		}
+	}
+	return nil
+}
+
+// cool takes random spins from a hot β to beta, geometrically, in r.total sweeps.
+func (s *Sampler) cool(r *run, beta float64) {
+	t := s.team(r.Workers, r.total)
+	defer t.Stop()
+	s.engine.SetBits(randomBits(s.model.spins, &s.mirror))
+	first := 2 / s.model.steepest
+	ratio := min(beta/first, 50*s.model.steepest/max(s.model.gap, 1e-9*s.model.unit))
+	for k := 0; k < r.total && r.live(); k++ {
+		s.setBeta(first * math.Pow(ratio, float64(k)/float64(r.total)))
+		s.engine.Sweep(t, s.nextSweep())
+	}
+	s.setBeta(beta)
 }

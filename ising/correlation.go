@@ -49,17 +49,12 @@ func (s *Sampler) Correlate(ctx context.Context, sweeps, distance int, settings 
 	}
 	s.pending = measurement{}
 	c := newCorrelator(g, distance)
-	var samples series.Series
-	stopped := s.collect(r, &samples, func(sample []float64) []float64 { return c.extend(sample, s.bits()) })
-	if samples.Count == 0 {
-		return Correlation{}, stopped
+	analysis, err := s.measure(r, new(series.Series), func(sample []float64) []float64 { return c.extend(sample, s.bits()) })
+	if analysis == nil {
+		return Correlation{}, err
 	}
-	analysis, err := s.analyze(&samples)
-	return c.result(analysis), cmp.Or(stopped, err)
+	return c.result(analysis, s.sampleWidth(), s.model.hasField), err
 }
-
-// pairColumn is the first quantity that a correlator adds to a sample.
-const pairColumn = sampleWidth
 
 // correlator adds the mean product at each distance, and then S(0)/N and S(k)/N.
 type correlator struct {
@@ -108,8 +103,14 @@ func (c *correlator) extend(sample []float64, spins bitset) []float64 {
 	return append(sample, sum*sum/n/n, real(mode)*real(mode)+imag(mode)*imag(mode))
 }
 
-func (c *correlator) result(a *series.Analysis) (result Correlation) {
-	meanSquared := func(x series.Moments) float64 { return x.Mean[signedColumn] * x.Mean[signedColumn] }
+// result reads the quantities that c added, from pairColumn on.
+func (c *correlator) result(a *series.Analysis, pairColumn int, hasField bool) (result Correlation) {
+	meanSquared := func(x series.Moments) float64 {
+		if !hasField {
+			return 0
+		}
+		return x.Mean[signedColumn] * x.Mean[signedColumn]
+	}
 	for r := range c.distance + 1 {
 		result.Function = append(result.Function, a.Estimate(pairColumn+r, func(x series.Moments) float64 {
 			return x.Mean[pairColumn+r] - meanSquared(x)

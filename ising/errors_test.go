@@ -39,7 +39,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"beta is NaN":                 s.SetBeta(nan),
 		"beta is -2":                  second(m.Exact(-2)),
 		"beta is -3":                  second(Onsager(-3)),
-		"beta is +Inf":                second(LogZ(ctx, m, inf, 1, 2, nil, nil)),
+		"beta is +Inf":                second(LogZ(ctx, m, inf, 10, 25, nil, nil)),
 		"unknown update 9":            second(NewSampler(m, 1, 9, nil)),
 		"unknown update \"x\"":        u.UnmarshalText([]byte("x")),
 		"sweeps is 0":                 second(s.Measure(ctx, 0, nil)),
@@ -65,7 +65,7 @@ func TestEmptyModelsAndSamplersAreErrors(t *testing.T) {
 	for _, m := range []*Model{nil, {}} {
 		errs = append(errs, second(m.Energy(nil)), second(m.Cut(nil)), second(m.Exact(1)), second(m.Enumerate(1)), second(m.DensityOfStates()),
 			third(m.Graph()), third(m.MaxCut()), third(m.QUBO()), second(NewSampler(m, 1, Metropolis, nil)),
-			second(Anneal(ctx, m, 1, 1, nil, nil)), second(LogZ(ctx, m, 1, 1, 2, nil, nil)), second(Ladder(ctx, m, 0, 1, nil, nil)),
+			second(Anneal(ctx, m, 1, 1, nil, nil)), second(LogZ(ctx, m, 1, 10, 25, nil, nil)), second(Ladder(ctx, m, 0, 1, nil, nil)),
 			second(Temper(ctx, m, []float64{0, 1}, 1, nil, nil)), second(SampleDirect(m, 1, 1, nil)), third(SampleRejection(ctx, m, 1, 1, nil, nil)))
 	}
 	for _, s := range []*Sampler{nil, {}} {
@@ -95,7 +95,7 @@ func TestLimitsAreRefusedBeforeAllocating(t *testing.T) {
 		second(NewSampler(huge, 1, Wolff, nil)),
 		second(Anneal(ctx, huge, 1, 1, nil, nil)),
 		second(Anneal(ctx, small, math.MaxInt, math.MaxInt, nil, nil)),
-		second(LogZ(ctx, small, 1, 1, math.MaxInt, nil, nil)),
+		second(LogZ(ctx, small, 1, 10, math.MaxInt, nil, nil)),
 		second(SampleDirect(small, 1, math.MaxInt, nil)),
 		second(lattice(1, 0, 40).Enumerate(1)),
 	} {

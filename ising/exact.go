@@ -21,9 +21,10 @@ type Thermodynamics struct {
 //     small it is. The time grows with the shorter side: half a second for 65536.
 //   - Powers of a transfer matrix, for a chain, a ring or any uniform lattice of up to
 //     7 spins across, of any length.
-//   - A transfer matrix that adds one spin at a time, for any graph that can be swept
-//     with at most 22 spins on the front, within 2²⁹ steps: open strips up to about 20
-//     wide and tori up to 10, with any couplings and fields.
+//   - A transfer matrix that adds one spin at a time, for trees and strips with any
+//     couplings and fields. Each spin costs 2ᶠ⁺¹ steps, where f spins are on the front: the
+//     width of an open strip, or twice that of a torus. The limit is 2²⁹ steps, which allows
+//     open lattices of 19 × 25 or 12 × 5000, and tori of 10 × 10 or 8 × 400.
 //   - [Model.Enumerate], for up to 32 spins.
 //
 // No method overflows or takes more than about half a minute. In the last three, the

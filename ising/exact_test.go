@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -172,6 +173,15 @@ func TestExactAtZeroTemperature(t *testing.T) {
 	}
 	triangle := must(must(NewLattice([]int{3}, -0.1, 0)).Exact(math.Inf(1)))
 	checkThermodynamics(t, "frustrated triangle", triangle, Thermodynamics{math.Inf(1), -0.1 / 3, 0, 0}, 1)
+}
+
+func TestExactFindsTheOrderOfAShuffledStrip(t *testing.T) {
+	g := latticeTerms([]int{12, 40}, 1, 0.1, true)
+	want, label := must(g.model().Exact(0.5)), rand.New(rand.NewPCG(1, 1)).Perm(len(g.fields))
+	for k, b := range g.bonds {
+		g.bonds[k] = Bond{label[b.I], label[b.J], b.Coupling}
+	}
+	check.Close(t, "ln Z", must(g.model().Exact(0.5)).LogZ, want.LogZ, 1e-12)
 }
 
 func TestExactRefusesWhatItCannotDo(t *testing.T) {

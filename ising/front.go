@@ -56,13 +56,20 @@ func (g *grid) longestFirst(yield func(int32) bool) {
 	}
 }
 
-// traverse yields the spins breadth first, which suits strips, or depth first, which suits trees.
+// traverse yields the spins breadth first, which suits strips, or depth first, which suits
+// trees. It starts from a spin with the fewest neighbours, which is likely to be at an end.
 func traverse(g *sparse.Graph, depthFirst bool) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		seen := make([]bool, g.Len())
+		first, fewest := 0, math.MaxInt
+		for i := range g.Len() {
+			if near, _ := g.Neighbours(i); len(near) < fewest {
+				first, fewest = i, len(near)
+			}
+		}
 		var waiting []int32
-		for root := range int32(g.Len()) {
-			for waiting = append(waiting, root); len(waiting) > 0; {
+		for k := range g.Len() {
+			for waiting = append(waiting, int32((first+k)%g.Len())); len(waiting) > 0; {
 				i := waiting[0]
 				if last := len(waiting) - 1; depthFirst {
 					i, waiting = waiting[last], waiting[:last]

@@ -130,7 +130,7 @@ func (g *gsetReader) readEdge(cells []string) error {
 	i, errI := g.whole("a vertex", cells[0], 1, g.vertices)
 	j, errJ := g.whole("a vertex", cells[1], 1, g.vertices)
 	if err := cmp.Or(errI, errJ); err != nil {
-		return err
+		return fmt.Errorf("%w (vertices count from 1, and line %d was read as the numbers of vertices and edges)", err, g.headerLine)
 	}
 	if i == j {
 		return g.fail("the edge joins vertex %d to itself", i)
@@ -175,7 +175,7 @@ func (g *gsetReader) whole(name, cell string, least, most int) (int, error) {
 }
 
 // splitCells returns the cells of a line that are not empty. Commas separate them
-// only if nothing else does.
+// only if nothing else does, and not within a quoted cell.
 func splitCells(line string) []string {
 	line = strings.TrimPrefix(line, "\ufeff")
 	if i := strings.IndexAny(line, "#%"); i == 0 || i > 0 && strings.ContainsRune(" \t", rune(line[i-1])) {
@@ -184,7 +184,12 @@ func splitCells(line string) []string {
 	separates := func(r rune) bool { return unicode.IsSpace(r) || r == ';' || r == '|' || r == '"' }
 	cells := strings.FieldsFunc(line, separates)
 	if strings.Contains(line, ",") && (len(cells) == 1 || slices.ContainsFunc(cells, func(c string) bool { return c[0] == ',' || c[len(c)-1] == ',' })) {
-		cells = strings.FieldsFunc(line, func(r rune) bool { return r == ',' || separates(r) })
+		wholeLine := len(cells) == 1
+		cells = nil
+		for k, part := range strings.Split(line, `"`) {
+			quotedCell := k%2 == 1 && !wholeLine
+			cells = append(cells, strings.FieldsFunc(part, func(r rune) bool { return r == ',' && !quotedCell || separates(r) })...)
+		}
 	}
 	return cells
 }

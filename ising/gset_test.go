@@ -22,6 +22,7 @@ var gsetForms = map[string]string{
 	"comments":          "# 4 vertices\nMy graph 7\n\n  4\t3\n%\n1\t2\t+1 # first\n\n3   2   −5e-1\n1 4 2.0\n\n",
 	"commas":            "title,,\n4,3,\ni,j,w\n1,2,1\n,,\n2, 3, -0.5\n\"1\",\"4\",\"2\"\n",
 	"decimal commas":    "4;3;\n1;2;1\n2;3;-0,5\n1 4 2,0\n",
+	"quoted commas":     "4,3\n\"1,2,1\"\n2,3,\"-0,5\"\n1,4,2\n",
 	"floats as indices": "4.0 3.0\n1.000000e+00 2.000000e+00 1\n2.0 3.0 -.5\n1 4 2\n",
 	"repeats":           "4 4\n1 2 0.25\n2 1 0.75\n2 3 -0.5\n1 4 2\n",
 }
@@ -46,6 +47,7 @@ var badGsets = map[string]string{
 	"3 2\n1 2 1\n":              "line 1 promises 2 edges",
 	"3 1\n1 2 1\n2 3 1\n":       "line 3: found",
 	"3 1\r\n\r\n0 2 1\r\n":      "line 3: a vertex is 0",
+	"1 2\n2 3\n":                "line 1 was read as the numbers",
 	"3 1\n1 4 1\n":              "line 2: a vertex is 4",
 	"3 1\n1.5 2 1\n":            "line 2: a vertex is 1.5",
 	"3 1\n2 2 1\n":              "line 2: the edge joins vertex 2 to itself",

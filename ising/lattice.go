@@ -86,6 +86,7 @@ func newGrid(g grid) (*Model, error) {
 		return nil, err
 	}
 	m.floor, m.gap = g.bounds(m)
+	m.steepest = 2 * (2*float64(len(g.dims))*math.Abs(g.coupling) + math.Abs(g.field))
 	m.setGraph(func() *sparse.Graph { return sparse.NewGraph(g.bonds, slices.Repeat([]float64{g.field}, m.spins)) })
 	return m, nil
 }
@@ -100,11 +101,22 @@ func (g *grid) bounds(m *Model) (floor, gap float64) {
 	if !g.regular() {
 		return -bonds*math.Abs(j) - spins*h, 2 * cmp.Or(min(math.Abs(j), h), math.Abs(j), h, math.Inf(1))
 	}
-	// The aligned or the staggered state is lowest, and a single flip is the cheapest change.
 	if j == 0 && h == 0 {
 		return 0, math.Inf(1)
 	}
+	if rings := g.oddRings(); j < 0 && h == 0 && rings > 0 { // Each has an odd number of broken bonds.
+		return (bonds - 2*rings) * j, -4 * j
+	}
+	// The aligned or the staggered state is lowest, and a single flip is the cheapest change.
 	return min(-bonds*j-spins*h, bonds*j), 2 * math.Abs(2*float64(len(g.dims))*j+h)
+}
+
+// oddRings returns the number of straight lines around the torus that have an odd length.
+func (g *grid) oddRings() (rings float64) {
+	for _, side := range g.dims {
+		rings += float64(side % 2 * g.stride(-1) / side)
+	}
+	return rings
 }
 
 // staggered reports whether the staggered state has less energy than the aligned one.

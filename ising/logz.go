@@ -23,11 +23,12 @@ import (
 // which is then too low, comes with it. A hundred runs or more are usual.
 //
 // It returns an error wrapping [stochastic.ErrInvalid] unless 0 ≤ beta < +Inf,
-// sweeps ≥ 1 and runs ≥ 2, and [stochastic.ErrTooLarge] past 2²⁶ runs.
+// sweeps ≥ 10 and runs ≥ 25, and [stochastic.ErrTooLarge] past 2²⁶ runs.
 func LogZ(ctx context.Context, m *Model, beta float64, sweeps, runs int, src rand.Source, settings *Settings) (stochastic.Estimate, error) {
-	const leastESS, maxRuns = 20, 1 << 26
+	const leastESS, leastRuns, maxRuns = 20, 25, 1 << 26
+	const leastSweeps = 10 // With fewer, the weights have a tail that no sample shows.
 	r, err := newRun(ctx, settings, sweeps*runs)
-	switch err := cmp.Or(checkEngine(m, Metropolis), checkBeta(beta), checkCount("sweeps", sweeps, 1), checkCount("runs", runs, 2), err); {
+	switch err := cmp.Or(checkEngine(m, Metropolis), checkBeta(beta), checkCount("sweeps", sweeps, leastSweeps), checkCount("runs", runs, leastRuns), err); {
 	case err != nil:
 		return stochastic.Estimate{}, err
 	case !(beta*m.unit*float64(m.bonds+int64(m.spins)) < 1e150):
@@ -68,7 +69,7 @@ func LogZ(ctx context.Context, m *Model, beta float64, sweeps, runs int, src ran
 	}
 	if ess < leastESS && spread > 0 {
 		e.StdErr, e.DoF = max(math.Sqrt(spread), spread/2), 1
-		return e, unconverged("%d runs are worth %.2g, and an error bar needs %d; the log weights have variance %.2g: add sweeps until that is below 1, or add runs",
+		return e, unconverged("%d runs are worth %.2g, and an error bar needs %d; the log weights have variance %.2g: add sweeps to bring that down, or add runs",
 			runs, ess, leastESS, spread)
 	}
 	return e, nil

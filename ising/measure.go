@@ -3,6 +3,7 @@ package ising
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 
 	"github.com/stochastic/stochastic"
@@ -20,7 +21,7 @@ type Observables struct {
 	SpecificHeat     stochastic.Estimate // β²(⟨E²⟩ − ⟨E⟩²)/N
 	AbsMagnetization stochastic.Estimate // ⟨|m|⟩
 	Susceptibility   stochastic.Estimate // βN(⟨m²⟩ − ⟨|m|⟩²), which peaks at a transition
-	Binder           stochastic.Estimate // 1 − ⟨m⁴⟩/(3⟨m²⟩²), or 0 if m is always 0
+	Binder           stochastic.Estimate // 1 − ⟨m⁴⟩/(3⟨m²⟩²), or 0 ± Inf if the run saw only m = 0
 	Magnetization    stochastic.Estimate // ⟨m⟩, which without a field is exactly 0
 
 	Warmup              int     // sweeps discarded
@@ -33,32 +34,36 @@ type measurement struct {
 	samples series.Series
 }
 
-// The quantities in a sample.
+// The quantities in a sample. Those of a field are averaged over the state and its
+// reverse. An antiferromagnet's order follows them, so that its slow changes are seen.
 const (
 	energyColumn = iota // per spin, in units of Model.unit
 	absColumn
 	squareColumn
-	signedColumn
-	sampleWidth
+	signedColumn   // only in a field
+	reversalColumn // only in a field: the variance of the energy between the state and its reverse
+	maxWidth       = reversalColumn + 2
 )
 
 // Measure makes the given number of sweeps, takes a sample after each, and returns
 // the averages with their errors. It finds the warm-up among those sweeps and
 // discards it. Its memory does not grow with the run.
 //
-// In a field, each sweep is followed by an offer to reverse all spins, so that the
-// state against the field gets its true weight even where single flips would never
-// cross to it. To follow a metastable state, use [Sampler.Sweep] and [Sampler.Totals].
-// No other barrier is crossed for you, and a run cannot notice one that it never
-// crosses: for a cold frustrated model, use [Temper].
+// Measure is after equilibrium, so it adds moves that cross barriers. In a field it
+// offers to reverse all spins after each sweep. Except in a hot model, every eighth
+// sweep of single flips on a graph or a cold strip is joined by one of [SwendsenWang],
+// and every eighth of clusters on a frustrated model by one of [Gibbs]. To follow the
+// update's own dynamics, or a metastable state, use [Sampler.Sweep] and [Sampler.Totals].
 //
 // From about 100 independent samples on, 95% intervals cover the true value in 92 to
-// 98% of runs. The exception is a quantity ruled by events that a run seldom sees, such as
-// the susceptibility of a small lattice just below its transition; cluster updates help.
+// 98% of runs, and more often in a model so cold that the run sees few excitations.
+// They can fall short for a quantity ruled by rare large events, such as the
+// susceptibility of a small lattice just below its transition; cluster updates help.
 //
-// If the run is worth fewer than 50 independent samples, or sees too few
-// excitations to know their rate, the error wraps [stochastic.ErrNoConvergence]. The
-// averages come with it, each with the spread of the whole run as its error.
+// The error wraps [stochastic.ErrNoConvergence] if the run is worth fewer than 50
+// independent samples, or is stuck in one valley. For a frustrated model, some short
+// runs from random states test that; they can miss a valley, so for a cold glass use
+// [Temper]. The averages come with the error, each with the spread of the whole run.
 //
 // Once ctx is cancelled, Measure finishes the sweep and returns the averages so
 // far with an error wrapping the context's. A second call with the same sweeps then
@@ -72,16 +77,27 @@ func (s *Sampler) Measure(ctx context.Context, sweeps int, settings *Settings) (
 	if s.pending.sweeps != sweeps {
 		s.pending = measurement{sweeps: sweeps}
 	}
-	samples := &s.pending.samples
-	stopped := s.collect(r, samples, nil)
-	if samples.Count == 0 {
-		return Observables{}, stopped
+	analysis, err := s.measure(r, &s.pending.samples, nil)
+	if analysis == nil {
+		return Observables{}, err
 	}
-	analysis, err := s.analyze(samples)
-	if stopped == nil {
+	if err == nil || errors.Is(err, stochastic.ErrNoConvergence) {
 		s.pending = measurement{}
 	}
-	return s.model.observables(analysis, s.beta), cmp.Or(stopped, err)
+	return s.model.observables(analysis, s.beta), err
+}
+
+// measure collects samples and analyzes them. The analysis is nil if there are none.
+func (s *Sampler) measure(r *run, samples *series.Series, extend func(sample []float64) []float64) (*series.Analysis, error) {
+	stopped := s.collect(r, samples, extend)
+	if samples.Count == 0 {
+		return nil, stopped
+	}
+	analysis, err := s.analyze(samples)
+	if err = cmp.Or(stopped, err); err != nil {
+		return analysis, err
+	}
+	return analysis, s.probe(r, analysis)
 }
 
 // collect sweeps until there are r.total samples. If extend is set, it appends to each.
@@ -89,10 +105,12 @@ func (s *Sampler) collect(r *run, samples *series.Series, extend func(sample []f
 	t := s.team(r.Workers, r.total)
 	defer t.Stop()
 	var sample []float64
+	stirrer := newStirrer(s)
 	for int(samples.Count) < r.total {
 		if !r.live() {
 			return r.stopped(int(samples.Count))
 		}
+		stirrer.stir(s, samples.Count)
 		totals := s.observe(t)
 		if sample = s.appendSample(sample[:0], totals); extend != nil {
 			sample = extend(sample)
@@ -127,24 +145,42 @@ func (s *Sampler) observe(t *team.Team) sparse.Totals {
 
 func (s *Sampler) appendSample(sample []float64, totals sparse.Totals) []float64 {
 	n := float64(s.model.spins)
-	m, signed := totals.Magnetization/n, 0.0
-	if s.model.hasField { // the mean over the state and its reverse, which has less noise than m
-		signed = m * math.Tanh(-sparse.Finite(s.beta)*totals.FieldEnergy)
+	m, bonds := totals.Magnetization/n, totals.BondEnergy/s.model.unit/n
+	if !s.model.hasField {
+		sample = append(sample, bonds, math.Abs(m), m*m)
+	} else {
+		lean, field := math.Tanh(-sparse.Finite(s.beta)*totals.FieldEnergy), totals.FieldEnergy/s.model.unit/n
+		sample = append(sample, bonds+lean*field, math.Abs(m), m*m, lean*m, (1-lean*lean)*field*field)
 	}
-	return append(sample, totals.Energy()/s.model.unit/n, math.Abs(m), m*m, signed)
+	if s.onUniformTorus() && s.model.grid.coupling < 0 {
+		sample = append(sample, s.engine.(*packedEngine).Staggering())
+	}
+	return sample
 }
 
+// sampleWidth returns the number of quantities in a sample.
+func (s *Sampler) sampleWidth() int { return len(s.appendSample(nil, sparse.Totals{})) }
+
 func (m *Model) observables(a *series.Analysis, beta float64) Observables {
-	n := float64(m.spins)
+	n, spread := float64(m.spins), a.Variance(energyColumn)
+	magnetization := scaled(a.Mean(absColumn), 0)
+	if m.hasField {
+		magnetization = a.Mean(signedColumn)
+		spread = a.Estimate(energyColumn, func(x series.Moments) float64 { return x.Variance[energyColumn] + x.Mean[reversalColumn] })
+	}
+	cumulant := a.Estimate(squareColumn, func(x series.Moments) float64 { return binder(x.Mean[squareColumn], x.Variance[squareColumn]) })
+	if math.IsInf(beta, 1) {
+		spread = scaled(spread, 0) // It may hold rounding errors.
+	} else if a.Mean(squareColumn).Value < 1e-12/n/n {
+		cumulant.Value, cumulant.StdErr = 0, math.Inf(1)
+	}
 	return Observables{
-		EnergyPerSpin:    scaled(a.Mean(energyColumn), m.unit),
-		SpecificHeat:     scaled(scaled(a.Variance(energyColumn), n*beta*m.unit), beta*m.unit),
-		AbsMagnetization: a.Mean(absColumn),
-		Susceptibility:   scaled(a.Variance(absColumn), n*beta),
-		Binder: a.Estimate(squareColumn, func(x series.Moments) float64 {
-			return binder(x.Mean[squareColumn], x.Variance[squareColumn])
-		}),
-		Magnetization:       a.Mean(signedColumn),
+		EnergyPerSpin:       scaled(a.Mean(energyColumn), m.unit),
+		SpecificHeat:        scaled(scaled(spread, n*beta*m.unit), beta*m.unit),
+		AbsMagnetization:    a.Mean(absColumn),
+		Susceptibility:      scaled(a.Variance(absColumn), n*beta),
+		Binder:              cumulant,
+		Magnetization:       magnetization,
 		Warmup:              int(a.Warmup),
 		AutocorrelationTime: a.Time,
 	}

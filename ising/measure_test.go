@@ -100,13 +100,18 @@ func TestShortRunsAreRefused(t *testing.T) {
 		sweeps int
 	}{
 		"critical":            {lattice(1, 0, 512, 512), CriticalBeta, 300},
+		"critical, staggered": {lattice(-1, 0, 512, 512), CriticalBeta, 3000},
+		"critical, odd sides": {lattice(-1, 0, 511, 509), CriticalBeta, 3000},
 		"one sweep":           {lattice(1, 0, 8, 8), 0.1, 1},
-		"no excitation":       {lattice(-1, 0, 4, 4), 2, 5000},
-		"separate components": {terms{[]Bond{{0, 1, 1}, {2, 3, 1}}, make([]float64, 4)}.model(), math.Inf(1), 1000},
 	} {
-		got, err := must(NewSampler(tc.m, tc.beta, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), tc.sweeps, nil)
-		if !errors.Is(err, stochastic.ErrNoConvergence) || !(got.EnergyPerSpin.Value < 1 && got.EnergyPerSpin.DoF <= 1) {
-			t.Errorf("%s: %v, %v", name, got.EnergyPerSpin, err)
+		for seed := range uint64(12) {
+			if testing.Short() && seed > 0 {
+				break
+			}
+			got, err := must(NewSampler(tc.m, tc.beta, Metropolis, stochastic.NewSource(seed))).Measure(t.Context(), tc.sweeps, nil)
+			if !errors.Is(err, stochastic.ErrNoConvergence) || !(got.EnergyPerSpin.Value < 1 && got.EnergyPerSpin.DoF <= 1) {
+				t.Errorf("%s, seed %d: %v, %v", name, seed, got.EnergyPerSpin, err)
+			}
 		}
 	}
 }
@@ -153,9 +158,9 @@ func TestClustersMixInAField(t *testing.T) {
 }
 
 // These runs see from some dozens of flipped spins down to none.
-func TestColdFerromagnetHasHonestErrors(t *testing.T) {
-	for _, m := range []*Model{lattice(1, 0, 4, 4), lattice(1, -0.25, 3, 4)} {
-		for _, beta := range []float64{0.9, 1.1, 1.3, 1.6, 4} {
+func TestColdModelsHaveHonestErrors(t *testing.T) {
+	for _, m := range []*Model{lattice(1, 0, 4, 4), lattice(1, -0.1, 3, 4), lattice(-1, 0, 4, 4), latticeTerms([]int{3, 4}, 1, 0, true).model()} {
+		for _, beta := range []float64{0.9, 1.1, 1.3, 1.6, 3, 4} {
 			want, misses := must(m.Enumerate(beta)), 0
 			for seed := range uint64(100) {
 				got := must(must(NewSampler(m, beta, Metropolis, stochastic.NewSource(seed))).Measure(t.Context(), 2000, nil))

@@ -26,6 +26,7 @@ type Model struct {
 	unit     float64 // the largest coupling or field, or 1 if all are 0
 	floor    float64 // no state has less energy
 	gap      float64 // no state lies closer above one that reaches floor
+	steepest float64 // no single flip costs more
 	hasField bool
 }
 
@@ -102,6 +103,9 @@ func NewGraph(bonds []Bond, fields []float64) (*Model, error) {
 	m.hasField = m.unit > 0
 	for b := range g.Bonds {
 		include(b.Coupling)
+	}
+	for i := range fields {
+		m.steepest = max(m.steepest, 2*g.Strength(i))
 	}
 	if m.unit = cmp.Or(m.unit, 1); m.grid != nil {
 		m.floor, m.gap = m.grid.bounds(m)

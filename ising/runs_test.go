@@ -103,6 +103,23 @@ func TestAnnealFindsGroundStates(t *testing.T) {
 	check.Close(t, "planted energy", must(Anneal(t.Context(), g.model(), 500, 16, stochastic.NewSource(1), nil)).Energy, want, 1e-12)
 }
 
+// The largest independent set of an even torus is half of it, whatever the penalty on neighbours.
+func TestAnnealSeesPastPenalties(t *testing.T) {
+	torus := latticeTerms([]int{12, 12}, 1, 0, false)
+	for _, penalty := range []float64{2, 30, 1e4} {
+		var edges []Edge
+		for i := range torus.fields {
+			edges = append(edges, Edge{i, i, -1})
+		}
+		for _, b := range torus.bonds {
+			edges = append(edges, Edge{b.I, b.J, penalty})
+		}
+		m, offset, err := FromQUBO(len(torus.fields), edges)
+		got := must(Anneal(t.Context(), must(m, err), 2000, 32, stochastic.NewSource(1), nil))
+		check.Close(t, fmt.Sprint("penalty ", penalty), got.Energy+offset, -72, 1e-9)
+	}
+}
+
 // longRuns calls each function that takes a context, with about so many sweeps.
 func longRuns(m *Model, sweeps int) map[string]func(context.Context, *Settings) (any, error) {
 	src := func() *stochastic.Source { return stochastic.NewSource(1) }

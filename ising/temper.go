@@ -33,7 +33,8 @@ const (
 // turn. A cold replica escapes its valley by way of the hot end, which makes this the
 // method for glasses and other frustrated models. [Ladder] chooses betas.
 //
-// Each β is measured as by [Sampler.Measure]. The error wraps
+// Each β is measured as by [Sampler.Measure], with its cluster sweeps and its test for
+// other valleys at the hottest. The error wraps
 // [stochastic.ErrNoConvergence] if it would for any of them, or if there were fewer
 // than 10 round trips; the result comes with it, as it does on cancellation.
 // The limits are 4096 betas, and for all replicas together those of [NewSampler].
@@ -49,8 +50,9 @@ func Temper(ctx context.Context, m *Model, betas []float64, sweeps int, src rand
 	// Sharing out a step repays itself at far less work than waking a goroutine does.
 	t := team.New(r.workers(len(betas), float64(min(sweeps, 16))*float64(len(betas))*m.sweepCost()))
 	defer t.Stop()
-	done := 0
+	done, stirrer := 0, newStirrer(l.rungs[0].Sampler)
 	for done < sweeps && r.live() {
+		stirrer.stir(l.rungs[0].Sampler, int64(done))
 		t.Do(len(betas), l)
 		l.swap(done % 2)
 		done++
@@ -59,7 +61,7 @@ func Temper(ctx context.Context, m *Model, betas []float64, sweeps int, src rand
 	if done == 0 {
 		return Tempering{}, r.stopped(0)
 	}
-	result, err := l.result(m)
+	result, err := l.result(r, m)
 	if done < sweeps {
 		err = r.stopped(done)
 	}
@@ -130,7 +132,7 @@ func newLadder(m *Model, betas []float64, key rng.Key) *ladder {
 func (l *ladder) Run(_, i int) {
 	r := &l.rungs[i]
 	totals := r.observe(nil)
-	var sample [sampleWidth]float64
+	var sample [maxWidth]float64
 	r.samples.Add(r.appendSample(sample[:0], totals)...)
 	r.energy = totals.Energy()
 }
@@ -154,7 +156,7 @@ func (l *ladder) swap(first int) {
 	hottest.wasHot, hottest.wasCold, coldest.wasCold = true, false, coldest.wasHot
 }
 
-func (l *ladder) result(m *Model) (result Tempering, err error) {
+func (l *ladder) result(run *run, m *Model) (result Tempering, err error) {
 	result.RoundTrips = l.roundTrips
 	for _, r := range l.rungs[:len(l.rungs)-1] {
 		result.SwapRates = append(result.SwapRates, float64(r.accepted)/float64(max(r.offers, 1)))
@@ -166,6 +168,9 @@ func (l *ladder) result(m *Model) (result Tempering, err error) {
 	for i := range l.rungs {
 		r := &l.rungs[i]
 		analysis, failure := r.analyze(&r.samples)
+		if i == 0 && failure == nil && err == nil { // The others are only as free as the hottest.
+			failure = r.probe(run, analysis)
+		}
 		if l.roundTrips < leastRoundTrips {
 			analysis.Distrust()
 		}

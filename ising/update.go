@@ -19,7 +19,7 @@ const (
 	Gibbs
 
 	// Wolff flips single clusters, as many in a sweep as visit each spin about once.
-	// That number comes from a trial run of eight sweeps at each new β, and does not
+	// That number comes from a trial run of eight sweeps whenever β is set, and does not
 	// depend on the state. Near the critical point of an unfrustrated model, cluster
 	// updates need far fewer sweeps than the others.
 	Wolff

@@ -65,8 +65,8 @@ func (s *Series) Analyze() (*Analysis, error) {
 	}
 	switch {
 	case ess < leastESS:
-		return a, fmt.Errorf("%w: %d samples are worth %.1f independent ones, and an error bar needs %d: run at least %.0f times as long",
-			stochastic.ErrNoConvergence, s.Count, ess, leastESS, math.Ceil(1.5*leastESS/ess))
+		return a, fmt.Errorf("%w: the run is worth %.1f independent samples, and an error bar needs %d: run at least %.0f times as long",
+			stochastic.ErrNoConvergence, ess, leastESS, math.Ceil(1.5*leastESS/ess))
 	case !settled:
 		return a, fmt.Errorf("%w: the warm-up takes more than half of %d samples: run longer", stochastic.ErrNoConvergence, s.Count)
 	}
@@ -102,6 +102,7 @@ func (s *Series) means(q, from, to int) []float64 {
 // of the mean of the second half, or passes it.
 func settlingBlock(means []float64) int {
 	mean, deviation := stat.PopMeanStdDev(means[len(means)/2:], nil)
+	deviation += 1e-12 * math.Abs(mean) // Even the mean of a constant is rounded.
 	side := math.Copysign(1, means[0]-mean)
 	for i, x := range means {
 		if side*(x-mean) <= deviation {

@@ -18,15 +18,21 @@ func (a *Analysis) Mean(q int) stochastic.Estimate {
 
 // Variance estimates the variance of quantity q.
 func (a *Analysis) Variance(q int) stochastic.Estimate {
-	return a.Estimate(q, func(m Moments) float64 { return m.Variance[q] })
+	e := a.Estimate(q, func(m Moments) float64 { return m.Variance[q] })
+	// The jackknife can miss the noise of the squared mean, which is all there is for a fair coin.
+	e.StdErr = math.Hypot(e.StdErr, math.Sqrt2*math.Pow(a.Mean(q).StdErr, 2))
+	return e
 }
 
-// Expect widens the errors by the noise of a rare sample, which a run like this one
-// holds count times on average but this one may not hold at all.
-func (a *Analysis) Expect(sample []float64, count float64) {
+// Expect widens the errors by the noise of a rare sample, which a run like this one holds
+// count times on average but this one may not hold at all. It lies shift from the means.
+func (a *Analysis) Expect(count float64, shift func(q int) float64) {
+	if !(count > 0) {
+		return
+	}
 	a.rare, a.rareCount = batch{count: -1}, count // Leaving out this batch adds the sample.
-	for q, x := range sample {
-		x -= a.origin[q]
+	for q, sum := range a.total.sums {
+		x := sum.X/a.total.count + shift(q)
 		a.rare.sums = append(a.rare.sums, Sum{-x, -x * x})
 	}
 }

@@ -90,6 +90,18 @@ func TestShortRunsAreRefused(t *testing.T) {
 	}
 }
 
+func TestConstantAfterAnotherFirstSampleHasSettled(t *testing.T) {
+	for k := range 100 {
+		var s Series
+		for s.Add(0); s.Count < 20_000; {
+			s.Add(float64(k) / 36)
+		}
+		if a, err := s.Analyze(); err != nil || !(math.Abs(a.Mean(0).Value-float64(k)/36) < 1e-12) {
+			t.Errorf("%d/36: %v, %v", k, a.Mean(0), err)
+		}
+	}
+}
+
 func TestEncoding(t *testing.T) {
 	for _, n := range []int{0, 1, maxBlocks - 1, maxBlocks, maxBlocks + 1, 4 * maxBlocks} {
 		want := autoregressive(n, 1, 0, 1)

@@ -1,6 +1,11 @@
 package packed
 
-import "github.com/stochastic/stochastic/internal/team"
+import (
+	"math"
+	"math/bits"
+
+	"github.com/stochastic/stochastic/internal/team"
+)
 
 // Census holds the counts that give the energy and the magnetisation.
 type Census struct {
@@ -30,6 +35,28 @@ func (l *Lattice) SweepAndCount(t *team.Team, r *Rule) Census {
 	l.Sweep(t, r)
 	l.sweep.counting = false
 	return l.total()
+}
+
+// Staggering returns a number that follows the staggered order, from the first row of
+// words: up to 64 lines spread evenly through the torus. It is the size of their staggered
+// sum. An odd side forces a wall that wanders, so there it is the count of unlike pairs a
+// quarter of a line apart, which does not depend on where the wall is.
+func (l *Lattice) Staggering() float64 {
+	sum := 0
+	if l.seams == 0 && l.columns%2 == 0 {
+		odd := l.words[l.oddOffset:][:l.columns/2]
+		for i, w := range l.words[:len(odd)] {
+			sum += bits.OnesCount64(w) - bits.OnesCount64(odd[i])
+		}
+	} else {
+		for x, y := 0, max(1, l.columns/4); x < l.columns; x, y = x+1, y+1 {
+			if y == l.columns {
+				y = 0
+			}
+			sum += bits.OnesCount64(l.words[l.column(0, x)] ^ l.words[l.column(0, y)])
+		}
+	}
+	return math.Abs(float64(sum))
 }
 
 func (l *Lattice) total() (sum Census) {

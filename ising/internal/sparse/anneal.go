@@ -2,6 +2,7 @@ package sparse
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stochastic/stochastic/internal/rng"
 )
@@ -27,13 +28,13 @@ func NewReplicas(s *Schedule, count int, key rng.Key) *Replicas {
 	return r
 }
 
-// Sweep offers every spin of every run a Metropolis flip.
+// Sweep offers every spin of every run a Metropolis flip, while live is true.
 //
 // A search has no need of the exact Boltzmann law, so the logarithm of the random
 // number is read off its floating-point form, which is within 0.06 of it.
-func (r *Replicas) Sweep(temperature float64) {
+func (r *Replicas) Sweep(temperature float64, live func() bool) {
 	s, unit := r.schedule, -math.Ln2/2*temperature
-	for from := 0; from < s.Len(); from += chunk { // Assembly cannot be pre-empted, so keep each call short.
+	for from := 0; from < s.Len() && live(); from += chunk { // Assembly cannot be pre-empted, so keep each call short.
 		to := min(from+chunk, s.Len())
 		anneal(r, from, to, unit)
 		r.lanes.Counter += uint64(to - from)
@@ -107,6 +108,18 @@ func (r *Replicas) Best(live func() bool) []int8 {
 	return best
 }
 
+// FieldsAtMinimum returns the sizes of the local fields in some local minimum, but for those that are 0.
+func (g *Graph) FieldsAtMinimum(live func() bool) (sizes []float64) {
+	spins := slices.Clone(g.Ordered())
+	g.descend(spins, live)
+	for i, h := range g.Fields {
+		if size := math.Abs(g.pull(spins, i) + h); size > 16*g.rounding(i) {
+			sizes = append(sizes, size)
+		}
+	}
+	return sizes
+}
+
 // descend flips spins for as long as that lowers the energy, and returns it.
 func (g *Graph) descend(spins []int8, live func() bool) float64 {
 	stable := make([]bool, len(spins))
@@ -132,10 +145,5 @@ func (g *Graph) descend(spins []int8, live func() bool) float64 {
 
 // rounding bounds the error of the local field of spin i.
 func (g *Graph) rounding(i int) float64 {
-	_, couplings := g.Neighbours(i)
-	size := math.Abs(g.Fields[i])
-	for _, j := range couplings {
-		size += math.Abs(j)
-	}
-	return float64(len(couplings)) * 0x1p-53 * size
+	return float64(g.start[i+1]-g.start[i]) * 0x1p-53 * g.Strength(i)
 }

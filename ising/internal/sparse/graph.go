@@ -28,8 +28,9 @@ type Graph struct {
 	uniform  bool // all couplings have one size
 	hasField bool
 
-	ordering sync.Once
-	ordered  []int8
+	ordering   sync.Once
+	ordered    []int8
+	frustrated bool
 }
 
 // NewGraph returns the graph of the bonds, which it reads twice. Repeated bonds
@@ -110,6 +111,16 @@ func (g *Graph) Bonds(yield func(Bond) bool) {
 	}
 }
 
+// Strength returns the largest local field that spin i can feel.
+func (g *Graph) Strength(i int) float64 {
+	_, couplings := g.Neighbours(i)
+	sum := math.Abs(g.Fields[i])
+	for _, j := range couplings {
+		sum += math.Abs(j)
+	}
+	return sum
+}
+
 // pull returns the field that the neighbours of spin i exert on it.
 func (g *Graph) pull(spins []int8, i int) float64 {
 	var pull [1]float64
@@ -158,62 +169,4 @@ func (g *Graph) partialTotals(spins []int8, from, to int) (t Totals) {
 	}
 	t.BondEnergy /= 2
 	return t
-}
-
-// Components yields the spins of each connected component, breadth first from the
-// lowest. The slice is valid until the next one is yielded.
-func (g *Graph) Components(yield func([]int32) bool) {
-	seen := make([]bool, g.Len())
-	var queue []int32
-	for root := range seen {
-		if seen[root] {
-			continue
-		}
-		queue, seen[root] = append(queue[:0], int32(root)), true
-		for head := 0; head < len(queue); head++ {
-			to, _ := g.Neighbours(int(queue[head]))
-			for _, j := range to {
-				if !seen[j] {
-					queue, seen[j] = append(queue, j), true
-				}
-			}
-		}
-		if !yield(queue) {
-			return
-		}
-	}
-}
-
-// Ordered returns a state of low energy: a ground state if nothing is frustrated.
-// Each spin follows the neighbours placed before it and each component its field,
-// unless it costs less for every spin to follow its own field.
-// The caller must not change it.
-func (g *Graph) Ordered() []int8 {
-	g.ordering.Do(func() { g.ordered = g.order() })
-	return g.ordered
-}
-
-func (g *Graph) order() []int8 {
-	spins, aligned := make([]int8, g.Len()), make([]int8, g.Len())
-	for component := range g.Components {
-		field := 0.0
-		for _, i := range component {
-			spins[i], aligned[i] = sign(g.pull(spins, int(i))), sign(g.Fields[i])
-			field += g.Fields[i] * float64(spins[i])
-		}
-		for _, i := range component {
-			spins[i] *= sign(field)
-		}
-	}
-	if g.hasField && g.Totals(aligned).Energy() < g.Totals(spins).Energy() {
-		return aligned
-	}
-	return spins
-}
-
-func sign(x float64) int8 {
-	if x < 0 {
-		return -1
-	}
-	return 1
 }

@@ -22,7 +22,7 @@ type Wolff struct {
 	random   *rand.Rand
 	start    []int8   // where trial runs begin
 	members  []uint32 // twice the spin's number, plus 1 if it was down
-	clusters uint64   // in a sweep; 0 until it is known for this β
+	clusters uint64   // in a sweep
 	Visited  int64    // spins in all clusters so far
 
 	// Working memory for a batch.
@@ -59,10 +59,10 @@ func withGhost(g *Graph) *Graph {
 	}, make([]float64, g.Len()+1))
 }
 
-// SetBeta sets the inverse temperature.
+// SetBeta sets the inverse temperature, at the cost of a trial run.
 func (w *Wolff) SetBeta(beta float64) {
 	w.state.SetBeta(beta)
-	w.clusters = 0
+	w.calibrate()
 }
 
 // Words calls f on each word of the state other than the spins and β.
@@ -77,9 +77,6 @@ func (w *Wolff) Words(f func(*uint64)) {
 // that follow large clusters. A coin adds one, or else at β = 0 the parity of the
 // magnetisation would be periodic.
 func (w *Wolff) Sweep(*team.Team, bool) {
-	if w.clusters == 0 {
-		w.calibrate()
-	}
 	f := w.freezer(w.bonds)
 	for range w.clusters + w.random.Uint64N(2) {
 		w.Visited += int64(w.flipCluster(&f))

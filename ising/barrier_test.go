@@ -1,0 +1,106 @@
+package ising
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+// boundChain has pairs that single flips never turn.
+var boundChain = terms{[]Bond{{0, 1, 10}, {1, 2, 1}, {2, 3, 10}, {3, 4, 1}, {4, 5, 1}}, make([]float64, 6)}
+
+func TestMeasureTurnsBoundGroups(t *testing.T) {
+	for name, g := range map[string]terms{
+		"chain":      boundChain,
+		"components": {[]Bond{{0, 1, 10}, {2, 3, 10}, {4, 5, 1}}, make([]float64, 6)},
+		"frustrated": {slices.Concat(boundChain.bonds, []Bond{{5, 0, -1}}), []float64{0.2, 0, 0, -0.3, 0, 0}},
+	} {
+		for _, u := range allUpdates {
+			got := must(must(NewSampler(g.model(), 1, u, stochastic.NewSource(1))).Measure(t.Context(), 20_000, nil))
+			checkObservables(t, fmt.Sprint(name, " ", u), got, g.law(1).averages())
+		}
+	}
+	got := must(Temper(t.Context(), boundChain.model(), []float64{0.5, 1}, 20_000, stochastic.NewSource(1), nil))
+	checkObservables(t, "tempering", got.Observables[1], boundChain.law(1).averages())
+}
+
+func TestMeasureMakesWallsAcrossStrips(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	for _, tc := range []struct {
+		m    *Model
+		beta float64
+	}{{lattice(1, 0, 4, 1000), 1}, {lattice(-1, 0, 1000, 2), 2}, {lattice(1, 0, 2, 500, 2), 1}, {lattice(1, 0, 100), 4}} {
+		got := must(must(NewSampler(tc.m, tc.beta, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), 10_000, nil))
+		check.Covers(t, fmt.Sprint(tc.m.grid.dims), got.EnergyPerSpin, must(tc.m.Exact(tc.beta)).EnergyPerSpin)
+	}
+}
+
+func TestStripesAreRefused(t *testing.T) {
+	const side = 64
+	for _, coupling := range []float64{1, -1} {
+		for _, beta := range []float64{1, math.Inf(1)} {
+			s := must(NewSampler(lattice(coupling, 0, side, side), beta, Metropolis, stochastic.NewSource(1)))
+			spins := s.Spins(nil)
+			for i := range side * side / 2 {
+				spins[i] = -spins[i]
+			}
+			if got, err := must(s, s.SetSpins(spins)).Measure(t.Context(), 1000, nil); !errors.Is(err, stochastic.ErrNoConvergence) {
+				t.Errorf("J = %v, β = %v: %v, %v", coupling, beta, got.EnergyPerSpin, err)
+			}
+		}
+	}
+}
+
+// A cold glass must be right or refused. The probes can miss a valley, so a few runs may be neither.
+func TestColdGlassIsRightOrRefused(t *testing.T) {
+	const runs, beta = 300, 5
+	right, wrong := 0, 0
+	for seed := range uint64(runs) {
+		m := randomTerms(16, 60, 0.2, seed).model()
+		got, err := must(NewSampler(m, beta, Metropolis, stochastic.NewSource(seed))).Measure(t.Context(), 3000, nil)
+		lo, hi := got.EnergyPerSpin.Interval(0.999)
+		switch want := must(m.Exact(beta)).EnergyPerSpin; {
+		case errors.Is(err, stochastic.ErrNoConvergence):
+		case err == nil && lo <= want && want <= hi:
+			right++
+		default:
+			wrong++
+		}
+	}
+	if right < runs/4 {
+		t.Errorf("only %d of %d runs gave an answer", right, runs)
+	}
+	check.Binomial(t, "wrong answers", max(wrong, runs/20), runs, 0.05)
+}
+
+func TestTemperAnswersAtColdRungs(t *testing.T) {
+	m := must(NewGlass([]int{6, 6}, 1, 0, stochastic.NewSource(3)))
+	betas := must(Ladder(t.Context(), m, 0.2, 5, stochastic.NewSource(1), nil))
+	for i, got := range must(Temper(t.Context(), m, betas, 20_000, stochastic.NewSource(1), nil)).Observables {
+		check.Covers(t, fmt.Sprint("at ", betas[i]), got.EnergyPerSpin, must(m.Exact(betas[i])).EnergyPerSpin)
+	}
+}
+
+func TestMeasureResumesAfterStoppingInItsProbes(t *testing.T) {
+	m := randomTerms(12, 30, 0.3, 1).model()
+	want := must(must(NewSampler(m, 0.5, Metropolis, stochastic.NewSource(1))).Measure(t.Context(), 2000, nil))
+	s := must(NewSampler(m, 0.5, Metropolis, stochastic.NewSource(1)))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := s.Measure(ctx, 2000, &Settings{Progress: func(done, total int) {
+		if done == total {
+			cancel()
+		}
+	}})
+	if got := must(s.Measure(t.Context(), 2000, nil)); !errors.Is(err, context.Canceled) || got != want {
+		t.Errorf("after %v, got %+v, want %+v", err, got, want)
+	}
+}
