@@ -20,7 +20,8 @@ type Correlation struct {
 	// Length is the second-moment correlation length √(S(0)/S(k) − 1)/(2 sin(k/2)).
 	// S is the structure factor, and k = 2π/L the least wavenumber along the axis.
 	// For an antiferromagnet it is that of the staggered spins. It is most precise
-	// when L is no more than some twenty times the length, and +Inf for rigid order.
+	// when L is no more than some twenty times the length. It is +Inf for rigid order,
+	// and so is its error if the run merely saw no disorder.
 	Length stochastic.Estimate
 }
 
@@ -53,7 +54,7 @@ func (s *Sampler) Correlate(ctx context.Context, sweeps, distance int, settings 
 	if analysis == nil {
 		return Correlation{}, err
 	}
-	return c.result(analysis, s.sampleWidth(), s.model.hasField), err
+	return c.result(analysis, s), err
 }
 
 // correlator adds the mean product at each distance, and then S(0)/N and S(k)/N.
@@ -103,10 +104,11 @@ func (c *correlator) extend(sample []float64, spins bitset) []float64 {
 	return append(sample, sum*sum/n/n, real(mode)*real(mode)+imag(mode)*imag(mode))
 }
 
-// result reads the quantities that c added, from pairColumn on.
-func (c *correlator) result(a *series.Analysis, pairColumn int, hasField bool) (result Correlation) {
+// result reads the quantities that c added to those of s.
+func (c *correlator) result(a *series.Analysis, s *Sampler) (result Correlation) {
+	pairColumn := s.sampleWidth()
 	meanSquared := func(x series.Moments) float64 {
-		if !hasField {
+		if !s.model.hasField {
 			return 0
 		}
 		return x.Mean[signedColumn] * x.Mean[signedColumn]
@@ -118,14 +120,17 @@ func (c *correlator) result(a *series.Analysis, pairColumn int, hasField bool) (
 	}
 	uniform, wave := pairColumn+c.distance+1, pairColumn+c.distance+2
 	ratio := a.Estimate(uniform, func(x series.Moments) float64 {
-		s := x.Mean[uniform]
+		factor := x.Mean[uniform]
 		if c.stagger == nil {
-			s -= meanSquared(x)
+			factor -= meanSquared(x)
 		}
-		return times(s, 1/x.Mean[wave]) - 1
+		return times(factor, 1/x.Mean[wave]) - 1
 	})
 	if !finite(ratio.Value) {
 		result.Length = stochastic.Estimate{Value: math.Inf(1), ESS: ratio.ESS, DoF: ratio.DoF}
+		if finite(s.beta) {
+			result.Length.StdErr = math.Inf(1)
+		}
 		return result
 	}
 	// The error is a step of the root, not its slope, which is infinite at 0.

@@ -52,7 +52,7 @@ const (
 // Measure is after equilibrium, so it adds moves that cross barriers. In a field it
 // offers to reverse all spins after each sweep. Except in a hot model, every eighth
 // sweep of single flips on a graph or a cold strip is joined by one of [SwendsenWang],
-// and every eighth of clusters on a frustrated model by one of [Gibbs]. To follow the
+// and every sweep of clusters on a frustrated model by one of [Gibbs]. To follow the
 // update's own dynamics, or a metastable state, use [Sampler.Sweep] and [Sampler.Totals].
 //
 // From about 100 independent samples on, 95% intervals cover the true value in 92 to

@@ -7,7 +7,7 @@ import (
 	"github.com/stochastic/stochastic/internal/rng"
 )
 
-// stirPeriod is the number of samples from one stir to the next.
+// stirPeriod is the number of samples from one stir by clusters to the next.
 const stirPeriod = 8
 
 // maxStirredStrip limits the packed lattices that are also held as a graph, to be stirred.
@@ -17,6 +17,7 @@ const maxStirredStrip = 1 << 24
 // that the sampler's own update cannot. It keeps no state from one to the next.
 type stirrer struct {
 	update Update
+	period int64
 	engine engine // nil until the first stir
 }
 
@@ -30,18 +31,18 @@ func newStirrer(s *Sampler) *stirrer {
 		return nil
 	case s.update == Wolff || s.update == SwendsenWang:
 		if m.graph().Frustrated() {
-			return &stirrer{update: Gibbs}
+			return &stirrer{update: Gibbs, period: 1}
 		}
 		return nil
 	case !m.isPacked(s.update) || m.grid.walled(s.beta) && m.spins <= maxStirredStrip:
-		return &stirrer{update: SwendsenWang}
+		return &stirrer{update: SwendsenWang, period: stirPeriod}
 	}
 	return nil
 }
 
 // stir gives the spins of s a sweep, if one is due after so many samples.
 func (st *stirrer) stir(s *Sampler, samples int64) {
-	if st == nil || samples%stirPeriod != stirPeriod-1 {
+	if st == nil || (samples+1)%st.period != 0 {
 		return
 	}
 	if st.engine == nil {
