@@ -45,6 +45,7 @@ var benchCases = []benchCase{
 	squareCase("wolff", 1024, 1024, 0, Wolff),
 	{"graph/1e4", gaussianGraph(1e4), 0.5, Metropolis},
 	{"graph/1e6", gaussianGraph(1e6), 0.5, Metropolis},
+	{"randomsite/1e6", gaussianGraph(1e6), 0.5, RandomMetropolis},
 	{"randomsite/1e4", gaussianGraph(1e4), 0.5, RandomMetropolis},
 }
 

@@ -38,4 +38,8 @@
 // number is shared between spins, and no probability is rounded to a few bits.
 // A seed gives the same spins on every architecture, with or without assembly, and on
 // any number of cores.
+//
+// A long run looks at its context between sweeps, and not while it builds a graph. So
+// it stops within about 0.1 s on a million spins of a graph or four billion of a packed
+// lattice, and in proportion beyond that.
 package ising

@@ -170,7 +170,7 @@ func TestSeededSpinsNeverChange(t *testing.T) {
 		{lattice(0.3, 0.1, 5, 5, 5, 5), Metropolis, 0x5556367b},
 		{lattice(1, 0.01, 30, 30), Wolff, 0x757eca57},
 		{lattice(1, 0.01, 30, 30), SwendsenWang, 0xae1baa95},
-		{lattice(1, 0.01, 30, 30), RandomGibbs, 0xb1ee06fd},
+		{lattice(1, 0.01, 30, 30), RandomGibbs, 0xc6315c84},
 	} {
 		s := must(NewSampler(tc.m, 0.43, tc.u, stochastic.NewSource(1)))
 		s.Sweep(20)

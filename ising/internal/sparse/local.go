@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/stochastic/stochastic/internal/rng"
@@ -78,7 +79,8 @@ func (s *state) update(from, to int, accept *Acceptance, stream *rng.SFC64) {
 // RandomSite updates single spins chosen at random.
 type RandomSite struct {
 	state
-	random *rand.Rand
+	random  *rand.Rand
+	fetched uint64 // keeps the compiler from dropping the reads of fetch
 }
 
 // NewRandomSite returns a sampler whose spins are yet to be set.
@@ -92,9 +94,33 @@ func NewRandomSite(g *Graph, key rng.Key) *RandomSite {
 // Sweep makes as many updates as there are spins.
 func (r *RandomSite) Sweep(_ *team.Team, gibbs bool) {
 	accept := acceptance(gibbs)
-	for range r.spins {
-		i := int(r.random.Uint64N(uint64(len(r.spins))))
-		cost := r.twoBeta * (value[uint8(r.spins[i])] * (r.graph.pull(r.spins, i) + r.graph.Fields[i]))
-		r.spins[i] ^= -2 * int8(accept.Accepts(float64(cost), r.streams[0].Uint64()))
+	var batch [64]int
+	for left := len(r.spins); left > 0; left -= len(batch) {
+		sites := batch[:min(len(batch), left)]
+		for k := range sites {
+			sites[k] = int(r.random.Uint64N(uint64(len(r.spins))))
+		}
+		r.fetch(sites)
+		for _, i := range sites {
+			cost := r.twoBeta * (value[uint8(r.spins[i])] * (r.graph.pull(r.spins, i) + r.graph.Fields[i]))
+			r.spins[i] ^= -2 * int8(accept.Accepts(float64(cost), r.streams[0].Uint64()))
+		}
 	}
+}
+
+// fetch reads what the updates of some sites will need, in loops whose cache misses overlap.
+func (r *RandomSite) fetch(sites []int) {
+	const cached = 1 << 15 // spins
+	g, sum := r.graph, uint64(0)
+	if len(g.to) == 0 || g.Len() <= cached {
+		return
+	}
+	for _, i := range sites {
+		sum += uint64(g.start[i]) + math.Float64bits(g.Fields[i]) + uint64(r.spins[i])
+	}
+	for _, i := range sites {
+		first, last := min(int(g.start[i]), len(g.to)-1), max(g.start[i+1]-1, 0)
+		sum += math.Float64bits(g.weight[first]) + math.Float64bits(g.weight[last]) + uint64(r.spins[g.to[first]]+r.spins[g.to[last]])
+	}
+	r.fetched = sum
 }
