@@ -3,6 +3,7 @@ package ising
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/series"
@@ -61,10 +62,10 @@ func (s *Sampler) expectExcitations(a *series.Analysis, samples *series.Series) 
 	if !s.frustrated() {
 		cost = max(cost, s.beta*m.gap)
 	}
-	// On a plain torus an excitation is one spin for one sweep. Elsewhere, until the run
+	// On a wide torus an excitation is one spin for one sweep. Elsewhere, until the run
 	// shows otherwise, it may be a domain that lasts from one stir to the next.
 	turned, lifetime := 2/n, 1.0
-	if !s.onUniformTorus() || m.grid.walled(s.beta) {
+	if !s.onUniformTorus() || m.grid.walled(s.beta) || slices.Min(m.grid.dims) < 4 {
 		if samples.Changes[absColumn] < 2*leastEvents {
 			turned = 0.5
 		}
@@ -72,7 +73,8 @@ func (s *Sampler) expectExcitations(a *series.Analysis, samples *series.Series) 
 			lifetime = stirPeriod
 		}
 	}
-	if a.Mean(absColumn).Value > 0.5 {
+	size := a.Mean(absColumn).Value
+	if size > 0.5 {
 		turned = -turned
 	}
 	events := min(4, sweeps/lifetime*n*n*math.Exp(-cost))
@@ -80,6 +82,8 @@ func (s *Sampler) expectExcitations(a *series.Analysis, samples *series.Series) 
 		switch {
 		case column == energyColumn:
 			return cost / (s.beta * m.unit) / n
+		case column == squareColumn:
+			return turned * (2*size + turned)
 		case column == reversalColumn && m.hasField:
 			return 0
 		}

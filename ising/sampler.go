@@ -107,7 +107,11 @@ func (s *Sampler) Sweep(n int) {
 // nextSweep counts a sweep, and reports whether it follows Gibbs's rule.
 func (s *Sampler) nextSweep() bool {
 	s.sweeps++
-	return s.update == Gibbs || s.update == RandomGibbs || s.sweeps%8 == 1
+	period := uint64(8)
+	if s.model.spins <= 16 { // Here the cycles that only Gibbs enters and leaves have much weight.
+		period = 2
+	}
+	return s.update == Gibbs || s.update == RandomGibbs || s.sweeps&(period-1) == 1
 }
 
 // team returns the workers for some sweeps. A positive limit replaces the sampler's own.

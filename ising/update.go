@@ -11,7 +11,8 @@ type Update int
 const (
 	// Metropolis visits the spins in a fixed order, a checkerboard on a lattice, and
 	// flips each with probability min(1, exp(−βΔE)). That alone cannot reach every
-	// state, so the first sweep and every eighth after it are Gibbs sweeps.
+	// state, so the first sweep and every eighth after it are Gibbs sweeps;
+	// with up to 16 spins, every second.
 	Metropolis Update = iota
 
 	// Gibbs visits the spins in the same order and draws each from its law given
