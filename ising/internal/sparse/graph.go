@@ -133,8 +133,13 @@ func (g *Graph) pulls(dst []float64, spins []int8, first int) {
 	ends, to, weight, k := g.start[first+1:][:len(dst)], g.to, g.weight[:len(g.to)], int(g.start[first])
 	for i, end := range ends {
 		sum := 0.0
-		for near := to[:end]; k < len(near); k++ {
-			sum += weight[k] * value[uint8(spins[near[k]])]
+		for ; k+3 <= int(end); k += 3 { // Unrolled, the same sum takes fewer branches.
+			near, w := (*[3]int32)(to[k:k+3]), (*[3]float64)(weight[k:k+3])
+			a, b, c := value[uint8(spins[near[0]])], value[uint8(spins[near[1]])], value[uint8(spins[near[2]])]
+			sum = sum + w[0]*a + w[1]*b + w[2]*c
+		}
+		for ; k < int(end); k++ {
+			sum += weight[k] * value[uint8(spins[to[k]])]
 		}
 		dst[i] = sum
 	}
