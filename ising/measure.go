@@ -49,7 +49,7 @@ const (
 // the averages with their errors. It finds the warm-up among those sweeps and
 // discards it. Its memory does not grow with the run.
 //
-// Measure is after equilibrium, so it adds moves that cross barriers. In a field it
+// To reach equilibrium, Measure adds moves that cross barriers. In a field it
 // offers to reverse all spins after each sweep. Except in a hot model, every eighth
 // sweep of single flips on a graph or a cold strip is joined by one of [SwendsenWang],
 // and every sweep of clusters on a frustrated model by one of [Gibbs]. To follow the

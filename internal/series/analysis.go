@@ -51,7 +51,7 @@ func (s *Series) Analyze() (*Analysis, error) {
 		skip = max(skip, 2*settlingBlock(s.means(q, 0, blocks)))
 	}
 	a.correlate(s, min(skip, blocks/2), blocks)
-	skip += int(math.Ceil(5 * a.Time / float64(length)))
+	skip += int(min(math.Ceil(5*a.Time/float64(length)), maxBlocks))
 	settled := skip <= blocks/2
 	skip = min(skip, blocks/2)
 	a.correlate(s, skip, blocks)

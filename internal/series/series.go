@@ -9,6 +9,7 @@ package series
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -98,7 +99,8 @@ func Decode(data []byte, width int) (Series, error) {
 			data = data[n:]
 		}
 	}
-	if len(data) != 0 {
+	wild := func(x float64) bool { return !(math.Abs(x) <= 1e100) } // Its square must not overflow.
+	if len(data) != 0 || slices.ContainsFunc(s.Origin, wild) || slices.ContainsFunc(s.Sums, func(b Sum) bool { return wild(b.X) || wild(b.XX) || b.XX < 0 }) {
 		return s, errMalformed
 	}
 	return s, nil
