@@ -25,8 +25,8 @@ type Ground struct {
 //
 // The temperature falls geometrically, from the size of the largest local fields to
 // where the cheapest flips freeze, also if large penalties hide them, as in many QUBOs.
-// Sixteen restarts share the lanes of one vector
-// pass, so a multiple of 16 costs least for each, and such groups run on all cores.
+// Sixteen restarts share the lanes of one vector pass, so a multiple of 16 costs least
+// for each, and such groups run on all cores.
 //
 // On cancellation, the best state so far, if there is one, comes with an error wrapping
 // the context's. Sweeps and restarts must be positive, and the limits are those of [NewGraph].

@@ -30,7 +30,7 @@ func newStirrer(s *Sampler) *stirrer {
 	case m.hot(s.beta):
 		return nil
 	case s.update == Wolff || s.update == SwendsenWang:
-		if m.graph().Frustrated() {
+		if s.frustrated() {
 			return &stirrer{update: Gibbs, period: 1}
 		}
 		return nil

@@ -1,8 +1,8 @@
 package sparse
 
-// Components yields the spins of each connected component, breadth first from the
+// components yields the spins of each connected component, breadth first from the
 // lowest. The slice is valid until the next one is yielded.
-func (g *Graph) Components(yield func([]int32) bool) {
+func (g *Graph) components(yield func([]int32) bool) {
 	seen := make([]bool, g.Len())
 	var queue []int32
 	for root := range seen {
@@ -58,7 +58,7 @@ func (g *Graph) satisfies(spins []int8) bool {
 
 func (g *Graph) order() []int8 {
 	spins, aligned := make([]int8, g.Len()), make([]int8, g.Len())
-	for component := range g.Components {
+	for component := range g.components {
 		field := 0.0
 		for _, i := range component {
 			spins[i], aligned[i] = sign(g.pull(spins, int(i))), sign(g.Fields[i])
