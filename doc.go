@@ -14,6 +14,12 @@
 // [ErrNoConvergence] or [ErrTooLarge], and names the value at fault. Test for
 // them with [errors.Is].
 //
+// # Probabilities
+//
+// Probabilities that should add up to 1 are accepted if their sum is within 1e-9 of it, or
+// if they could be a valid law rounded to three or more decimals, such as 0.333, 0.333 and
+// 0.333. They are then rescaled. A transition matrix has a row for each present state.
+//
 // # Randomness
 //
 // A random function takes any [math/rand/v2.Source]; nil means randomly seeded.
@@ -33,3 +39,5 @@
 // On amd64 the vector kernels are chosen at run time. The build tag purego turns
 // them off, which changes the speed and nothing else.
 package stochastic
+
+//go:generate go run -C internal/_asm .

@@ -33,25 +33,25 @@ type Ground struct {
 func Anneal(ctx context.Context, m *Model, sweeps, restarts int, src rand.Source, settings *Settings) (Ground, error) {
 	groups := (restarts-1)/sparse.MaxReplicas + 1
 	r, err := newRun(ctx, settings, sweeps*groups)
-	if err := cmp.Or(m.checkGraph(), checkCount("sweeps", sweeps, 1), checkCount("restarts", restarts, 1), err); err != nil {
+	if err := cmp.Or(m.checkGraph(), fail.AtLeast("sweeps", sweeps, 1), fail.AtLeast("restarts", restarts, 1), err); err != nil {
 		return Ground{}, err
 	}
 	if sweeps > math.MaxInt/restarts {
-		return Ground{}, tooLarge("%d restarts of %d sweeps; the limit is %d sweeps in all", restarts, sweeps, math.MaxInt)
+		return Ground{}, fail.TooLarge("%d restarts of %d sweeps; the limit is %d sweeps in all", restarts, sweeps, math.MaxInt)
 	}
 	key := rng.KeyFrom(src)
-	hottest, coldest := m.annealingRange(r.live)
+	hottest, coldest := m.annealingRange(r.Live)
 
 	var mutex sync.Mutex
 	best, bestGroup := Ground{}, 0
-	err = r.parallel(groups, 4*float64(r.total)*float64(int64(m.spins)+m.bonds), func(group int, step func() bool) {
+	err = r.parallel(groups, 4*float64(r.Total)*float64(int64(m.spins)+m.bonds), func(group int, step func() bool) {
 		replicas := sparse.NewReplicas(m.schedule(), min(restarts-group*sparse.MaxReplicas, sparse.MaxReplicas), key.Child(uint64(group)))
 		live := true
 		for k := 0; k < sweeps && live; k++ {
-			replicas.Sweep(m.unit*portable.Exp(hottest+float64((coldest-hottest)*float64(k+1))/float64(sweeps)), r.live)
+			replicas.Sweep(m.unit*portable.Exp(hottest+float64((coldest-hottest)*float64(k+1))/float64(sweeps)), r.Live)
 			live = step()
 		}
-		spins := replicas.Best(r.live)
+		spins := replicas.Best(r.Live)
 		energy, _ := m.Energy(spins)
 		mutex.Lock()
 		defer mutex.Unlock()

@@ -67,11 +67,11 @@ func (s *Sampler) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	if header.Model != s.model.fingerprint() {
-		return invalid("the checkpoint is of another model: its shape, couplings or fields differ")
+		return fail.Invalid("the checkpoint is of another model: its shape, couplings or fields differ")
 	}
 	u := Update(header.Update)
 	if int64(u) != header.Update || checkEngine(s.model, u) != nil || checkBeta(header.Beta) != nil {
-		return invalid("the checkpoint has update %d and beta %v", header.Update, header.Beta)
+		return fail.Invalid("the checkpoint has update %d and beta %v", header.Update, header.Beta)
 	}
 
 	restored := newSampler(s.model, header.Beta, u, rng.Key{})
@@ -90,7 +90,7 @@ func (s *Sampler) UnmarshalBinary(data []byte) error {
 	restored.engine.Words(read)
 	samples, err := series.Decode(rest, restored.sampleWidth()) // fails too if the data ran out above
 	if err != nil || samples.Count > header.Pending || header.Pending > math.MaxInt {
-		return invalid("the checkpoint's contents do not fit its header")
+		return fail.Invalid("the checkpoint's contents do not fit its header")
 	}
 	restored.pending = measurement{int(header.Pending), samples}
 	*s = *restored
@@ -103,11 +103,11 @@ func openCheckpoint(data []byte) (header checkpointHeader, rest []byte, err erro
 	n, err := binary.Decode(body, little, &header)
 	switch {
 	case err != nil || string(header.Magic[:]) != checkpointMagic:
-		return header, nil, invalid("these %d bytes are not a checkpoint, or only the start of one", len(data))
+		return header, nil, fail.Invalid("these %d bytes are not a checkpoint, or only the start of one", len(data))
 	case header.Version != checkpointVersion:
-		return header, nil, invalid("the checkpoint has version %d; this release reads %d", header.Version, checkpointVersion)
+		return header, nil, fail.Invalid("the checkpoint has version %d; this release reads %d", header.Version, checkpointVersion)
 	case little.Uint32(data[len(body):]) != crc32.ChecksumIEEE(body):
-		return header, nil, invalid("the checkpoint is damaged or cut short: its checksum does not match")
+		return header, nil, fail.Invalid("the checkpoint is damaged or cut short: its checksum does not match")
 	}
 	return header, body[n:], nil
 }

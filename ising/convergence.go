@@ -1,7 +1,6 @@
 package ising
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -16,7 +15,7 @@ const leastEvents = 30
 func (s *Sampler) analyze(samples *series.Series) (*series.Analysis, error) {
 	a, err := samples.Analyze()
 	if err != nil {
-		return a, fmt.Errorf("ising: %w", err)
+		return a, fail.Wrap(err)
 	}
 	s.expectExcitations(a, samples)
 	m := s.model
@@ -26,9 +25,9 @@ func (s *Sampler) analyze(samples *series.Series) (*series.Analysis, error) {
 	excess := a.Mean(energyColumn).Value*m.unit*float64(m.spins) - m.floor
 	switch {
 	case !s.frustrated() && samples.Changes[energyColumn] < 2*leastEvents && excess >= max(m.gap, m.unit)*(1-1e-6):
-		err = unconverged("at beta = %v the spins froze %.3g above the lowest possible energy: use a new sampler, or Temper", s.beta, excess)
+		err = fail.NoConvergence("at beta = %v the spins froze %.3g above the lowest possible energy: use a new sampler, or Temper", s.beta, excess)
 	case m.spins > maxStirredStrip && m.grid.walled(s.beta):
-		err = unconverged("at beta = %v this long lattice has domain walls that single flips do not make: use the SwendsenWang update", s.beta)
+		err = fail.NoConvergence("at beta = %v this long lattice has domain walls that single flips do not make: use the SwendsenWang update", s.beta)
 	default:
 		return a, nil
 	}

@@ -1,6 +1,10 @@
 package ising
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/stochastic/stochastic/internal/fault"
+)
 
 // Edge is a weighted pair: an edge of a max-cut problem, or a term of a QUBO.
 // Vertices are numbered from 0.
@@ -25,7 +29,7 @@ func FromMaxCut(vertices int, edges []Edge) (*Model, error) {
 }
 
 func newFields(spins int) ([]float64, error) {
-	if err := cmp.Or(checkCount("the number of spins", spins, 1), (&Model{spins: spins}).checkGraph()); err != nil {
+	if err := cmp.Or(fail.AtLeast("the number of spins", spins, 1), (&Model{spins: spins}).checkGraph()); err != nil {
 		return nil, err
 	}
 	return make([]float64, spins), nil
@@ -78,8 +82,8 @@ func FromQUBO(variables int, terms []Edge) (m *Model, offset float64, err error)
 	}
 	var bonds []Bond
 	for k, t := range terms {
-		if min(t.I, t.J) < 0 || max(t.I, t.J) >= variables || !finite(t.Weight) {
-			return nil, 0, invalid("term %d is %+v; need variables from 0 to %d and a finite weight", k, t, variables-1)
+		if min(t.I, t.J) < 0 || max(t.I, t.J) >= variables || !fault.IsFinite(t.Weight) {
+			return nil, 0, fail.Invalid("term %d is %+v; need variables from 0 to %d and a finite weight", k, t, variables-1)
 		}
 		// x = (1 + s)/2, and s² = 1.
 		quarter := t.Weight / 4

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/series"
 )
 
@@ -36,17 +37,17 @@ const maxDistance = 1024
 // distance is more than 1024.
 func (s *Sampler) Correlate(ctx context.Context, sweeps, distance int, settings *Settings) (Correlation, error) {
 	r, err := newRun(ctx, settings, sweeps)
-	if err := cmp.Or(s.check(), checkCount("sweeps", sweeps, 1), checkCount("distance", distance, 0), err); err != nil {
+	if err := cmp.Or(s.check(), fail.AtLeast("sweeps", sweeps, 1), fail.AtLeast("distance", distance, 0), err); err != nil {
 		return Correlation{}, err
 	}
 	g := s.model.grid
 	switch {
 	case g == nil || g.open:
-		return Correlation{}, invalid("a correlation function needs a periodic lattice")
+		return Correlation{}, fail.Invalid("a correlation function needs a periodic lattice")
 	case distance >= g.dims[0]:
-		return Correlation{}, invalid("distance is %d; need less than the first side, %d", distance, g.dims[0])
+		return Correlation{}, fail.Invalid("distance is %d; need less than the first side, %d", distance, g.dims[0])
 	case distance > maxDistance:
-		return Correlation{}, tooLarge("distance is %d; the limit is %d", distance, maxDistance)
+		return Correlation{}, fail.TooLarge("distance is %d; the limit is %d", distance, maxDistance)
 	}
 	s.pending = measurement{}
 	c := newCorrelator(g, distance)
@@ -126,9 +127,9 @@ func (c *correlator) result(a *series.Analysis, s *Sampler) (result Correlation)
 		}
 		return times(factor, 1/x.Mean[wave]) - 1
 	})
-	if !finite(ratio.Value) {
+	if !fault.IsFinite(ratio.Value) {
 		result.Length = stochastic.Estimate{Value: math.Inf(1), ESS: ratio.ESS, DoF: ratio.DoF}
-		if finite(s.beta) {
+		if fault.IsFinite(s.beta) {
 			result.Length.StdErr = math.Inf(1)
 		}
 		return result

@@ -15,7 +15,7 @@ import (
 func (m *Model) newStates(count int) ([][]int8, error) {
 	const maxBytes = min(1<<32, math.MaxInt/2)
 	if count > maxBytes/(m.spins+24) {
-		return nil, tooLarge("%d samples of %d spins; the limit is %d bytes", count, m.spins, maxBytes)
+		return nil, fail.TooLarge("%d samples of %d spins; the limit is %d bytes", count, m.spins, maxBytes)
 	}
 	return slices.Collect(slices.Chunk(make([]int8, count*m.spins), m.spins)), nil
 }
@@ -27,7 +27,7 @@ func (m *Model) newStates(count int) ([][]int8, error) {
 // It returns an error wrapping [stochastic.ErrTooLarge] past 32 spins or 4 GiB of samples.
 func SampleDirect(m *Model, beta float64, count int, src rand.Source) ([][]int8, error) {
 	e, err := m.enumerator()
-	if err := cmp.Or(err, checkBeta(beta), checkCount("count", count, 1)); err != nil {
+	if err := cmp.Or(err, checkBeta(beta), fail.AtLeast("count", count, 1)); err != nil {
 		return nil, err
 	}
 	samples, err := m.newStates(count)
@@ -69,7 +69,7 @@ func SampleDirect(m *Model, beta float64, count int, src rand.Source) ([][]int8,
 // deadline. On cancellation the samples so far come with an error wrapping the context's.
 func SampleRejection(ctx context.Context, m *Model, beta float64, count int, src rand.Source, settings *Settings) (samples [][]int8, acceptance stochastic.Estimate, err error) {
 	r, err := newRun(ctx, settings, count)
-	if err := cmp.Or(m.checkGraph(), checkBeta(beta), checkCount("count", count, 1), err); err != nil {
+	if err := cmp.Or(m.checkGraph(), checkBeta(beta), fail.AtLeast("count", count, 1), err); err != nil {
 		return nil, acceptance, err
 	}
 	if samples, err = m.newStates(count); err != nil {
@@ -80,24 +80,24 @@ func SampleRejection(ctx context.Context, m *Model, beta float64, count int, src
 		e, _ := m.enumerator()
 		law = e.boltzmann(law.beta)
 	} else if math.IsInf(beta, 1) {
-		return nil, acceptance, tooLarge("%d spins at beta = +Inf, where only a ground state is accepted; the limit is 24", m.spins)
+		return nil, acceptance, fail.TooLarge("%d spins at beta = +Inf, where only a ground state is accepted; the limit is 24", m.spins)
 	}
 
 	stream := rng.New(rng.KeyFrom(src))
 	random, g, trial := rand.New(&stream), m.graph(), newBitset(m.spins)
 	accepted, trials := 0, 0.0
-	for ; accepted < count && r.live(); trials++ {
+	for ; accepted < count && r.Live(); trials++ {
 		for i := range trial {
 			trial[i] = stream.Uint64()
 		}
 		trial.unpack(samples[accepted])
 		if random.Float64() < law.weight(g.Totals(samples[accepted]).Energy()/m.unit) {
 			accepted++
-			r.report(accepted)
+			r.Report(accepted)
 		}
 	}
 	if accepted < count {
-		err = r.stopped(accepted)
+		err = r.Stopped(accepted)
 	}
 	// Two more successes and failures keep the error honest when one kind is rare.
 	p := (float64(accepted) + 2) / (trials + 4)

@@ -27,11 +27,11 @@ const maxPackedSpins = min(1<<36, maxLatticeSpins)
 func checkEngine(m *Model, u Update) error {
 	switch {
 	case u < 0 || int(u) >= len(updateNames):
-		return invalid("unknown update %d", u)
+		return fail.Invalid("unknown update %d", u)
 	case m.Len() == 0 || !m.isPacked(u):
 		return m.checkGraph()
 	case m.spins > maxPackedSpins:
-		return tooLarge("%d spins; a sampler takes up to %d", m.spins, maxPackedSpins)
+		return fail.TooLarge("%d spins; a sampler takes up to %d", m.spins, maxPackedSpins)
 	}
 	return nil
 }

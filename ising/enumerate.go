@@ -137,7 +137,7 @@ func (m *Model) DensityOfStates() ([]Level, error) {
 			cache[slot].States++
 		}
 		if len(cells) > maxLevels {
-			return nil, tooLarge("the model has more than %d energy levels", maxLevels)
+			return nil, fail.TooLarge("the model has more than %d energy levels", maxLevels)
 		}
 	}
 	for slot := range cache {

@@ -30,7 +30,7 @@ type enumerator struct {
 
 func (m *Model) enumerator() (*enumerator, error) {
 	if m.Len() > maxEnumerated {
-		return nil, tooLarge("%d spins; enumeration takes up to %d", m.spins, maxEnumerated)
+		return nil, fail.TooLarge("%d spins; enumeration takes up to %d", m.spins, maxEnumerated)
 	}
 	if err := m.check(); err != nil {
 		return nil, err

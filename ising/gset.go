@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/stochastic/stochastic/internal/fault"
 )
 
 // ReadGset reads a max-cut problem in the format of the Gset collection, and returns
@@ -31,7 +33,7 @@ import (
 // [stochastic.ErrInvalid] and names the line. The limits are those of [NewGraph].
 func ReadGset(r io.Reader) (*Model, error) {
 	if r == nil {
-		return nil, invalid("the reader is nil")
+		return nil, fail.Invalid("the reader is nil")
 	}
 	var g gsetReader
 	lines := bufio.NewScanner(r)
@@ -47,9 +49,9 @@ func ReadGset(r io.Reader) (*Model, error) {
 	case err != nil:
 		return nil, fmt.Errorf("ising: reading line %d: %w", g.line, err)
 	case g.headerLine == 0:
-		return nil, invalid("none of the %d lines has the numbers of vertices and edges", g.line-1)
+		return nil, fail.Invalid("none of the %d lines has the numbers of vertices and edges", g.line-1)
 	case len(g.edges) < g.promised:
-		return nil, invalid("line %d promises %d edges, but the file ends at line %d with %d", g.headerLine, g.promised, g.line-1, len(g.edges))
+		return nil, fail.Invalid("line %d promises %d edges, but the file ends at line %d with %d", g.headerLine, g.promised, g.line-1, len(g.edges))
 	}
 	return FromMaxCut(g.vertices, g.edges)
 }
@@ -72,7 +74,7 @@ type gsetReader struct {
 }
 
 func (g *gsetReader) fail(format string, args ...any) error {
-	return invalid("line %d: %s", g.line, fmt.Sprintf(format, args...))
+	return fail.Invalid("line %d: %s", g.line, fmt.Sprintf(format, args...))
 }
 
 func (g *gsetReader) read(line string) error {
@@ -209,7 +211,7 @@ func parseNumber(cell string) (float64, error) {
 	switch {
 	case errors.Is(err, strconv.ErrSyntax):
 		return 0, errNotNumber
-	case !finite(x):
+	case !fault.IsFinite(x):
 		return 0, errNotFinite
 	}
 	return x, nil

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/ising/internal/sparse"
 )
@@ -40,7 +41,7 @@ func NewGlass(dims []int, coupling, field float64, src rand.Source) (*Model, err
 		return nil, err
 	}
 	if int64(m.spins) > 1<<32 {
-		return nil, tooLarge("a glass of %d spins; the limit is 2³²", m.spins)
+		return nil, fail.TooLarge("a glass of %d spins; the limit is 2³²", m.spins)
 	}
 	stream := rng.New(rng.KeyFrom(src))
 	for range dims {
@@ -65,15 +66,15 @@ func newGrid(g grid) (*Model, error) {
 	}
 	switch {
 	case len(g.dims) == 0 || slices.Min(g.dims) < least:
-		return nil, invalid("the lattice has sides %v; need one or more, each at least %d", g.dims, least)
-	case !finite(g.coupling) || !finite(g.field):
-		return nil, invalid("coupling is %v and field is %v; need finite values", g.coupling, g.field)
+		return nil, fail.Invalid("the lattice has sides %v; need one or more, each at least %d", g.dims, least)
+	case !fault.IsFinite(g.coupling) || !fault.IsFinite(g.field):
+		return nil, fail.Invalid("coupling is %v and field is %v; need finite values", g.coupling, g.field)
 	}
 	g.dims = slices.Clone(g.dims)
 	m := &Model{spins: 1, grid: &g, hasField: g.field != 0, unit: cmp.Or(max(math.Abs(g.coupling), math.Abs(g.field)), 1)}
 	for _, side := range g.dims {
 		if side > maxLatticeSpins/m.spins {
-			return nil, tooLarge("a lattice with sides %v; the limit is %d spins", g.dims, maxLatticeSpins)
+			return nil, fail.TooLarge("a lattice with sides %v; the limit is %d spins", g.dims, maxLatticeSpins)
 		}
 		m.spins *= side
 	}

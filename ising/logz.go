@@ -28,16 +28,16 @@ func LogZ(ctx context.Context, m *Model, beta float64, sweeps, runs int, src ran
 	const leastESS, leastRuns, maxRuns = 20, 25, 1 << 26
 	const leastSweeps = 10 // With fewer, the weights have a tail that no sample shows.
 	r, err := newRun(ctx, settings, sweeps*runs)
-	switch err := cmp.Or(checkEngine(m, Metropolis), checkBeta(beta), checkCount("sweeps", sweeps, leastSweeps), checkCount("runs", runs, leastRuns), err); {
+	switch err := cmp.Or(checkEngine(m, Metropolis), checkBeta(beta), fail.AtLeast("sweeps", sweeps, leastSweeps), fail.AtLeast("runs", runs, leastRuns), err); {
 	case err != nil:
 		return stochastic.Estimate{}, err
 	case !(beta*m.unit*float64(m.bonds+int64(m.spins)) < 1e150):
-		return stochastic.Estimate{}, invalid("beta is %v, at which ln Z is infinite or nearly so", beta)
+		return stochastic.Estimate{}, fail.Invalid("beta is %v, at which ln Z is infinite or nearly so", beta)
 	case runs > maxRuns || sweeps > math.MaxInt/runs:
-		return stochastic.Estimate{}, tooLarge("%d runs of %d sweeps; the limits are %d runs and %d sweeps in all", runs, sweeps, maxRuns, math.MaxInt)
+		return stochastic.Estimate{}, fail.TooLarge("%d runs of %d sweeps; the limits are %d runs and %d sweeps in all", runs, sweeps, maxRuns, math.MaxInt)
 	}
 	key, logs := rng.KeyFrom(src), make([]float64, runs)
-	err = r.parallel(runs, float64(r.total)*m.sweepCost(), func(i int, step func() bool) {
+	err = r.parallel(runs, float64(r.Total)*m.sweepCost(), func(i int, step func() bool) {
 		s := newSampler(m, 0, Metropolis, key.Child(uint64(i)))
 		s.engine.SetBits(randomBits(m.spins, &s.mirror))
 		energy, _ := s.Totals()
@@ -69,7 +69,7 @@ func LogZ(ctx context.Context, m *Model, beta float64, sweeps, runs int, src ran
 	}
 	if ess < leastESS && spread > 0 {
 		e.StdErr, e.DoF = max(math.Sqrt(spread), spread/2), 1
-		return e, unconverged("%d runs are worth %.2g, and an error bar needs %d; the log weights have variance %.2g: add sweeps to bring that down, or add runs",
+		return e, fail.NoConvergence("%d runs are worth %.2g, and an error bar needs %d; the log weights have variance %.2g: add sweeps to bring that down, or add runs",
 			runs, ess, leastESS, spread)
 	}
 	return e, nil

@@ -71,7 +71,7 @@ const (
 // Any other change to the sampler forgets the interrupted run.
 func (s *Sampler) Measure(ctx context.Context, sweeps int, settings *Settings) (Observables, error) {
 	r, err := newRun(ctx, settings, sweeps)
-	if err := cmp.Or(s.check(), checkCount("sweeps", sweeps, 1), err); err != nil {
+	if err := cmp.Or(s.check(), fail.AtLeast("sweeps", sweeps, 1), err); err != nil {
 		return Observables{}, err
 	}
 	if s.pending.sweeps != sweeps {
@@ -100,15 +100,15 @@ func (s *Sampler) measure(r *run, samples *series.Series, extend func(sample []f
 	return analysis, s.probe(r, analysis)
 }
 
-// collect sweeps until there are r.total samples. If extend is set, it appends to each.
+// collect sweeps until there are r.Total samples. If extend is set, it appends to each.
 func (s *Sampler) collect(r *run, samples *series.Series, extend func(sample []float64) []float64) error {
-	t := s.team(r.Workers, r.total)
+	t := s.team(r.Workers, r.Total)
 	defer t.Stop()
 	var sample []float64
 	stirrer := newStirrer(s)
-	for int(samples.Count) < r.total {
-		if !r.live() {
-			return r.stopped(int(samples.Count))
+	for int(samples.Count) < r.Total {
+		if !r.Live() {
+			return r.Stopped(int(samples.Count))
 		}
 		stirrer.stir(s, samples.Count)
 		totals := s.observe(t)
@@ -119,7 +119,7 @@ func (s *Sampler) collect(r *run, samples *series.Series, extend func(sample []f
 		if r.Record != nil {
 			r.Record(totals.Energy(), totals.Magnetization)
 		}
-		r.report(int(samples.Count))
+		r.Report(int(samples.Count))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/ising/internal/sparse"
 )
 
@@ -56,7 +57,7 @@ const maxEnergy = 1e300
 // and [stochastic.ErrTooLarge] past 2²⁸ spins, 2²⁹ bonds or an energy of 10³⁰⁰.
 func NewGraph(bonds []Bond, fields []float64) (*Model, error) {
 	if len(fields) == 0 {
-		return nil, invalid("no spins: fields needs one value, which may be 0, for each spin")
+		return nil, fail.Invalid("no spins: fields needs one value, which may be 0, for each spin")
 	}
 	m := &Model{spins: len(fields), bonds: int64(len(bonds)), explicit: true}
 	if err := m.checkGraph(); err != nil {
@@ -64,19 +65,19 @@ func NewGraph(bonds []Bond, fields []float64) (*Model, error) {
 	}
 	total := 0.0
 	for i, h := range fields {
-		if !finite(h) {
-			return nil, invalid("field %d is %v", i, h)
+		if !fault.IsFinite(h) {
+			return nil, fail.Invalid("field %d is %v", i, h)
 		}
 		total += math.Abs(h)
 	}
 	for k, b := range bonds {
 		switch {
 		case min(b.I, b.J) < 0 || max(b.I, b.J) >= m.spins:
-			return nil, invalid("bond %d joins spins %d and %d, but they run from 0 to %d", k, b.I, b.J, m.spins-1)
+			return nil, fail.Invalid("bond %d joins spins %d and %d, but they run from 0 to %d", k, b.I, b.J, m.spins-1)
 		case b.I == b.J:
-			return nil, invalid("bond %d joins spin %d to itself", k, b.I)
-		case !finite(b.Coupling):
-			return nil, invalid("bond %d, between spins %d and %d, has coupling %v", k, b.I, b.J, b.Coupling)
+			return nil, fail.Invalid("bond %d joins spin %d to itself", k, b.I)
+		case !fault.IsFinite(b.Coupling):
+			return nil, fail.Invalid("bond %d, between spins %d and %d, has coupling %v", k, b.I, b.J, b.Coupling)
 		}
 		total += math.Abs(b.Coupling)
 	}
@@ -115,7 +116,7 @@ func NewGraph(bonds []Bond, fields []float64) (*Model, error) {
 
 func checkEnergy(most float64) error {
 	if most > maxEnergy {
-		return tooLarge("the couplings and fields add up to %g; the limit is %g", most, maxEnergy)
+		return fail.TooLarge("the couplings and fields add up to %g; the limit is %g", most, maxEnergy)
 	}
 	return nil
 }
@@ -128,7 +129,7 @@ func (m *Model) setGraph(build func() *sparse.Graph) {
 // check returns an error unless m came from a constructor.
 func (m *Model) check() error {
 	if m.Len() == 0 {
-		return invalid("the model is nil or empty; build it with NewLattice or NewGraph")
+		return fail.Invalid("the model is nil or empty; build it with NewLattice or NewGraph")
 	}
 	return nil
 }
@@ -136,7 +137,7 @@ func (m *Model) check() error {
 // checkGraph returns an error unless m fits in memory as a graph.
 func (m *Model) checkGraph() error {
 	if m.Len() > 0 && (m.spins > maxGraphSpins || m.bonds > maxGraphBonds) {
-		return tooLarge("%d spins and %d bonds; this method takes up to %d and %d", m.spins, m.bonds, maxGraphSpins, maxGraphBonds)
+		return fail.TooLarge("%d spins and %d bonds; this method takes up to %d and %d", m.spins, m.bonds, maxGraphSpins, maxGraphBonds)
 	}
 	return m.check()
 }
@@ -146,11 +147,11 @@ func (m *Model) checkSpins(spins []int8) error {
 		return err
 	}
 	if len(spins) != m.spins {
-		return invalid("got %d spins for a model of %d", len(spins), m.spins)
+		return fail.Invalid("got %d spins for a model of %d", len(spins), m.spins)
 	}
 	for i, s := range spins {
 		if (s+1)&^2 != 0 {
-			return invalid("spin %d is %d; need +1 or −1", i, s)
+			return fail.Invalid("spin %d is %d; need +1 or −1", i, s)
 		}
 	}
 	return nil

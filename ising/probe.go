@@ -14,14 +14,14 @@ func (s *Sampler) probe(r *run, a *series.Analysis) error {
 	if m.hot(s.beta) || !s.frustrated() {
 		return nil
 	}
-	probes := min(max(r.total/256, 4), 32)
-	short := &run{Settings: Settings{Workers: r.Workers}, ctx: r.ctx, cancelled: r.cancelled, total: max(16, r.total/(16*probes))}
+	probes := min(max(r.Total/256, 4), 32)
+	short := &run{Settings{Workers: r.Workers}, r.Side(max(16, r.Total/(16*probes)))}
 	p := newSampler(m, 0, Metropolis, rng.Key{s.mirror.A, s.mirror.B, s.mirror.C}.Child(s.sweeps))
 	p.workers = s.workers
 	for range probes {
 		var samples series.Series
 		if p.cool(short, s.beta); p.collect(short, &samples, nil) != nil {
-			return r.stopped(r.total)
+			return r.Stopped(r.Total)
 		}
 		other, _ := samples.Analyze() // If it is too short, its errors are wide.
 		rise := other.Mean(energyColumn).Value - a.Mean(energyColumn).Value
@@ -32,10 +32,10 @@ func (s *Sampler) probe(r *run, a *series.Analysis) error {
 		}
 		for _, column := range []int{energyColumn, absColumn} {
 			here, there := a.Mean(column), other.Mean(column)
-			noise := math.Hypot(here.StdErr, max(there.StdErr, here.StdErr*math.Sqrt(float64(r.total)/float64(short.total))))
+			noise := math.Hypot(here.StdErr, max(there.StdErr, here.StdErr*math.Sqrt(float64(r.Total)/float64(short.Total))))
 			if gap := math.Abs(there.Value - here.Value); gap > 6*noise+rounding && weight*gap > here.StdErr {
 				a.Distrust()
-				return unconverged("at beta = %v the run stayed in one valley, and another start found another, with energy %.6g a spin against %.6g: use Temper, from a beta below %.2g",
+				return fail.NoConvergence("at beta = %v the run stayed in one valley, and another start found another, with energy %.6g a spin against %.6g: use Temper, from a beta below %.2g",
 					s.beta, other.Mean(energyColumn).Value*m.unit, a.Mean(energyColumn).Value*m.unit, 2/m.steepest)
 			}
 		}
@@ -43,15 +43,15 @@ func (s *Sampler) probe(r *run, a *series.Analysis) error {
 	return nil
 }
 
-// cool takes random spins from a hot β to beta, geometrically, in r.total sweeps.
+// cool takes random spins from a hot β to beta, geometrically, in r.Total sweeps.
 func (s *Sampler) cool(r *run, beta float64) {
-	t := s.team(r.Workers, r.total)
+	t := s.team(r.Workers, r.Total)
 	defer t.Stop()
 	s.engine.SetBits(randomBits(s.model.spins, &s.mirror))
 	first := 2 / s.model.steepest
 	ratio := min(beta/first, 50*s.model.steepest/max(s.model.gap, 1e-9*s.model.unit))
-	for k := 0; k < r.total && r.live(); k++ {
-		s.setBeta(first * math.Pow(ratio, float64(k)/float64(r.total)))
+	for k := 0; k < r.Total && r.Live(); k++ {
+		s.setBeta(first * math.Pow(ratio, float64(k)/float64(r.Total)))
 		s.engine.Sweep(t, s.nextSweep())
 	}
 	s.setBeta(beta)

@@ -51,7 +51,7 @@ func newSampler(m *Model, beta float64, u Update, key rng.Key) *Sampler {
 
 func (s *Sampler) check() error {
 	if s == nil || s.engine == nil {
-		return invalid("the sampler is nil or empty; build it with NewSampler")
+		return fail.Invalid("the sampler is nil or empty; build it with NewSampler")
 	}
 	return nil
 }

@@ -2,10 +2,10 @@ package ising
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/stochastic/stochastic/internal/team"
+	"github.com/stochastic/stochastic/internal/watch"
 )
 
 // Settings adjusts a long run. A nil pointer, like a zero field, means the default.
@@ -27,44 +27,19 @@ type Settings struct {
 // run is the context and settings of a long run.
 type run struct {
 	Settings
-	ctx             context.Context
-	cancelled       <-chan struct{}
-	total, reported int
+	*watch.Run
 }
 
 // newRun returns a run of total steps.
-func newRun(ctx context.Context, settings *Settings, total int) (*run, error) {
-	if ctx == nil {
-		return nil, invalid("the context is nil")
-	}
-	r := &run{ctx: ctx, cancelled: ctx.Done(), total: total}
+func newRun(ctx context.Context, settings *Settings, total int) (r *run, err error) {
+	r = new(run)
 	if settings != nil {
 		r.Settings = *settings
 	}
-	return r, checkCount("Settings.Workers", r.Workers, 0)
-}
-
-// live reports whether the run may go on.
-func (r *run) live() bool {
-	select {
-	case <-r.cancelled:
-		return false
-	default:
-		return true
+	if r.Run, err = watch.Start(ctx, fail, total, r.Progress); err != nil {
+		return nil, err
 	}
-}
-
-// stopped returns the error of a cancelled run.
-func (r *run) stopped(done int) error {
-	return fmt.Errorf("ising: stopped after %d of %d steps: %w", done, r.total, r.ctx.Err())
-}
-
-// report calls Progress if enough has been done since the last time.
-func (r *run) report(done int) {
-	if r.Progress != nil && done > r.reported && (done-r.reported > r.total/1000 || done == r.total) {
-		r.reported = done
-		r.Progress(done, r.total)
-	}
+	return r, fail.AtLeast("Settings.Workers", r.Workers, 0)
 }
 
 // workers returns how many to use on independent jobs that update so many spins in all.
@@ -83,24 +58,24 @@ func (r *run) parallel(jobs int, updates float64, job func(i int, step func() bo
 	defer abandoned.Store(true) // in case Progress panics
 	t.Do(t.Size(), team.Func(func(worker, _ int) {
 		unshared := int64(0) // Counting every step at once would make the cores fight over done.
-		batch := int64(max(1, r.total/4000))
+		batch := int64(max(1, r.Total/4000))
 		step := func() bool {
 			if unshared++; unshared == batch {
 				total := done.Add(unshared)
 				if unshared = 0; worker == 0 {
-					r.report(int(total))
+					r.Report(int(total))
 				}
 			}
-			return r.live() && !abandoned.Load()
+			return r.Live() && !abandoned.Load()
 		}
-		for i := next.Add(1) - 1; i < int64(jobs) && r.live() && !abandoned.Load(); i = next.Add(1) - 1 {
+		for i := next.Add(1) - 1; i < int64(jobs) && r.Live() && !abandoned.Load(); i = next.Add(1) - 1 {
 			job(int(i), step)
 		}
 		done.Add(unshared)
 	}))
-	if !r.live() {
-		return r.stopped(int(done.Load()))
+	if !r.Live() {
+		return r.Stopped(int(done.Load()))
 	}
-	r.report(r.total)
+	r.Report(r.Total)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/series"
 	"github.com/stochastic/stochastic/internal/team"
@@ -40,7 +41,7 @@ const (
 // The limits are 4096 betas, and for all replicas together those of [NewSampler].
 func Temper(ctx context.Context, m *Model, betas []float64, sweeps int, src rand.Source, settings *Settings) (Tempering, error) {
 	r, err := newRun(ctx, settings, sweeps)
-	if err := cmp.Or(checkEngine(m, Metropolis), checkCount("sweeps", sweeps, 1), err); err != nil {
+	if err := cmp.Or(checkEngine(m, Metropolis), fail.AtLeast("sweeps", sweeps, 1), err); err != nil {
 		return Tempering{}, err
 	}
 	if err := m.checkLadder(betas); err != nil {
@@ -51,19 +52,19 @@ func Temper(ctx context.Context, m *Model, betas []float64, sweeps int, src rand
 	t := team.New(r.workers(len(betas), float64(min(sweeps, 16))*float64(len(betas))*m.sweepCost()))
 	defer t.Stop()
 	done, stirrer := 0, newStirrer(l.rungs[0].Sampler)
-	for done < sweeps && r.live() {
+	for done < sweeps && r.Live() {
 		stirrer.stir(l.rungs[0].Sampler, int64(done))
 		t.Do(len(betas), l)
 		l.swap(done % 2)
 		done++
-		r.report(done)
+		r.Report(done)
 	}
 	if done == 0 {
-		return Tempering{}, r.stopped(0)
+		return Tempering{}, r.Stopped(0)
 	}
 	result, err := l.result(r, m)
 	if done < sweeps {
-		err = r.stopped(done)
+		err = r.Stopped(done)
 	}
 	return result, err
 }
@@ -78,8 +79,8 @@ func (m *Model) sweepCost() float64 {
 
 func (m *Model) checkLadder(betas []float64) error {
 	for i, beta := range betas {
-		if !(beta >= 0 && finite(beta) && (i == 0 || beta > betas[i-1])) {
-			return invalid("betas[%d] is %v; need finite values that increase from 0 or more", i, beta)
+		if !(beta >= 0 && fault.IsFinite(beta) && (i == 0 || beta > betas[i-1])) {
+			return fail.Invalid("betas[%d] is %v; need finite values that increase from 0 or more", i, beta)
 		}
 	}
 	bits := float64(len(betas)) * float64(m.spins)
@@ -87,9 +88,9 @@ func (m *Model) checkLadder(betas []float64) error {
 		bits *= 8
 	}
 	if len(betas) > maxRungs || bits > maxPackedSpins {
-		return tooLarge("%d replicas of %d spins; the limits are %d replicas and %d bytes", len(betas), m.spins, maxRungs, maxPackedSpins/8)
+		return fail.TooLarge("%d replicas of %d spins; the limits are %d replicas and %d bytes", len(betas), m.spins, maxRungs, maxPackedSpins/8)
 	}
-	return checkCount("the number of betas", len(betas), 2)
+	return fail.AtLeast("the number of betas", len(betas), 2)
 }
 
 // ladder is the state of parallel tempering.
@@ -162,7 +163,7 @@ func (l *ladder) result(run *run, m *Model) (result Tempering, err error) {
 		result.SwapRates = append(result.SwapRates, float64(r.accepted)/float64(max(r.offers, 1)))
 	}
 	if l.roundTrips < leastRoundTrips {
-		err = unconverged("the replicas made %d round trips, and need %d; the lowest swap rate is %.2g: run longer, or add betas where the rate is low",
+		err = fail.NoConvergence("the replicas made %d round trips, and need %d; the lowest swap rate is %.2g: run longer, or add betas where the rate is low",
 			l.roundTrips, leastRoundTrips, slices.Min(result.SwapRates))
 	}
 	for i := range l.rungs {
@@ -194,8 +195,8 @@ func Ladder(ctx context.Context, m *Model, hottest, coldest float64, src rand.So
 	if err := cmp.Or(checkEngine(m, Metropolis), err); err != nil {
 		return nil, err
 	}
-	if !(hottest >= 0 && hottest < coldest && finite(coldest)) {
-		return nil, invalid("hottest is %v and coldest is %v; need betas with 0 ≤ hottest < coldest < +Inf", hottest, coldest)
+	if !(hottest >= 0 && hottest < coldest && fault.IsFinite(coldest)) {
+		return nil, fail.Invalid("hottest is %v and coldest is %v; need betas with 0 ≤ hottest < coldest < +Inf", hottest, coldest)
 	}
 	s := newSampler(m, hottest, Metropolis, rng.KeyFrom(src))
 	order(m, s.engine)
@@ -207,8 +208,8 @@ func Ladder(ctx context.Context, m *Model, hottest, coldest float64, src rand.So
 	for beta := hottest; beta < coldest; {
 		s.setBeta(beta)
 		for i := range energies {
-			if !r.live() {
-				return nil, r.stopped(r.reported)
+			if !r.Live() {
+				return nil, r.Stopped(r.Reported)
 			}
 			energies[i] = s.observe(t).Energy() / m.unit
 		}
@@ -218,9 +219,9 @@ func Ladder(ctx context.Context, m *Model, hottest, coldest float64, src rand.So
 		}
 		beta = max(beta+min(step, coldest), math.Nextafter(beta, math.Inf(1)))
 		if betas = append(betas, beta); len(betas) > maxRungs {
-			return nil, tooLarge("more than %d betas would be needed between %v and %v", maxRungs, hottest, coldest)
+			return nil, fail.TooLarge("more than %d betas would be needed between %v and %v", maxRungs, hottest, coldest)
 		}
-		r.report(int(steps * min(1, (beta-hottest)/(coldest-hottest))))
+		r.Report(int(steps * min(1, (beta-hottest)/(coldest-hottest))))
 	}
 	// The last step overshoots, so shrink them all to fit.
 	shrink := (coldest - hottest) / (betas[len(betas)-1] - hottest)

@@ -57,5 +57,5 @@ func (u *Update) UnmarshalText(text []byte) error {
 			return nil
 		}
 	}
-	return invalid("unknown update %q; the choices are %s", text, strings.Join(updateNames[:], ", "))
+	return fail.Invalid("unknown update %q; the choices are %s", text, strings.Join(updateNames[:], ", "))
 }

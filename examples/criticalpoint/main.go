@@ -88,7 +88,7 @@ func find(size, sweeps int, src *stochastic.Source, path string) (critical stoch
 
 // cumulants measures the Binder cumulant of each side at each temperature.
 func cumulants(sides []int, temperatures []float64, sweeps int, src *stochastic.Source) (*figure.Panel, [][]stochastic.Estimate, error) {
-	panel := figure.NewPanel("Binder cumulant")
+	panel := scan.NewPanel("Binder cumulant")
 	var curves [][]stochastic.Estimate
 	for i, side := range sides {
 		model, err := ising.NewLattice([]int{side, side}, 1, 0)

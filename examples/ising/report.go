@@ -59,8 +59,8 @@ func (r report) table() (string, error) {
 }
 
 func (r report) plot(path string) error {
-	energy, heat := figure.NewPanel("energy per spin"), figure.NewPanel("specific heat")
-	order, response := figure.NewPanel("magnetisation |m|"), figure.NewPanel("susceptibility")
+	energy, heat := scan.NewPanel("energy per spin"), scan.NewPanel("specific heat")
+	order, response := scan.NewPanel("magnetisation |m|"), scan.NewPanel("susceptibility")
 	energy.Legend.Top = false
 
 	lo, hi := r.temperatures[0], r.temperatures[len(r.temperatures)-1]

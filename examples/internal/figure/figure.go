@@ -8,6 +8,7 @@ import (
 	"image/png"
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
 
 	"gonum.org/v1/plot"
@@ -17,7 +18,6 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/stochastic/stochastic"
-	"github.com/stochastic/stochastic/ising"
 )
 
 var colours = []color.Color{
@@ -25,16 +25,16 @@ var colours = []color.Color{
 	color.RGBA{0x2e, 0x8b, 0x57, 0xff}, color.RGBA{0x8e, 0x44, 0xad, 0xff},
 }
 
-// Panel is a plot against temperature. Its first error is reported by [Save].
+// Panel is one plot. Its first error is reported by [Save].
 type Panel struct {
 	*plot.Plot
 	err error
 }
 
-// NewPanel returns an empty panel.
-func NewPanel(label string) *Panel {
+// NewPanel returns an empty panel with labelled axes.
+func NewPanel(x, y string) *Panel {
 	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = "temperature", label, true
+	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = x, y, true
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(ticks), plot.TickerFunc(ticks)
 	return &Panel{Plot: p}
 }
@@ -51,7 +51,7 @@ func ticks(lo, hi float64) []plot.Tick {
 }
 
 // Points adds estimates with their error bars, in the given colour.
-func (p *Panel) Points(name string, colour int, temperatures []float64, estimates []stochastic.Estimate) {
+func (p *Panel) Points(name string, colour int, x []float64, estimates []stochastic.Estimate) {
 	var data struct {
 		plotter.XYs
 		plotter.YErrors
@@ -60,7 +60,7 @@ func (p *Panel) Points(name string, colour int, temperatures []float64, estimate
 		if math.IsInf(e.StdErr, 1) {
 			e.StdErr = 0 // no bar to draw
 		}
-		data.XYs = append(data.XYs, plotter.XY{X: temperatures[i], Y: e.Value})
+		data.XYs = append(data.XYs, plotter.XY{X: x[i], Y: e.Value})
 		data.YErrors = append(data.YErrors, struct{ Low, High float64 }{e.StdErr, e.StdErr})
 	}
 	dots, err := plotter.NewScatter(data)
@@ -88,17 +88,21 @@ func (p *Panel) Line(name string, colour int, x, y []float64) {
 	}
 }
 
-// criticalLine marks Onsager's critical temperature.
-type criticalLine struct{}
+// LogY makes the vertical axis logarithmic.
+func (p *Panel) LogY() { p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1} }
 
-func (criticalLine) Plot(c draw.Canvas, p *plot.Plot) {
+// Mark is a dashed vertical line, to add to a panel.
+type Mark float64
+
+// Plot draws the line if it is in view.
+func (m Mark) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, _ := p.Transforms(&c)
-	if x := toX(1 / ising.CriticalBeta); c.ContainsX(x) {
+	if x := toX(float64(m)); c.ContainsX(x) {
 		c.StrokeLine2(draw.LineStyle{Color: color.Gray{0x90}, Width: 0.5, Dashes: []vg.Length{3, 3}}, x, c.Min.Y, x, c.Max.Y)
 	}
 }
 
-// Save writes rows of panels as a PNG file, with the critical temperature dashed.
+// Save writes rows of panels as a PNG file.
 func Save(path string, rows ...[]*Panel) error {
 	plots := make([][]*plot.Plot, len(rows))
 	for i, row := range rows {
@@ -106,7 +110,6 @@ func Save(path string, rows ...[]*Panel) error {
 			if p.err != nil {
 				return p.err
 			}
-			p.Add(criticalLine{})
 			plots[i] = append(plots[i], p.Plot)
 		}
 	}
@@ -121,8 +124,11 @@ func Save(path string, rows ...[]*Panel) error {
 	return WritePNG(path, picture.Image())
 }
 
-// WritePNG writes a picture to a file.
+// WritePNG writes a picture to a file, and makes its folder if need be.
 func WritePNG(path string, picture image.Image) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/examples/internal/figure"
 	"github.com/stochastic/stochastic/ising"
 )
 
@@ -76,4 +77,11 @@ func Column(points []Point, pick func(Point) stochastic.Estimate) (column []stoc
 		column = append(column, pick(p))
 	}
 	return column
+}
+
+// NewPanel returns an empty plot against temperature, with the critical one dashed.
+func NewPanel(label string) *figure.Panel {
+	p := figure.NewPanel("temperature", label)
+	p.Add(figure.Mark(1 / ising.CriticalBeta))
+	return p
 }

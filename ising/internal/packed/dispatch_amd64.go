@@ -4,8 +4,6 @@ package packed
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C ../_asm .
-
 func bestInstructions() instructions {
 	switch x := &cpu.X86; {
 	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT:

@@ -1,5 +1,5 @@
-// Command _asm writes the vector kernels of packages packed and sparse, which lie
-// beside it. Each kernel is the twin of a Go function there.
+// Command _asm writes the library's vector kernels. Each is the twin of a Go function
+// in the package that it is written to.
 package main
 
 import (
@@ -20,9 +20,12 @@ func main() {
 		g.mix()
 	}
 	err := errors.Join(
-		write("../packed/kernel_avx2_amd64.s", "AVX2", 4, lattice),
-		write("../packed/kernel_avx512_amd64.s", "AVX512", 8, lattice),
-		write("../sparse/anneal_avx2_amd64.s", "AVX2", 4, (*generator).anneal),
+		write("../../ising/internal/packed/kernel_avx2_amd64.s", "AVX2", 4, lattice),
+		write("../../ising/internal/packed/kernel_avx512_amd64.s", "AVX512", 8, lattice),
+		write("../../ising/internal/sparse/anneal_avx2_amd64.s", "AVX2", 4, (*generator).anneal),
+		write("../matrix/multiply_avx2_amd64.s", "AVX2", 4, (*generator).multiply),
+		write("../matrix/sweep_avx2_amd64.s", "AVX2", 4, (*generator).push),
+		write("../matrix/multiply_avx512_amd64.s", "AVX512", 8, (*generator).multiply),
 	)
 	if err != nil {
 		log.Fatal(err)

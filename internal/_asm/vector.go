@@ -65,7 +65,14 @@ func (g *generator) constants() {
 	g.rotate24 = g.data("rotate24", 4, rotate24Shuffle)
 	g.nibbleCounts = g.data("nibbleCounts", 4, repeat(0x0302020102010100, 0x0403030203020201))
 	g.lowNibbles = g.data("lowNibbles", 4, repeat(0x0f0f0f0f0f0f0f0f))
-	g.tailMasks = g.data("tailMasks", 16, func(i int) uint64 { return uint64(i/8) - 1 })
+	g.declareTails()
+}
+
+// declareTails declares the data that tail needs.
+func (g *generator) declareTails() {
+	if !g.wide() {
+		g.tailMasks = g.data("tailMasks", 16, func(i int) uint64 { return uint64(i/8) - 1 })
+	}
 }
 
 // function starts a kernel. Its signature gives every pointer as *byte.
@@ -245,6 +252,17 @@ func (g *generator) tail(n reg.Register, v int) op.Op {
 	g.LEAQ(g.tailMasks, base)
 	g.NEGQ(back)
 	return g.load(op.Mem{Base: base, Index: back, Scale: 8, Disp: 64 + 32*v})
+}
+
+// loadMasked loads the words that a mask from tail keeps, and touches no others.
+func (g *generator) loadMasked(src op.Mem, mask op.Op) vector {
+	v := g.vector()
+	if g.wide() {
+		g.VMOVDQU64_Z(src, mask, v)
+	} else {
+		g.VPMASKMOVQ(src, mask, v)
+	}
+	return v
 }
 
 // storeMasked stores the words of a that a mask from tail keeps.

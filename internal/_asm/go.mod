@@ -1,4 +1,4 @@
-module github.com/stochastic/stochastic/ising/internal/_asm
+module github.com/stochastic/stochastic/internal/_asm
 
 go 1.24.0
 

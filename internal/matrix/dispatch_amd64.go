@@ -1,0 +1,61 @@
+//go:build !purego
+
+package matrix
+
+import "golang.org/x/sys/cpu"
+
+// vectorWords is the width of the kernels in use, or 1 for plain Go. Tests lower it.
+var vectorWords = func() int {
+	switch x := &cpu.X86; {
+	case !x.HasAVX2 || !x.HasFMA:
+		return 1
+	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasBMI2:
+		return 8
+	}
+	return 4
+}()
+
+func tileCols() int {
+	if vectorWords == 1 {
+		return blockCols
+	}
+	return vectorWords * vectorWords / 2
+}
+
+func multiply(p *panel) {
+	switch {
+	case vectorWords == 1:
+		multiplyGo(p)
+	case vectorWords == 4 && p.rows == 1:
+		multiplyRowAVX2(p)
+	case vectorWords == 4:
+		multiplyAVX2(p)
+	case p.rows == 1:
+		multiplyRowAVX512(p)
+	default:
+		multiplyAVX512(p)
+	}
+}
+
+func push(s *flows, r *Rates) {
+	if vectorWords == 1 {
+		pushGo(s, r)
+	} else {
+		pushAVX2(s, r)
+	}
+}
+
+//go:noescape
+func pushAVX2(s *flows, r *Rates)
+
+//go:noescape
+func multiplyAVX2(p *panel)
+
+//go:noescape
+func multiplyRowAVX2(p *panel)
+
+//go:noescape
+func multiplyAVX512(p *panel)
+
+//go:noescape
+func multiplyRowAVX512(p *panel)

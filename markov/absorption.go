@@ -1,0 +1,82 @@
+package markov
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// Absorption tells where a chain ends up, and how soon.
+type Absorption struct {
+	Classes []Class    // the closed classes
+	Prob    *mat.Dense // Prob.At(i, k) is the probability of ending in Classes[k] from state i
+	Steps   []float64  // the mean number of steps from each state until it is in a closed class
+}
+
+// checkTable refuses a result that would take more than 2 GB.
+func checkTable(rows, cols int) error {
+	if float64(rows)*float64(cols) > 1<<28 {
+		return fail.TooLarge("the result would be %d by %d; the limit is 2²⁸ entries", rows, cols)
+	}
+	return nil
+}
+
+func (c *Chain) isRecurrent(i int) bool { s := c.structure(); return !s.open[s.class[i]] }
+
+// Absorption returns the probability of ending in each closed class from each state, and
+// the mean time that it takes. The limit on states × closed classes is 2²⁸.
+func (c *Chain) Absorption() (Absorption, error) {
+	classes := c.closedClasses()
+	if err := cmp.Or(c.check(), checkTable(c.States(), len(classes))); err != nil {
+		return Absorption{}, err
+	}
+	system := matrix.NewSystem(c.p, c.isRecurrent)
+	steps, err := system.Solve(matrix.Right, matrix.Constant(c.p.N, 1))
+	if err != nil {
+		return Absorption{}, fail.Wrap(err)
+	}
+	a, classOf := Absorption{classes, mat.NewDense(c.p.N, len(classes), nil), steps}, c.structure().class
+	for k, class := range classes {
+		prob := matrix.Constant(c.p.N, 1)
+		if len(classes) > 1 {
+			if prob, err = c.entry(system, func(i int) bool { return classOf[i] == classOf[class.States[0]] }); err != nil {
+				return Absorption{}, err
+			}
+		}
+		a.Prob.SetCol(k, prob)
+	}
+	return a, nil
+}
+
+// ExpectedVisits returns a row for each start, with the mean number of visits to each state
+// over all time. The start itself counts as a visit. A state that can be reached and lies in
+// a closed class gets +Inf. With no starts it returns a row for every state, whose entries
+// for the transient ones are the fundamental matrix. The limit on starts × states is 2²⁸.
+func (c *Chain) ExpectedVisits(starts ...int) (*mat.Dense, error) {
+	if err := cmp.Or(c.check(starts...), checkTable(cmp.Or(len(starts), c.States()), c.States())); err != nil {
+		return nil, err
+	}
+	if len(starts) == 0 {
+		starts = where(c.p.N, func(int) bool { return true })
+	}
+	visits, system := mat.NewDense(len(starts), c.p.N, nil), matrix.NewSystem(c.p, c.isRecurrent)
+	for k, start := range starts {
+		law, reached := make([]float64, c.p.N), make([]bool, c.p.N)
+		law[start], reached[start] = 1, true
+		row, err := system.Solve(matrix.Left, law)
+		if err != nil {
+			return nil, fail.Wrap(err)
+		}
+		matrix.Spread(c.p, reached, nil)
+		for i := range row {
+			if reached[i] && c.isRecurrent(i) {
+				row[i] = math.Inf(1)
+			}
+		}
+		visits.SetRow(k, row)
+	}
+	return visits, nil
+}

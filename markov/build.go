@@ -1,0 +1,177 @@
+package markov
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/probability"
+)
+
+// Edge joins two vertices of an undirected graph. An edge of weight 0 counts as absent,
+// so give each edge of an unweighted graph a weight of 1.
+type Edge struct {
+	U, V   int
+	Weight float64
+}
+
+// scaleEdges checks a graph and returns a copy of its edges, with the weights divided
+// by 2^exponent so that those at a vertex add up to at most 1.
+func scaleEdges(vertices int, edges []Edge) (scaled []Edge, exponent int, err error) {
+	if err := checkSize(vertices, 2*float64(len(edges))); err != nil {
+		return nil, 0, err
+	}
+	largest := 0.0
+	for k, e := range edges {
+		if min(e.U, e.V) < 0 || max(e.U, e.V) >= vertices || !fault.IsWeight(e.Weight) {
+			return nil, 0, fail.Invalid("edge %d joins %d and %d with weight %v; need vertices from 0 to %d and a finite weight ≥ 0", k, e.U, e.V, e.Weight, vertices-1)
+		}
+		largest = max(largest, e.Weight)
+	}
+	_, exponent = math.Frexp(largest)
+	_, count := math.Frexp(float64(len(edges)))
+	scaled = make([]Edge, len(edges))
+	for k, e := range edges {
+		if scaled[k] = (Edge{e.U, e.V, math.Ldexp(e.Weight, -exponent-count)}); e.Weight > 0 && e.Weight/largest < 1e-290 {
+			return nil, 0, fail.TooLarge("edge %d has weight %v and another has %v; the limit on their ratio is 1e290", k, e.Weight, largest)
+		}
+	}
+	return scaled, exponent + count, nil
+}
+
+// conductances returns the symmetric matrix of a graph's weights. A loop counts once.
+func conductances(vertices int, edges []Edge) *matrix.Rates {
+	return matrix.Collect(vertices, func(add func(i, j int, weight float64)) {
+		for _, e := range edges {
+			if add(e.U, e.V, e.Weight); e.U != e.V {
+				add(e.V, e.U, e.Weight)
+			}
+		}
+	})
+}
+
+// NewWalk returns the random walk on an undirected graph: it leaves a vertex along an edge
+// chosen in proportion to its weight. Parallel edges add, and a loop counts once.
+// A vertex with no edge of positive weight is an error wrapping [stochastic.ErrInvalid].
+func NewWalk(vertices int, edges []Edge) (*Chain, error) {
+	edges, _, err := scaleEdges(vertices, edges)
+	if err != nil {
+		return nil, err
+	}
+	p := conductances(vertices, edges)
+	for i := range vertices {
+		_, weights := p.Row(i)
+		if matrix.Normalize(weights); len(weights) == 0 {
+			return nil, fail.Invalid("vertex %d has no edge of positive weight; a loop would make it absorbing", i)
+		}
+	}
+	return newChain(p, len(p.Val)), nil
+}
+
+// stayingProb returns what two probabilities leave of 1.
+func stayingProb(state int, up, down float64) (float64, error) {
+	stay := 1 - up - down
+	if !(up >= 0 && down >= 0 && stay >= -probability.Tolerance) {
+		return 0, fail.Invalid("state %d moves with probabilities %v and %v; need both ≥ 0 and a sum ≤ 1", state, up, down)
+	}
+	if stay < 0x1p-52 { // as of 0.7 and 0.3
+		return 0, nil
+	}
+	return stay, nil
+}
+
+// NewCycle returns the walk on a ring of states that steps from i to i+1 with probability
+// forward, to i−1 with probability backward, and otherwise stays.
+func NewCycle(states int, forward, backward float64) (*Chain, error) {
+	stay, err := stayingProb(0, forward, backward)
+	if err := cmp.Or(checkSize(states, 0), err); err != nil {
+		return nil, err
+	}
+	return collect(states, func(add func(i, j int, p float64)) {
+		for i := range states {
+			add(i, (i+states-1)%states, backward)
+			add(i, i, stay)
+			add(i, (i+1)%states, forward)
+		}
+	}), nil
+}
+
+// NewBirthDeath returns the chain on the states 0 to len(up) that steps from i to i+1 with
+// probability up[i], from i+1 to i with probability down[i], and otherwise stays.
+func NewBirthDeath(up, down []float64) (*Chain, error) {
+	if len(up) != len(down) {
+		return nil, fail.Invalid("up has %d entries and down has %d; need one of each for each pair of neighbours", len(up), len(down))
+	}
+	n := len(up) + 1
+	err := checkSize(n, 0)
+	stay := make([]float64, n)
+	for i := 0; i < n && err == nil; i++ {
+		var birth, death float64
+		if i < n-1 {
+			birth = up[i]
+		}
+		if i > 0 {
+			death = down[i-1]
+		}
+		stay[i], err = stayingProb(i, birth, death)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return collect(n, func(add func(i, j int, p float64)) {
+		for i := range stay {
+			if add(i, i, stay[i]); i > 0 {
+				add(i-1, i, up[i-1])
+				add(i, i-1, down[i-1])
+			}
+		}
+	}), nil
+}
+
+// NewHypercube returns the walk on the strings of 1 to 24 bits that flips one at random.
+// Its period is 2, so it mixes only once it is made [Chain.Lazy].
+func NewHypercube(bits int) (*Chain, error) {
+	if bits > 24 {
+		return nil, fail.TooLarge("a hypercube of %d bits; the limit is 24", bits)
+	}
+	if err := fail.AtLeast("bits", bits, 1); err != nil {
+		return nil, err
+	}
+	return collect(1<<bits, func(add func(i, j int, p float64)) {
+		for i := range 1 << bits {
+			for b := range bits {
+				add(i, i^1<<b, 1/float64(bits))
+			}
+		}
+	}), nil
+}
+
+// NewIndependent returns the chain whose every row is the given law, on up to 8192 states.
+// It mixes in one step, which no chain can beat: all its eigenvalues but the first are 0.
+func NewIndependent(law []float64) (*Chain, error) {
+	n := len(law)
+	if n > matrix.MaxDense {
+		return nil, fail.TooLarge("the chain is dense, so its limit is %d states, not %d", matrix.MaxDense, n)
+	}
+	law, err := copyLaw("law", law, n)
+	if err != nil {
+		return nil, err
+	}
+	positive, _ := census(law)
+	return newChain(matrix.FromDense(matrix.Dense{Rows: n, Cols: n, Data: law}.Clone()), n*positive), nil
+}
+
+// Lazy returns the chain that stays put half of the time and otherwise steps like c.
+// It has the same stationary laws, and no period.
+func (c *Chain) Lazy() *Chain {
+	if c.States() == 0 {
+		return c
+	}
+	return c.derive(func(add func(i, j int, p float64)) {
+		c.p.Each(func(i, j int, p float64) { add(i, j, max(p/2, math.SmallestNonzeroFloat64)) })
+		for i := range c.p.N {
+			add(i, i, 0.5)
+		}
+	})
+}

@@ -1,0 +1,76 @@
+package markov
+
+import (
+	"math"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// circulation returns a flux along the edges that runs down a slope and piles up nowhere.
+// It is the current that the slope drives through conductances that vanish as either
+// direction of an edge runs out of flux.
+func (s *stirrer) circulation(slope []float64) []float64 {
+	n := s.scaled.N
+	total, potential := make([]float64, n), make([]float64, n+1)
+	for e := range s.edges {
+		edge, there, back := &s.edges[e], s.scaled.Val[s.entries[e][0]], s.scaled.Val[s.entries[e][1]]
+		edge.Weight = s.root[edge.U] * s.root[edge.V] / (1/there + 1/back)
+		total[edge.U], potential[edge.U] = total[edge.U]+edge.Weight, potential[edge.U]+edge.Weight*slope[e]
+		total[edge.V], potential[edge.V] = total[edge.V]+edge.Weight, potential[edge.V]-edge.Weight*slope[e]
+	}
+	// A slight leak to one more vertex keeps the potentials of weakly joined parts in range.
+	leaky := append([]Edge(nil), s.edges...)
+	for v, weight := range total {
+		leaky = append(leaky, Edge{v, n, 1e-10*weight + 1e-300})
+	}
+	system := matrix.Without(conductances(n+1, leaky), n)
+	system.Inverse(matrix.Right, math.Inf(1))(potential) // It is never too large on so few states.
+	s.work -= system.Work()/20 + 500*float64(len(leaky))
+
+	// Closing each other edge's cycle through a forest makes the balance exact, even across a weak link.
+	f, depth := heaviestForest(n, s.edges)
+	flow := make([]float64, len(s.edges))
+	for e, edge := range s.edges {
+		if edge.Weight == 0 || f.up[edge.U] == e || f.up[edge.V] == e {
+			continue
+		}
+		flow[e] = edge.Weight * (potential[edge.U] - potential[edge.V] - slope[e])
+		for from, to, current := edge.V, edge.U, flow[e]; from != to; from = f.parent(from) {
+			if depth[from] < depth[to] {
+				from, to, current = to, from, -current
+			}
+			if up := f.up[from]; s.edges[up].U == from {
+				flow[up] += current
+			} else {
+				flow[up] -= current
+			}
+			s.work -= 4
+		}
+	}
+	return flow
+}
+
+// move adds a fraction of the largest multiple of a flow that the edges allow, and reports whether there is one.
+func (s *stirrer) move(flow []float64, fraction float64) bool {
+	scaled, val, strain := make([]float64, len(flow)), s.scaled.Val, 0.0
+	for e, edge := range s.edges {
+		if flow[e] != 0 {
+			scaled[e] = flow[e] / (s.root[edge.U] * s.root[edge.V])
+			strain = max(strain, -scaled[e]/val[s.entries[e][0]], scaled[e]/val[s.entries[e][1]])
+		}
+	}
+	if !(strain > 0 && strain < math.Inf(1)) {
+		return false
+	}
+	for e, at := range s.entries {
+		change := fraction * scaled[e] / strain
+		there, back := val[at[0]]+change, val[at[1]]-change
+		if there < 1e-14*s.original.Val[at[0]] {
+			there = 0
+		} else if back < 1e-14*s.original.Val[at[1]] {
+			back = 0
+		}
+		val[at[0]], val[at[1]] = there, back
+	}
+	return true
+}

@@ -1,0 +1,177 @@
+package markov
+
+import (
+	"math/bits"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// structure is the division of the states into classes, numbered by their least states.
+type structure struct {
+	class  []int32 // of each state
+	depth  []int32 // in a tree that spans each class from one of its states
+	period []int32 // of each class
+	open   []bool  // for each class, whether it can be left
+}
+
+func classify(p *matrix.Rates) *structure {
+	s := &structure{class: make([]int32, p.N), depth: make([]int32, p.N)}
+	classes := 1
+	if first := s.firstClass(p); first.count() < p.N {
+		classes = s.tarjan(p, first)
+	}
+	s.period, s.open = make([]int32, classes), make([]bool, classes)
+	for i := 0; i < p.N && (classes > 1 || s.period[0] != 1); i++ {
+		own := s.class[i]
+		cols, vals := p.Row(i)
+		for k, j := range cols {
+			if vals[k] == 0 {
+				continue
+			}
+			if classes > 1 && s.class[j] != own {
+				s.open[own] = true
+			} else if period := s.period[own]; period != 1 {
+				s.period[own] = gcd(s.depth[i]+1-s.depth[j], period)
+			}
+		}
+	}
+	return s
+}
+
+func gcd[T int | int32](a, b T) T {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return max(a, -a)
+}
+
+type bitset []uint64
+
+func newBitset(n int) bitset      { return make(bitset, (n+63)/64) }
+func (b bitset) has(i int32) bool { return b[i>>6]>>(i&63)&1 != 0 }
+func (b bitset) add(i int32)      { b[i>>6] |= 1 << (i & 63) }
+
+func (b bitset) count() (n int) {
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// firstClass returns the class of state 0, or the empty set if that takes too long.
+// It reads the rows in order, which is several times faster than a search that jumps about.
+func (s *structure) firstClass(p *matrix.Rates) bitset {
+	reached, pending, count := newBitset(p.N), newBitset(p.N), 1
+	reached.add(0)
+	pending.add(0)
+	for pass, before := 0, 0; count > before && count < p.N; pass++ {
+		if before = count; pass == 256 {
+			return newBitset(p.N)
+		}
+		for w := range pending {
+			for pending[w] != 0 && count < p.N {
+				i := w<<6 + bits.TrailingZeros64(pending[w])
+				pending[w] &= pending[w] - 1
+				cols, vals := p.Row(i)
+				for k, j := range cols {
+					if !reached.has(j) && (!p.IsDense() || vals[k] > 0) {
+						reached.add(j)
+						pending.add(j)
+						s.depth[j] = s.depth[i] + 1
+						count++
+					}
+				}
+			}
+		}
+	}
+
+	// Of those, keep the states that lead back, in sweeps down and up by turns.
+	back, work := newBitset(p.N), 0
+	back.add(0)
+	for pass, before := 0, count+1; count < before; pass++ {
+		if before = count; work > 8*p.N || pass == 256 {
+			return newBitset(p.N)
+		}
+		for w := range back {
+			if pass%2 == 0 {
+				w = len(back) - 1 - w
+			}
+			for rest := reached[w] &^ back[w]; rest != 0; work++ {
+				bit := bits.TrailingZeros64(rest)
+				if pass%2 == 0 {
+					bit = 63 - bits.LeadingZeros64(rest)
+				}
+				rest &^= 1 << bit
+				cols, vals := p.Row(w<<6 + bit)
+				for k, j := range cols {
+					if back.has(j) && (!p.IsDense() || vals[k] > 0) {
+						back[w] |= 1 << bit
+						count--
+						break
+					}
+				}
+			}
+		}
+	}
+	return back
+}
+
+// tarjan finds the other classes by a depth-first search on its own stack, and returns the number of all.
+func (s *structure) tarjan(p *matrix.Rates, first bitset) int {
+	// A state's mark is 0, then its place on the stack from 1, and then finished less its class.
+	const finished = 1<<31 - 1
+	mark, classes := s.class, int32(1)
+	for i := range int32(p.N) {
+		if first.has(i) {
+			mark[i] = finished
+		}
+	}
+	type frame struct{ state, next, low int32 }
+	var path []frame
+	var stack []int32
+	enter := func(i int32) {
+		stack = append(stack, i)
+		mark[i], s.depth[i] = int32(len(stack)), int32(len(path))
+		path = append(path, frame{i, 0, mark[i]})
+	}
+	for root := range int32(p.N) {
+		if mark[root] == 0 {
+			enter(root)
+		}
+	search:
+		for len(path) > 0 {
+			f := &path[len(path)-1]
+			cols, vals := p.Row(int(f.state))
+			for k := int(f.next); k < len(cols); k++ {
+				if p.IsDense() && vals[k] == 0 {
+					continue
+				}
+				if mark[cols[k]] == 0 {
+					f.next = int32(k) + 1
+					enter(cols[k])
+					continue search
+				}
+				f.low = min(f.low, mark[cols[k]])
+			}
+			if path = path[:len(path)-1]; f.low < mark[f.state] {
+				path[len(path)-1].low = min(path[len(path)-1].low, f.low)
+				continue
+			}
+			for _, i := range stack[f.low-1:] {
+				mark[i] = finished - classes
+			}
+			stack, classes = stack[:f.low-1], classes+1
+		}
+	}
+
+	number, numbered := make([]int32, classes), int32(0) // from 1
+	for i := range mark {
+		k := finished - mark[i]
+		if number[k] == 0 {
+			numbered++
+			number[k] = numbered
+		}
+		s.class[i] = number[k] - 1
+	}
+	return int(numbered)
+}

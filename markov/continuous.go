@@ -1,0 +1,218 @@
+package markov
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/rng"
+)
+
+// Continuous is a Markov chain in continuous time. Like a [Chain], it is immutable, safe for
+// concurrent use, and as accurate for rates of very different sizes as for any others.
+type Continuous struct {
+	rates   *Chain    // with no diagonal, and in a unit of time in which no row adds up to more than 1
+	unit    float64   // that unit
+	leaving []float64 // the rate out of each state, in the caller's units
+	jumps   func() *Chain
+}
+
+// Jump is a move from one state to another, with its rate.
+type Jump struct {
+	From, To int
+	Rate     float64
+}
+
+// NewContinuous returns the chain with a generator Q, whose entry (i, j) is the rate of jumps
+// from i to j. Each diagonal entry is minus the sum of the rest of its row, to three digits or
+// more; a diagonal that is all 0 is filled in. The other entries define the chain.
+func NewContinuous(generator mat.Matrix) (*Continuous, error) {
+	n, err := squareSize(generator)
+	if err != nil {
+		return nil, err
+	}
+	var jumps []Jump
+	diagonal, entering := make([]float64, n), make([]float64, n)
+	add := func(i, j int, rate float64) {
+		if i == j {
+			diagonal[i] = rate
+		} else if rate != 0 {
+			jumps, entering[j] = append(jumps, Jump{i, j, rate}), entering[j]+rate
+		}
+	}
+	if sparse, ok := generator.(mat.NonZeroDoer); ok {
+		sparse.DoNonZero(add)
+	} else {
+		for k, rate := range matrix.CopyOf(generator).Data {
+			add(k/n, k%n, rate)
+		}
+	}
+	c, err := NewContinuousSparse(n, jumps)
+	if err != nil || floats.Norm(diagonal, 1) == 0 {
+		return c, err
+	}
+	cancels := func(sum, entry float64) bool { return math.Abs(sum+entry) <= 5e-3*sum }
+	for i, sum := range c.leaving {
+		if !cancels(sum, diagonal[i]) {
+			if floats.EqualFunc(entering, diagonal, cancels) {
+				return nil, fail.Invalid("row %d sums to %.12g, but every column sums to 0: transpose the generator, so that row i holds the rates from state i", i, sum+diagonal[i])
+			}
+			return nil, fail.Invalid("row %d of the generator sums to %.12g, not 0", i, sum+diagonal[i])
+		}
+	}
+	return c, nil
+}
+
+// NewContinuousSparse is [NewContinuous] for a list of jumps, in any order. Repeated pairs add,
+// and a jump from a state to itself has no effect. Positive rates lie from 1e-140 to 1e140.
+func NewContinuousSparse(states int, jumps []Jump) (*Continuous, error) {
+	if err := checkSize(states, float64(len(jumps))); err != nil {
+		return nil, err
+	}
+	for k, j := range jumps {
+		switch {
+		case min(j.From, j.To) < 0 || max(j.From, j.To) >= states:
+			return nil, fail.Invalid("jump %d goes from %d to %d, but the states are 0 to %d", k, j.From, j.To, states-1)
+		case !fault.IsWeight(j.Rate):
+			return nil, fail.Invalid("the rate from %d to %d is %v", j.From, j.To, j.Rate)
+		case j.Rate > 1e140 || j.Rate > 0 && j.Rate < 1e-140:
+			return nil, fail.TooLarge("the rate from %d to %d is %v; the limits are 1e-140 and 1e140", j.From, j.To, j.Rate)
+		}
+	}
+	rates := matrix.Collect(states, func(add func(i, j int, rate float64)) {
+		for _, j := range jumps {
+			if j.From != j.To {
+				add(j.From, j.To, j.Rate)
+			}
+		}
+	})
+	c := &Continuous{leaving: make([]float64, states)}
+	for i := range states {
+		c.leaving[i] = rates.Leaving(i)
+	}
+	_, exponent := math.Frexp(floats.Max(c.leaving))
+	c.unit = math.Ldexp(1, -exponent)
+	floats.Scale(c.unit, rates.Val)
+	c.rates = newChain(rates, len(rates.Val))
+	c.jumps = sync.OnceValue(func() *Chain {
+		return collect(states, func(add func(i, j int, p float64)) {
+			c.rates.p.Each(func(i, j int, rate float64) { add(i, j, rate/(c.leaving[i]*c.unit)) })
+			for _, i := range where(states, func(i int) bool { return c.leaving[i] == 0 }) {
+				add(i, i, 1)
+			}
+		})
+	})
+	return c, nil
+}
+
+// scaled returns the rates, or nil for the zero value.
+func (c *Continuous) scaled() *Chain {
+	if c == nil {
+		return nil
+	}
+	return c.rates
+}
+
+// States returns the number of states.
+func (c *Continuous) States() int { return c.scaled().States() }
+
+// Generator returns the matrix Q, whose rows add up to 0. The limit is 8192 states.
+func (c *Continuous) Generator() (*mat.Dense, error) {
+	q, err := c.scaled().Matrix()
+	if err != nil {
+		return nil, err
+	}
+	q.Scale(1/c.unit, q)
+	for i, rate := range c.leaving {
+		q.Set(i, i, 0-rate)
+	}
+	return q, nil
+}
+
+// JumpChain returns the discrete chain of the states that c visits. It has the same classes,
+// hitting probabilities, committors and absorption probabilities.
+func (c *Continuous) JumpChain() *Chain {
+	if c.States() == 0 {
+		return new(Chain)
+	}
+	return c.jumps()
+}
+
+// Stationary returns the law π with πQ = 0, as [Chain.Stationary] does.
+func (c *Continuous) Stationary() ([]float64, error) { return c.scaled().Stationary() }
+
+// ClassLaws returns the stationary law on each closed class, as [Chain.ClassLaws] does.
+func (c *Continuous) ClassLaws() ([]ClassLaw, error) { return c.scaled().ClassLaws() }
+
+// HittingTimes returns the mean time until a target is reached, as [Chain.HittingTimes] does.
+func (c *Continuous) HittingTimes(targets ...int) ([]float64, error) {
+	times, err := c.scaled().HittingTimes(targets...)
+	if times != nil {
+		floats.Scale(c.unit, times)
+	}
+	return times, err
+}
+
+// Evolve returns the law of the state at time t, from the law start at time 0.
+//
+// It sums over the number of jumps (uniformisation), which subtracts nothing, in time
+// proportional to t × the fastest rate × the transitions. Where squaring is quicker it does
+// that, so on up to 8192 states any t will do. On more, it returns an error wrapping
+// [stochastic.ErrTooLarge] if that product passes about 2e11.
+func (c *Continuous) Evolve(start []float64, t float64) ([]float64, error) {
+	law, _, err := c.follow(start, t)
+	return law, err
+}
+
+// Reward returns the expected reward from time 0 to t, which accrues at rates[i] in state i.
+// A rate of 1 on some states and 0 on the rest gives the time spent there. It works like [Continuous.Evolve].
+func (c *Continuous) Reward(start, rates []float64, t float64) (float64, error) {
+	if err := cmp.Or(c.scaled().check(), checkValues("rates", rates, c.States())); err != nil {
+		return 0, err
+	}
+	_, occupancy, err := c.follow(start, t)
+	if err != nil {
+		return 0, err
+	}
+	return inRange("the reward", matrix.Dot(occupancy, rates))
+}
+
+func (c *Continuous) follow(start []float64, t float64) (law, occupancy []float64, err error) {
+	start, err = copyLaw("start", start, c.States())
+	if err := cmp.Or(c.scaled().check(), err, fail.NonNegative("t", t)); err != nil {
+		return nil, nil, err
+	}
+	if _, err := inRange("t times the fastest rate", t/c.unit); err != nil {
+		return nil, nil, err
+	}
+	law, occupancy, err = matrix.Uniformize(c.rates.p, start, t/c.unit)
+	floats.Scale(c.unit, occupancy)
+	return law, occupancy, fail.Wrap(err)
+}
+
+// Path yields the time of each jump and the state that it leads to, from time 0 at start.
+// It ends only in an absorbing state. Every loop over the sequence sees the same path.
+func (c *Continuous) Path(start int, src rand.Source) (iter.Seq2[float64, int], error) {
+	states, err := c.JumpChain().Path(start, src)
+	if err != nil {
+		return nil, err
+	}
+	key := rng.KeyFrom(src)
+	return func(yield func(t float64, state int) bool) {
+		g, t := rng.New(key), 0.0
+		clock := rand.New(&g)
+		for _, state := range states {
+			if !yield(t, state) || c.leaving[state] == 0 {
+				return
+			}
+			t += clock.ExpFloat64() / c.leaving[state]
+		}
+	}, nil
+}

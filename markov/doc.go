@@ -1,0 +1,44 @@
+// Package markov analyses and simulates finite Markov chains, from three states to ten
+// million, in discrete or continuous time.
+//
+//	chain, _ := markov.New(mat.NewDense(2, 2, []float64{
+//		0.9, 0.1, // from sunny
+//		0.5, 0.5, // from rainy
+//	}))
+//	law, _ := chain.Stationary()     // 5/6 of the days are sunny
+//	days, _ := chain.HittingTimes(1) // and rain is then 10 days away
+//
+// # Conventions
+//
+// States are numbered from 0. Row i of a transition matrix is the law of a step from state i,
+// so laws are row vectors and a step takes π to πP. Dense and sparse input give the same chain.
+// Times are counted in steps, and information in bits. Errors wrap those of package [stochastic].
+//
+// # Which call
+//
+//   - Chains: [New], [NewSparse], [NewWalk], [NewCycle], [NewHypercube], [NewBirthDeath],
+//     [NewIndependent], [NewMetropolis], and [Fit] from data.
+//   - Structure: [Chain.Classes], [Chain.Period], [Chain.Ergodic], [Chain.WriteDOT].
+//   - The long run: [Chain.Stationary], [Chain.ClassLaws], [Chain.Flux], [Chain.Reversible],
+//     [Chain.Reverse], [Chain.EntropyRate], [Chain.AsymptoticVariance].
+//   - Getting there: [Chain.Evolve], [Chain.Power], [Chain.SpectralGap], [Chain.MixingTime].
+//   - Getting there sooner: [Chain.AddCycleFlux], [Chain.Accelerate], [Chain.Lift].
+//   - First passage: [Chain.HittingTimes], [Chain.HittingProbabilities], [Chain.Committor],
+//     [Chain.Absorption], [Chain.ExpectedVisits], [Chain.PassageTimes], [Chain.Kemeny].
+//   - Paths: [Chain.Simulate] and [Chain.Path].
+//   - Continuous time: [NewContinuous].
+//   - Monte Carlo on states of your own type: [NewSampler], then [Mean] and [SplitRHat].
+//   - Random spanning trees: [NewSpanningTrees].
+//
+// # Accuracy and cost
+//
+// Stationary laws, hitting probabilities and hitting times have a relative error below
+// max(1e-12, states × 1e-15) in every entry above 1e-290, even if some transitions have a
+// probability of 1e-18. They come from elimination that never subtracts, which takes time
+// proportional to states³ for a dense chain, states^1.5 for a flat grid, and states for a path.
+//
+// A large sparse chain is iterated if that is quicker, and the iteration checks its own error. If
+// it cannot meet the tolerance and elimination would take more than 4 GB, the best result comes with
+// an error wrapping [stochastic.ErrNoConvergence]. A sparse chain is made dense only by the methods
+// that say so, which return [stochastic.ErrTooLarge] past 8192 states.
+package markov

@@ -1,0 +1,185 @@
+package markov
+
+import (
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// SpectralGap returns 1 less the second largest modulus of an eigenvalue. The distance from
+// the stationary law shrinks in the end by a factor of 1 − gap a step. The gap is 0 if the
+// chain has several closed classes or a periodic one, and 1 if it has one state.
+//
+// It iterates on the sparse or dense matrix, and keeps its relative accuracy for a gap of
+// 1e-18 too. The relative error is usually below 1e-9. If it may be above 1e-5, the best
+// value comes with an error wrapping [stochastic.ErrNoConvergence]. That happens when many
+// eigenvalues of a large chain have nearly the same modulus, which can take a minute to find
+// out, and when rounding the matrix would already move them, as for a shift register.
+func (c *Chain) SpectralGap() (float64, error) {
+	if err := c.check(); err != nil {
+		return 0, err
+	}
+	if closed, err := c.onlyClosedClass(); err != nil || c.structure().period[closed] > 1 {
+		return 0, nil // Several closed classes have a gap of 0.
+	}
+	least, lowest := 1.0, 1.0 // of the gaps, and of what they could be
+	err := c.eachBlock(func(b *block) error {
+		g := b.gap()
+		least, lowest = min(least, g.value), min(lowest, g.value-g.err)
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	if !(estimate{least, least - lowest}).within(1e-5) {
+		return max(least, 0), fail.NoConvergence("the spectral gap is %.6g, but may be off by %.1e", least, least-lowest)
+	}
+	return least, nil
+}
+
+// RelaxationTime returns 1 over [Chain.SpectralGap], in steps. It is +Inf for a chain that never mixes.
+func (c *Chain) RelaxationTime() (float64, error) {
+	gap, err := c.SpectralGap()
+	return 1 / gap, err
+}
+
+// estimate is a gap with a bound on its error.
+type estimate struct{ value, err float64 }
+
+func (e estimate) within(tolerance float64) bool { return e.value > 0 && e.err <= tolerance*e.value }
+
+// or returns the more precise of two estimates.
+func (e estimate) or(other estimate) estimate {
+	if other.err < e.err || math.IsNaN(e.value+e.err) {
+		return other
+	}
+	return e
+}
+
+var unknown = estimate{0, math.Inf(1)}
+
+// The relative errors that a method aims for, and at which no slower one is tried.
+const precise, fair = 1e-9, 1e-7
+
+// gap tries the methods from the cheapest on.
+func (b *block) gap() estimate {
+	n := b.p.N
+	if n == 1 && b.exit[0] == 0 {
+		return estimate{1, 0}
+	} else if n == 1 {
+		return estimate{b.exit[0], 0}
+	}
+	canSquare := b.known != nil && !b.symmetric && (b.p.IsDense() || n <= matrix.MaxDense/4)
+	best := unknown
+	for _, method := range []struct {
+		suits func() bool
+		run   func() estimate
+	}{
+		// A product of dense matrices costs a few hundred steps, and halves those to come.
+		{func() bool { return canSquare && b.p.IsDense() && n > 100 }, b.gapBySquaring},
+		{func() bool { return true }, func() estimate { return b.gapOfPower(b.scaled, 0, quickWork) }},
+		{func() bool { return canSquare && n <= 512 }, b.gapBySquaring},
+		{func() bool { return best.value < 0.01 }, b.gapByInverse},
+		{func() bool { return canSquare && n > 512 }, b.gapBySquaring},
+		{func() bool { return best.err > 1e-12 && !canSquare }, func() estimate { return b.gapOfPower(b.scaled, 0, longWork) }},
+	} {
+		if !best.within(fair) && method.suits() {
+			best = best.or(method.run())
+		}
+	}
+	return best
+}
+
+// gapOfPower returns the gap, from the scaled matrix after so many squarings.
+func (b *block) gapOfPower(scaled *matrix.Rates, squarings int, work float64) estimate {
+	gap := func(lead matrix.Leading) estimate {
+		root := func(modulus float64) float64 { return -math.Expm1(math.Ldexp(math.Log(modulus), -squarings)) }
+		return estimate{root(lead.Modulus), root(lead.Modulus) - root(lead.Modulus+lead.Error)}
+	}
+	enough := func(lead matrix.Leading) bool { return gap(lead).within(precise) }
+	if b.symmetric {
+		return gap(matrix.Lanczos(scaled.Advance, scaled.N, b.known, budget(scaled, work), enough))
+	}
+	return gap(matrix.NewSearch(scaled.N, b.known).Next(scaled.Advance, 1, budget(scaled, work), enough))
+}
+
+// gapBySquaring squares a closed block until its gap is wide.
+func (b *block) gapBySquaring() estimate {
+	p, best := b.p.Dense(), unknown
+	for squarings, more := 0, 1; squarings < 1000; {
+		for range more {
+			p = matrix.Square(p)
+		}
+		squarings += more
+		g := b.gapOfPower(b.rescale(matrix.FromDense(p)), squarings, 0)
+		best = best.or(g)
+		// The power's eigenvalue is about exp(−decay), which must not sink into the rounding errors.
+		decay := math.Ldexp(max(g.value, 0)+g.err, squarings)
+		if best.within(precise) || !(math.Ldexp(-math.Log1p(-g.value), squarings) < 5) {
+			break
+		}
+		more = max(1, int(-math.Log2(min(1, decay+1e-15)))-1)
+	}
+	return best
+}
+
+// gapByInverse returns the gap of the eigenvalues near some roots of 1, unless others may have less.
+func (b *block) gapByInverse() estimate {
+	// The eigenvalue sought is real for a reversible block, and for an open one by Perron's theorem.
+	count, q := 1, 2
+	if !b.symmetric && b.known != nil {
+		for count = 8; b.turnsApartFrom(q); q++ {
+			if q == 6 {
+				return unknown
+			}
+		}
+	}
+	inverse := b.inverse(q)
+	if inverse == nil {
+		return unknown
+	}
+	s, largest, relative := matrix.NewSearch(b.p.N, b.known), 0.0, 0.0
+	for k := 0; k < count && s.Found() < b.p.N; k++ {
+		lead := s.Next(inverse, 0, 200+400*max(0, 1-k), func(lead matrix.Leading) bool { return lead.Error <= precise*lead.Modulus })
+		if k > 0 && (!lead.Converged || lead.Modulus < 1e-6*largest) {
+			break
+		}
+		if !lead.Converged {
+			return unknown
+		}
+		largest, relative = max(largest, lead.Modulus), max(relative, lead.Error/lead.Modulus)
+	}
+	values, _ := s.Eigenvalues(inverse)
+	best := unknown
+	for _, value := range values {
+		if cmplx.Abs(value) >= 1e-6*largest {
+			z := 1 / value // 1 − λ^q
+			gap := -math.Expm1(math.Log1p(max(-1, real(z*cmplx.Conj(z))-2*real(z))) / float64(2*q))
+			if best == unknown || gap < best.value {
+				best = estimate{gap, cmplx.Abs(z) * max(relative, 1e-15*largest/cmplx.Abs(value))}
+			}
+		}
+	}
+	return best
+}
+
+// turnsApartFrom reports whether an eigenvalue lies close to the unit circle and far from the q-th roots of 1.
+func (b *block) turnsApartFrom(q int) bool {
+	other := make([]float64, b.p.N)
+	filter := func(dst, x []float64) { // (P^q − 1)P¹⁰⁰
+		copy(other, x)
+		for range q {
+			b.scaled.Advance(dst, other)
+			copy(other, dst)
+		}
+		floats.Sub(dst, x)
+		for range 50 {
+			b.scaled.Advance(other, dst)
+			b.scaled.Advance(dst, other)
+		}
+	}
+	return !(matrix.NewSearch(b.p.N, b.known).Next(filter, 1, 0, accurate(1)).Modulus < 0.7)
+}

@@ -1,0 +1,184 @@
+package markov
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/probability"
+)
+
+const maxStates, maxTransitions = 1 << 27, 1 << 30
+
+// New returns the chain whose probability of a step from i to j is p.At(i, j). It copies p,
+// and keeps a matrix that is mostly zeros in sparse form. A [mat.NonZeroDoer] is never made dense.
+//
+// Each row must add up to 1, by the rule in package [stochastic]. The diagonal may be off by a
+// rounding error, as when it is computed as 1 less the rest: the other entries define the chain.
+//
+// It returns an error wrapping [stochastic.ErrInvalid] for any other matrix, and
+// [stochastic.ErrTooLarge] past 2²⁷ states or 2³⁰ stored entries.
+func New(p mat.Matrix) (*Chain, error) {
+	n, err := squareSize(p)
+	if err != nil {
+		return nil, err
+	}
+	if sparse, ok := p.(mat.NonZeroDoer); ok {
+		var transitions []Transition
+		sparse.DoNonZero(func(i, j int, x float64) { transitions = append(transitions, Transition{i, j, x}) })
+		return NewSparse(n, transitions)
+	}
+	a, positive := matrix.CopyOf(p), 0
+	rates := matrix.FromDense(a)
+	for i := range n {
+		row := a.Row(i)
+		count, signed := census(row)
+		if positive += count; signed || !(math.Abs(matrix.Sum(row)-1) <= rounding) {
+			for j, x := range row {
+				if row[j], err = checkEntry(Transition{i, j, x}); err != nil {
+					return nil, err
+				}
+			}
+			if !fitRow(rates, i) {
+				return nil, badSum(i, matrix.Sum(row), n, matrix.FromDense(matrix.CopyOf(p)).Each)
+			}
+		}
+	}
+	return newChain(rates, positive), nil
+}
+
+// census counts the entries that are not 0, and reports whether any has its sign bit set.
+func census(row []float64) (nonZero int, signed bool) {
+	var all, count uint64
+	for _, x := range row {
+		bits := math.Float64bits(x)
+		all, count = all|bits, count+(bits|-bits)>>63
+	}
+	return int(count), all>>63 == 1
+}
+
+// squareSize returns the side of a matrix, if it is square and not too large to read.
+func squareSize(m mat.Matrix) (int, error) {
+	rows, cols := matrix.Dims(m)
+	if rows != cols || rows < 1 {
+		return 0, fail.Invalid("the matrix is %d by %d; need a square one with at least one row", rows, cols)
+	}
+	if _, sparse := m.(mat.NonZeroDoer); sparse {
+		return rows, checkSize(rows, 0)
+	}
+	return rows, checkSize(rows, float64(rows)*float64(rows))
+}
+
+func checkSize(states int, transitions float64) error {
+	if states > maxStates || transitions > maxTransitions {
+		return fail.TooLarge("%d states and %.0f transitions; the limits are %d and %d", states, transitions, maxStates, maxTransitions)
+	}
+	return fail.AtLeast("the number of states", states, 1)
+}
+
+// NewSparse is [New] for a list of transitions, in any order. Repeated pairs add.
+// Its time and memory are linear in the transitions.
+func NewSparse(states int, transitions []Transition) (*Chain, error) {
+	if err := checkSize(states, float64(len(transitions))); err != nil {
+		return nil, err
+	}
+	list := func(add func(i, j int, p float64)) {
+		for _, t := range transitions {
+			add(t.From, t.To, t.P)
+		}
+	}
+	if len(transitions) < states {
+		return nil, fail.Invalid("there are %d transitions for %d states; each state needs one, even if it is to itself", len(transitions), states)
+	}
+	a := matrix.NewAssembler(states)
+	for k := range transitions {
+		t := &transitions[k]
+		if uint(t.From) >= uint(states) || uint(t.To) >= uint(states) {
+			return nil, fail.Invalid("transition %d goes from %d to %d, but the states are 0 to %d", k, t.From, t.To, states-1)
+		}
+		if !fault.IsWeight(t.P) {
+			if _, err := checkEntry(*t); err != nil {
+				return nil, err
+			}
+		}
+		a.Count(t.From)
+	}
+	a.Allocate()
+	for k := range transitions {
+		if t := &transitions[k]; t.P > 0 {
+			a.Put(t.From, t.To, t.P)
+		} else {
+			a.Put(t.From, t.To, 0)
+		}
+	}
+	for i := range states {
+		_, vals := a.Row(i)
+		sum := 0.0
+		for _, x := range vals {
+			sum += x
+		}
+		if math.Abs(sum-1) > rounding && !fitRow(&a.Rates, i) {
+			return nil, badSum(i, sum, states, list)
+		}
+	}
+	p := a.Finish()
+	return newChain(p, len(p.Val)), nil
+}
+
+// rounding is how far a stored row's sum may be from 1.
+const rounding = 2e-15
+
+// checkEntry returns a valid probability, which is 0 for a diagonal that was rounded below that.
+func checkEntry(t Transition) (float64, error) {
+	if !fault.IsWeight(t.P) && (t.From != t.To || !(t.P < 0 && t.P > -rounding)) {
+		return 0, fail.Invalid("the probability from %d to %d is %v", t.From, t.To, t.P)
+	}
+	return max(t.P, 0), nil
+}
+
+// fitRow makes row i add up to 1, if it is close enough.
+func fitRow(p *matrix.Rates, i int) bool {
+	cols, vals := p.Row(i)
+	sum := matrix.Sum(vals)
+	if !probability.AddsUp(vals, sum, p.N) {
+		return false
+	}
+	if k := slices.Index(cols, int32(i)); k >= 0 && math.Abs(sum-1) <= min(probability.Tolerance, vals[k]/2) {
+		vals[k] -= sum - 1
+	} else {
+		matrix.Normalize(vals)
+	}
+	return true
+}
+
+// badSum returns the error for a row, which says so if the columns would have passed.
+func badSum(row int, sum float64, states int, list func(add func(i, j int, p float64))) error {
+	columns := matrix.Collect(states, func(add func(i, j int, p float64)) {
+		list(func(i, j int, p float64) { add(j, i, p) })
+	})
+	for j := range states {
+		if !fitRow(columns, j) {
+			return fail.Invalid("row %d sums to %.12g", row, sum)
+		}
+	}
+	return fail.Invalid("row %d sums to %.12g, but every column sums to 1: transpose the matrix, so that row i is the law of a step from state i", row, sum)
+}
+
+// copyLaw returns a copy of a law on so many states, which adds up to 1.
+func copyLaw(name string, p []float64, states int) ([]float64, error) {
+	if len(p) != states {
+		return nil, fail.Invalid("%s has %d entries for %d states", name, len(p), states)
+	}
+	return probability.Law(fail, name, p)
+}
+
+// checkValues checks a finite number for each of so many states.
+func checkValues(name string, values []float64, states int) error {
+	if len(values) != states {
+		return fail.Invalid("%s has %d entries for %d states", name, len(values), states)
+	}
+	return fail.Finite(name, values)
+}

@@ -1,0 +1,116 @@
+package markov
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/series"
+	"github.com/stochastic/stochastic/internal/watch"
+)
+
+// Settings adjusts a long run. A nil pointer means the defaults.
+type Settings struct {
+	// Progress is told how much of the work is done, up to about a thousand times,
+	// on the goroutine that started the run.
+	Progress func(done, total int)
+}
+
+func (s *Settings) start(ctx context.Context, total int) (*watch.Run, error) {
+	return watch.Start(ctx, fail, total, cmp.Or(s, &Settings{}).Progress)
+}
+
+// Sampler runs the Metropolis-Hastings method on states of any type. It is not safe for
+// concurrent use: give each goroutine a sampler on its own [stochastic.Source.Stream].
+type Sampler[S any] struct {
+	logWeight func(S) float64
+	propose   func(S, *rand.Rand) (S, float64)
+	random    *rand.Rand
+
+	state           S
+	weight          float64
+	steps, accepted int64
+}
+
+// NewSampler returns a sampler at start, whose stationary law is proportional to exp(logWeight).
+// The logarithm may be −Inf, except at the start.
+//
+// The function propose draws a candidate, and returns it with ln q(current | candidate) −
+// ln q(candidate | current), which is 0 for a symmetric proposal. The sampler keeps the current
+// state if it rejects the candidate, so propose must not change it: copy a slice first.
+func NewSampler[S any](start S, logWeight func(S) float64, propose func(current S, random *rand.Rand) (candidate S, logRatio float64), src rand.Source) (*Sampler[S], error) {
+	if logWeight == nil || propose == nil {
+		return nil, fail.Invalid("logWeight or propose is nil")
+	}
+	weight := logWeight(start)
+	if !fault.IsFinite(weight) {
+		return nil, fail.Invalid("logWeight is %v at the start; need a state of positive, finite weight", weight)
+	}
+	g := rng.New(rng.KeyFrom(src))
+	return &Sampler[S]{logWeight: logWeight, propose: propose, random: rand.New(&g), state: start, weight: weight}, nil
+}
+
+// Step proposes one move, and returns the state after it. If the candidate's logWeight is NaN
+// or +Inf, or its logRatio is NaN, the state stays and the error wraps [stochastic.ErrInvalid].
+func (s *Sampler[S]) Step() (state S, err error) {
+	if s == nil || s.propose == nil {
+		return state, fail.Invalid("the sampler has no target: make it with NewSampler")
+	}
+	candidate, logRatio := s.propose(s.state, s.random)
+	weight := s.logWeight(candidate)
+	if !(weight < math.Inf(1)) || math.IsNaN(logRatio) {
+		return s.state, fail.Invalid("the candidate of step %d has logWeight %v and logRatio %v; return −Inf for an impossible state", s.steps+1, weight, logRatio)
+	}
+	if s.steps++; weight > math.Inf(-1) {
+		if gain := weight - s.weight + logRatio; gain >= 0 || s.random.ExpFloat64() > -gain {
+			s.state, s.weight = candidate, weight
+			s.accepted++
+		}
+	}
+	return s.state, nil
+}
+
+// Acceptance returns the share of the proposals so far that were accepted, or 0 before the first.
+func (s *Sampler[S]) Acceptance() float64 {
+	if s == nil || s.steps == 0 {
+		return 0
+	}
+	return float64(s.accepted) / float64(s.steps)
+}
+
+// Measure makes so many steps and estimates the mean of observe, whose values must lie within
+// ±1e100. It discards its own warm-up, and its memory does not grow with the steps.
+//
+// A run that is too short for its error bar returns the estimate with an error wrapping
+// [stochastic.ErrNoConvergence], as for [Mean]. No single run can tell that it has missed a
+// mode: record runs from scattered starts with [Sampler.Step], and pass them all to Mean.
+func (s *Sampler[S]) Measure(ctx context.Context, steps int, observe func(S) float64, settings *Settings) (stochastic.Estimate, error) {
+	run, err := settings.start(ctx, steps)
+	if err := cmp.Or(err, fail.AtLeast("steps", steps, 1)); err != nil {
+		return stochastic.Estimate{}, err
+	}
+	if observe == nil {
+		return stochastic.Estimate{}, fail.Invalid("observe is nil")
+	}
+	var values series.Series
+	for done := range steps {
+		if !run.Live() {
+			return stochastic.Estimate{}, run.Stopped(done)
+		}
+		state, err := s.Step()
+		if err != nil {
+			return stochastic.Estimate{}, err
+		}
+		x := observe(state)
+		if !(math.Abs(x) <= 1e100) {
+			return stochastic.Estimate{}, fail.Invalid("observe is %v at step %d", x, done+1)
+		}
+		values.Add(x)
+		run.Report(done + 1)
+	}
+	return analyze(&values)
+}

@@ -1,0 +1,153 @@
+package markov
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"pgregory.net/rapid"
+
+	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+func TestNearlyDecomposable(t *testing.T) {
+	c := chainOf(row{0.7, 0.3, 0, 0}, row{0.6, 0.39999999999999997, 1e-17, 0}, row{0, 3e-17, 0.7999999999999999, 0.2}, row{0, 0, 0.7, 0.3})
+	check.AllClose(t, "law", must(c.Stationary()), row{0.5833333333333334, 0.2916666666666667, 0.09722222222222222, 0.027777777777777776}, 1e-13)
+}
+
+func TestPassageMatchesExactRationals(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		c := drawChain(r, 18)
+		n, all := c.States(), must(c.PassageTimes())
+		returns := make(row, n)
+		for target := range n {
+			prob, times := exactArrival(c, target, -1)
+			check.AllClose(t, "probabilities", must(c.HittingProbabilities(target)), prob, 1e-13)
+			check.AllClose(t, "times", must(c.HittingTimes(target)), times, 1e-13)
+			check.AllClose(t, "all pairs", mat.Col(nil, target, all), times, 1e-13)
+			if returns[target] = exactReturn(c, target); target > 0 {
+				prob, _ = exactArrival(c, target, 0)
+				check.AllClose(t, "committor", must(c.Committor([]int{0}, []int{target})), prob, 1e-13)
+			}
+		}
+		check.AllClose(t, "returns", must(c.ReturnTimes()), returns, 1e-13)
+
+		transient := where(n, func(i int) bool { return math.IsInf(returns[i], 1) })
+		a, visits := must(c.Absorption()), must(c.ExpectedVisits())
+		check.AllClose(t, "steps", a.Steps, exactReward(c, transient, func(int) *big.Rat { return rational(1) }), 1e-13)
+		for k, class := range a.Classes {
+			prob, _ := exactArrival(c, class.States[0], -1)
+			check.AllClose(t, "absorption", mat.Col(nil, k, a.Prob), prob, 1e-13)
+			for i := range prob {
+				if got := visits.At(i, class.States[0]); got != 0 != (prob[i] > 0) || got != 0 && got < math.Inf(1) {
+					r.Fatalf("%v visits from %d", got, i)
+				}
+			}
+		}
+		for _, j := range transient {
+			want := exactReward(c, transient, func(i int) *big.Rat { return big.NewRat(int64(1-min(1, max(i-j, j-i))), 1) })
+			check.AllClose(t, "visits", mat.Col(nil, j, visits), want, 1e-13)
+		}
+		if len(a.Classes) == 1 {
+			law, kemeny := must(c.Stationary()), 0.0
+			for j := range law {
+				check.Close(t, "law", law[j], 1/returns[j], 1e-13)
+				if law[j] > 0 {
+					kemeny += law[j] * all.At(a.Classes[0].States[0], j)
+				}
+			}
+			check.Close(t, "Kemeny", must(c.Kemeny()), kemeny, 1e-12)
+		}
+	})
+}
+
+func constantWalk(n int, up, down float64) *Chain {
+	return must(NewBirthDeath(matrix.Constant(n-1, up), matrix.Constant(n-1, down)))
+}
+
+func TestLongWalksKeepTheirTinyEntries(t *testing.T) {
+	for _, n := range []int{40, 900, 100_000} {
+		law, downhill, uphill, ruin := make(row, n), make(row, n), make(row, n), make(row, n)
+		for i := range n {
+			law[i] = math.Ldexp(0.5, -i) / (1 - math.Ldexp(1, -n))
+			ruin[i] = (math.Ldexp(1, i-n+1) - math.Ldexp(1, 1-n)) / (1 - math.Ldexp(1, 1-n))
+			if i > 0 { // A step takes the weight of the states behind it over its flux.
+				downhill[i] = downhill[i-1] + 4 - math.Ldexp(4, i-n)
+				uphill[n-1-i] = uphill[n-i] + math.Ldexp(4, n-i) - 4
+			}
+		}
+		for _, mirrored := range []bool{false, true} {
+			c, bottom, top, order := constantWalk(n, 0.25, 0.5), 0, n-1, func(x row) row { return x }
+			if mirrored {
+				c, bottom, top, order = constantWalk(n, 0.5, 0.25), n-1, 0, func(x row) row { slices.Reverse(x); return x }
+			}
+			tolerance := matrix.Tolerance(n)
+			check.AllClose(t, "law", order(must(c.Stationary())), law, tolerance)
+			check.AllClose(t, "downhill", order(must(c.HittingTimes(bottom))), downhill, tolerance)
+			check.AllClose(t, "uphill", order(must(c.HittingTimes(top))), uphill, tolerance)
+			check.AllClose(t, "ruin", order(must(c.Committor([]int{bottom}, []int{top}))), ruin, tolerance)
+			check.Close(t, "reversed", must(c.Reverse()).Prob(top, top), c.Prob(top, top), 1e-14)
+		}
+	}
+}
+
+// With no walls, queues in series have a product of geometric laws. These walls are too far off to matter near the origin.
+func TestTandemPastTheRangeOfAFloat(t *testing.T) {
+	const m = 150
+	c := must(NewSparse(m*m, tandem(m, 0.0005)))
+	law, load := must(c.Stationary()), 0.0005/0.49975
+	for _, s := range []int{0, 1, m, 20*m + 30, 90} {
+		check.Close(t, "law", law[s], (1-load)*(1-load)*math.Pow(load, float64(s/m+s%m)), 1e-12)
+	}
+	check.Close(t, "a reversed service", must(c.Reverse()).Prob(80*m+80, 81*m+79), 0.49975, 1e-12)
+}
+
+// expect returns the mean of f after a step from each state.
+func expect(c *Chain, f row) row {
+	means := make(row, len(f))
+	for step := range c.Transitions() {
+		means[step.From] += step.P * f[step.To]
+	}
+	return means
+}
+
+// Kac's formula ties the hitting times to the stationary law, which comes from another iteration.
+func TestLargeRandomChain(t *testing.T) {
+	const n = 50_000
+	c := must(NewSparse(n, sparseRandom(n, 1)))
+	law, times := must(c.Stationary()), must(c.HittingTimes(7))
+	check.Close(t, "return time", 1+expect(c, times)[7], 1/law[7], 2*matrix.Tolerance(n))
+	check.AllClose(t, "a step", must(c.Evolve(law, 1)), law, matrix.Tolerance(n))
+	committor := must(c.Committor([]int{7}, []int{9}))
+	check.Close(t, "commute time", times[9]+must(c.HittingTimes(9))[7], 1/(law[7]*expect(c, committor)[7]), 3*matrix.Tolerance(n))
+}
+
+func TestTwoStatesInClosedForm(t *testing.T) {
+	for _, ab := range [][2]float64{{0.1, 0.5}, {1, 1}, {1e-18, 3e-18}, {1e-12, 0.9}} {
+		a, b := ab[0], ab[1]
+		c := chainOf(row{1 - a, a}, row{b, 1 - b})
+		entropy := func(p float64) float64 { return -(p*math.Log(p) + (1-p)*math.Log1p(-min(p, 1-1e-16))) / math.Ln2 }
+		check.Close(t, "entropy rate", must(c.EntropyRate()), (b*entropy(a)+a*entropy(b))/(a+b), 1e-14)
+		check.Close(t, "variance", must(c.AsymptoticVariance(row{5, 8})), 9*a*b*(2-a-b)/((a+b)*(a+b)*(a+b)), 1e-13)
+		check.Close(t, "gap", must(c.SpectralGap()), min(a+b, 2-a-b), 1e-9)
+		if a < 1 {
+			const steps = 1 << 30
+			check.Close(t, "law", must(c.Evolve(row{1, 0}, steps))[1], -math.Expm1(steps*math.Log1p(-a-b))*a/(a+b), 1e-13)
+		}
+	}
+}
+
+func TestVarianceIsTheSumOfCovariances(t *testing.T) {
+	c, f := must(New(denseRandom(20))).Lazy(), check.Uniforms(4, 20)
+	law := must(c.Stationary())
+	floats.AddConst(-floats.Dot(law, f), f)
+	weighted, want := floats.MulTo(make(row, 20), law, f), 0.0
+	for lag, later := 0, f; lag < 200; lag, later = lag+1, expect(c, later) {
+		want += float64(min(lag+1, 2)) * floats.Dot(weighted, later)
+	}
+	check.Close(t, "variance", must(c.AsymptoticVariance(f)), want, 1e-13)
+}

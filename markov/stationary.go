@@ -1,0 +1,186 @@
+package markov
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// Stationary returns the law π that a step leaves unchanged, πP = π. It is 0 on transient states.
+//
+// It picks a method from the size and structure of the chain, and every entry above 1e-290
+// has a relative error below max(1e-12, states × 1e-15); see the package's notes on accuracy.
+//
+// If the chain has several closed classes the law is not unique, and the error wraps
+// [stochastic.ErrNoSolution]: use [Chain.ClassLaws].
+func (c *Chain) Stationary() ([]float64, error) {
+	law, err := c.stationary()
+	return slices.Clone(law), err
+}
+
+// stationary returns the kept law, which the caller must not change.
+func (c *Chain) stationary() ([]float64, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	return c.law()
+}
+
+func (c *Chain) solveStationary() ([]float64, error) {
+	if c.Irreducible() {
+		law, err := matrix.Stationary(c.p)
+		return law, fail.Wrap(err)
+	}
+	if _, err := c.onlyClosedClass(); err != nil {
+		return nil, err
+	}
+	laws, err := c.ClassLaws()
+	if laws == nil {
+		return nil, err
+	}
+	law := make([]float64, c.p.N)
+	for k, i := range laws[0].States {
+		law[i] = laws[0].Prob[k]
+	}
+	return law, err
+}
+
+// recurrent returns the only closed class, with its transitions and its stationary law.
+func (c *Chain) recurrent() (states []int, p *matrix.Rates, law []float64, err error) {
+	all, err := c.stationary()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	states = c.closedClasses()[0].States
+	p, _ = c.p.Restrict(states, nil)
+	return states, p, gather(all, states), nil
+}
+
+// gather returns the entries of x for some states.
+func gather(x []float64, states []int) []float64 {
+	some := make([]float64, len(states))
+	for k, i := range states {
+		some[k] = x[i]
+	}
+	return some
+}
+
+// ClassLaw is the stationary law on one closed class.
+type ClassLaw struct {
+	States []int
+	Prob   []float64 // Prob[k] is the probability of States[k]
+}
+
+// ClassLaws returns the stationary law on each closed class, in the order of [Chain.Classes].
+// Every stationary law of the chain is a mixture of these.
+func (c *Chain) ClassLaws() ([]ClassLaw, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	var laws []ClassLaw
+	var first error
+	scratch := make([]int32, c.p.N)
+	for _, class := range c.closedClasses() {
+		p, _ := c.p.Restrict(class.States, scratch)
+		law, err := matrix.Stationary(p)
+		if first = cmp.Or(first, fail.Wrap(err)); len(law) == 0 {
+			return nil, fail.Wrap(err)
+		}
+		laws = append(laws, ClassLaw{class.States, law})
+	}
+	return laws, first
+}
+
+// Flux returns the stationary probability πᵢPᵢⱼ of seeing each transition, in the order of
+// [Chain.Transitions]. The net flux along an edge is the difference of its two directions.
+func (c *Chain) Flux() ([]Transition, error) {
+	law, err := c.stationary()
+	if err != nil {
+		return nil, err
+	}
+	flux := make([]Transition, 0, len(c.p.Val))
+	c.p.Each(func(i, j int, p float64) { flux = append(flux, Transition{i, j, law[i] * p}) })
+	return flux, nil
+}
+
+// Reversible reports whether every stationary law is in detailed balance, πᵢPᵢⱼ = πⱼPⱼᵢ.
+// Each flux must balance to a relative 1e-11 or so, however small it is.
+func (c *Chain) Reversible() bool {
+	scratch := make([]int32, c.States())
+	for _, class := range c.closedClasses() {
+		if p, _ := c.p.Restrict(class.States, scratch); matrix.Balance(p, 5000) == nil {
+			return false
+		}
+	}
+	return c.States() > 0
+}
+
+// weights returns the stationary law of a chain with no transient states, in a range that does not underflow.
+func (c *Chain) weights() ([]matrix.Wide, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	if s := c.structure(); slices.Contains(s.open, true) {
+		return nil, fail.NoSolution("state %s is transient, so it has no stationary probability",
+			c.Name(slices.Index(s.class, int32(slices.Index(s.open, true)))))
+	}
+	laws, err := c.ClassLaws()
+	weights, scratch := make([]matrix.Wide, c.p.N), make([]int32, c.p.N)
+	for _, law := range laws {
+		p, _ := c.p.Restrict(law.States, scratch)
+		own, err := matrix.Weights(p, law.Prob)
+		if err != nil {
+			return nil, fail.Wrap(err)
+		}
+		for k, i := range law.States {
+			weights[i] = own[k]
+		}
+	}
+	return weights, err
+}
+
+// Reverse returns the chain run backward in time, which steps from j to i with probability
+// πᵢPᵢⱼ/πⱼ. If some state is transient, the error wraps [stochastic.ErrNoSolution].
+func (c *Chain) Reverse() (*Chain, error) {
+	weights, err := c.weights()
+	if err != nil {
+		return nil, err
+	}
+	reversed := c.derive(func(add func(i, j int, p float64)) {
+		c.p.Each(func(i, j int, p float64) {
+			add(j, i, max(weights[i].Mul(matrix.NewWide(p)).Div(weights[j]).Float(), math.SmallestNonzeroFloat64))
+		})
+	})
+	for i := range c.p.N {
+		_, row := reversed.p.Row(i)
+		matrix.Normalize(row)
+	}
+	return reversed, nil
+}
+
+// EntropyRate returns the information in a step of the stationary chain, −Σ πᵢPᵢⱼ log₂ Pᵢⱼ, in bits.
+func (c *Chain) EntropyRate() (float64, error) {
+	law, err := c.stationary()
+	if err != nil {
+		return 0, err
+	}
+	terms := make([]float64, c.p.N)
+	for i := range terms {
+		_, row := c.p.Row(i)
+		var entropy, likely, rest float64
+		for _, p := range row {
+			if p > 0.5 && likely == 0 {
+				likely = p
+			} else if p > 0 {
+				entropy, rest = entropy-p*math.Log(p), rest+p
+			}
+		}
+		if likely > 0 { // It may have been rounded to 1.
+			entropy -= likely * math.Log1p(-rest)
+		}
+		terms[i] = law[i] * entropy
+	}
+	return matrix.Sum(terms) / math.Ln2, nil
+}
