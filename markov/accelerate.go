@@ -14,11 +14,11 @@ import (
 // Accelerate searches for the cycle flux that widens the spectral gap most; see
 // [Chain.AddCycleFlux]. The result has the same stationary law and no new transition, though
 // one may drop to 0. It is c itself if nothing better is found, as on a tree, which has no
-// cycle. Flux moves only along edges that c crosses both ways.
+// cycle, or for a periodic chain. Flux moves only along edges that c crosses both ways.
 //
 // The search is local and repeatable, and stops after some seconds' work, so a better flux may
 // exist. It returns an error wrapping [stochastic.ErrNoSolution] if the stationary law is not
-// unique, and [stochastic.ErrTooLarge] past 8192 states.
+// unique, [stochastic.ErrTooLarge] past 8192 states, and any error of [Chain.SpectralGap] for c.
 func (c *Chain) Accelerate() (*Chain, error) {
 	if c.States() > matrix.MaxDense {
 		return nil, fail.TooLarge("Accelerate has a limit of %d states, not %d", matrix.MaxDense, c.p.N)

@@ -153,18 +153,18 @@ func (c *Continuous) ClassLaws() ([]ClassLaw, error) { return c.scaled().ClassLa
 
 // HittingTimes returns the mean time until a target is reached, as [Chain.HittingTimes] does.
 func (c *Continuous) HittingTimes(targets ...int) ([]float64, error) {
-	times, err := c.scaled().HittingTimes(targets...)
-	if times != nil {
-		floats.Scale(c.unit, times)
+	target, err := c.scaled().mark("targets", targets)
+	if err != nil {
+		return nil, err
 	}
-	return times, err
+	return c.rates.fates().times(target, c.unit)
 }
 
 // Evolve returns the law of the state at time t, from the law start at time 0.
 //
 // It sums over the number of jumps (uniformisation), which subtracts nothing, in time
 // proportional to t × the fastest rate × the transitions. Where squaring is quicker it does
-// that, so on up to 8192 states any t will do. On more, it returns an error wrapping
+// that, so on up to 8192 states that may reach 1e308. On more, it returns an error wrapping
 // [stochastic.ErrTooLarge] if that product passes about 2e11.
 func (c *Continuous) Evolve(start []float64, t float64) ([]float64, error) {
 	law, _, err := c.follow(start, t)

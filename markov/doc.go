@@ -38,7 +38,7 @@
 // proportional to states³ for a dense chain, states^1.5 for a flat grid, and states for a path.
 //
 // A large sparse chain is iterated if that is quicker, and the iteration checks its own error. If
-// it cannot meet the tolerance and elimination would take more than 4 GB, the best result comes with
-// an error wrapping [stochastic.ErrNoConvergence]. A sparse chain is made dense only by the methods
-// that say so, which return [stochastic.ErrTooLarge] past 8192 states.
+// it cannot meet the tolerance and elimination would take more than 4 GB, the error wraps
+// [stochastic.ErrNoConvergence]; the last iterate may come with it, and may be far off. A sparse chain
+// is made dense only by the methods that say so, which return [stochastic.ErrTooLarge] past 8192 states.
 package markov

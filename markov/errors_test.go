@@ -23,7 +23,7 @@ func TestBadInputIsRefused(t *testing.T) {
 	var none context.Context
 	for sentinel, errs := range map[error][]error{
 		stochastic.ErrInvalid: {
-			second(New(nil)), second(New((*mat.Dense)(nil))), second(New(&mat.Dense{})), second(New(mat.NewDense(2, 3, nil))),
+			second(New(nil)), second(New((*mat.Dense)(nil))), second(New((*mat.Dense)(nil).T())), second(New(&mat.Dense{})), second(New(mat.NewDense(2, 3, nil))),
 			second(NewSparse(0, nil)), second(NewSparse(1e8, nil)), second(NewSparse(1, []Transition{{0, 1, 1}})), second(NewSparse(1, []Transition{{0, 0, nan}})),
 			second(NewWalk(2, nil)), second(NewWalk(2, []Edge{{0, 1, -1}})), second(NewWalk(-1, nil)), second(NewCycle(3, 0.7, 0.4)), second(NewCycle(3, nan, 0)),
 			second(NewHypercube(0)), second(NewBirthDeath(row{1}, nil)), second(NewBirthDeath(row{.6, .6}, row{.6, .6})), second(NewIndependent(nil)),

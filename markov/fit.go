@@ -140,6 +140,7 @@ func (f *Fitted[T]) Count(from, to int) int {
 //
 // That formula gives no error at all to a step that was never seen. So, as in the interval of
 // Agresti and Coull, it is evaluated with two more steps of this kind and two of other kinds.
+// The shift that a pseudocount causes counts toward the error too.
 // The error is +Inf for a state that was never left, and the Value is NaN if either is not a state.
 func (f *Fitted[T]) Prob(from, to int) stochastic.Estimate {
 	if !f.has(from, to) {
@@ -147,5 +148,6 @@ func (f *Fitted[T]) Prob(from, to int) stochastic.Estimate {
 	}
 	total := f.totals[from]
 	share := (f.counts.At(from, to) + 2) / (total + 4)
-	return stochastic.Estimate{Value: f.Chain.Prob(from, to), StdErr: math.Sqrt(share * (1 - share) / total), ESS: total, DoF: total}
+	p := f.Chain.Prob(from, to)
+	return stochastic.Estimate{Value: p, StdErr: math.Hypot(math.Sqrt(share*(1-share)/total), p-f.counts.At(from, to)/max(total, 1)), ESS: total, DoF: total}
 }

@@ -126,7 +126,7 @@ func (b *block) gapBySquaring() estimate {
 	return best
 }
 
-// gapByInverse returns the gap of the eigenvalues near some roots of 1, unless others may have less.
+// gapByInverse returns the gap of the eigenvalues near some roots of 1. Its error allows for the others.
 func (b *block) gapByInverse() estimate {
 	// The eigenvalue sought is real for a reversible block, and for an open one by Perron's theorem.
 	count, q := 1, 2
@@ -143,8 +143,10 @@ func (b *block) gapByInverse() estimate {
 	}
 	s, largest, relative := matrix.NewSearch(b.p.N, b.known), 0.0, 0.0
 	for k := 0; k < count && s.Found() < b.p.N; k++ {
+		found := s.Found()
 		lead := s.Next(inverse, 0, 200+400*max(0, 1-k), func(lead matrix.Leading) bool { return lead.Error <= precise*lead.Modulus })
 		if k > 0 && (!lead.Converged || lead.Modulus < 1e-6*largest) {
+			s.Keep(found)
 			break
 		}
 		if !lead.Converged {
@@ -155,7 +157,7 @@ func (b *block) gapByInverse() estimate {
 	values, _ := s.Eigenvalues(inverse)
 	best := unknown
 	for _, value := range values {
-		if cmplx.Abs(value) >= 1e-6*largest {
+		if cmplx.Abs(value) >= 1e-7*largest {
 			z := 1 / value // 1 − λ^q
 			gap := -math.Expm1(math.Log1p(max(-1, real(z*cmplx.Conj(z))-2*real(z))) / float64(2*q))
 			if best == unknown || gap < best.value {
@@ -163,7 +165,43 @@ func (b *block) gapByInverse() estimate {
 			}
 		}
 	}
+	if count > 1 && best.value > 0 {
+		best.err = max(best.err, best.value-b.boundRest(s, q, best.value))
+	}
 	return best
+}
+
+// boundRest returns a lower bound on the gaps of the eigenvalues that a search has not found, and
+// tries to raise it to the goal. One that is further from the roots of 1 may yet be closer to the
+// unit circle. The bound is from the largest singular value of a power, on the rest of the space.
+func (b *block) boundRest(s *matrix.Search, q int, goal float64) (bound float64) {
+	both, other := [...]*matrix.Rates{b.scaled, b.scaled.Transpose()}, make([]float64, b.p.N)
+	for power := q; power <= 1024*q && bound < goal*(1-precise); power *= 32 {
+		square := func(dst, x []float64) {
+			copy(dst, x)
+			for _, p := range both {
+				s.Deflate(dst)
+				for range power {
+					copy(other, dst)
+					p.Advance(dst, other)
+				}
+			}
+			s.Deflate(dst)
+		}
+		limit := math.Exp(float64(2*power) * math.Log1p(-goal))
+		settled := func(lead matrix.Leading) bool {
+			return lead.Modulus > limit+1e-14 || lead.Error < 0.003*(limit-lead.Modulus)
+		}
+		steps := budget(b.p, longWork/4) / (2 * power)
+		if steps < 8 {
+			break
+		}
+		lead := matrix.Lanczos(square, b.p.N, nil, steps, settled)
+		if lead.Converged && lead.Modulus <= limit+1e-14 {
+			bound = max(bound, -math.Expm1(math.Log(lead.Modulus+lead.Error)/float64(2*power)))
+		}
+	}
+	return bound
 }
 
 // turnsApartFrom reports whether an eigenvalue lies close to the unit circle and far from the q-th roots of 1.

@@ -47,7 +47,7 @@ func (c *Chain) HittingTimes(targets ...int) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.fates().times(target)
+	return c.fates().times(target, 1)
 }
 
 // ReturnTimes returns the mean number of steps from each state until it is next visited.
@@ -111,9 +111,10 @@ func (f fates) of(target, avoid []bool) (canArrive, canFail []bool) {
 	return canArrive, canFail
 }
 
-func (f fates) times(target []bool) ([]float64, error) {
+// times returns the mean time to the target, when a step takes so long.
+func (f fates) times(target []bool, step float64) ([]float64, error) {
 	_, canFail := f.of(target, nil)
-	times, err := matrix.NewSystem(f.p, func(i int) bool { return canFail[i] || target[i] }).Solve(matrix.Right, matrix.Constant(f.p.N, 1))
+	times, err := matrix.NewSystem(f.p, func(i int) bool { return canFail[i] || target[i] }).Solve(matrix.Right, matrix.Constant(f.p.N, step))
 	for i := range times {
 		if canFail[i] {
 			times[i] = math.Inf(1)

@@ -51,6 +51,26 @@ func TestGapsInClosedForm(t *testing.T) {
 	check.Close(t, "nearly period 3", must(chainOf(row{1e-18, 1, 0}, row{0, 0, 1}, row{1, 0, 0}).SpectralGap()), 0.5e-18, 1e-7)
 }
 
+// The slowest mode goes round the long way. It is further from 1 than many faster ones, which spread across.
+func TestGapOfADriftingTorus(t *testing.T) {
+	for _, tc := range []struct {
+		long, short   int
+		along, across float64
+	}{{50, 20, 0.97, 0.004}, {150, 10, 0.5, 0.001}, {200, 12, 0.9, 0.001}} {
+		var transitions []Transition
+		n := tc.long * tc.short
+		for i := range n {
+			ring := i - i%tc.short
+			transitions = append(transitions, Transition{i, (i + tc.short) % n, tc.along}, Transition{i, i, 1 - tc.along - 2*tc.across},
+				Transition{i, ring + (i+1)%tc.short, tc.across}, Transition{i, ring + (i+tc.short-1)%tc.short, tc.across})
+		}
+		check.Close(t, "gap", must(must(NewSparse(n, transitions)).SpectralGap()), cycleGap(tc.long, tc.along, 0), 1e-6)
+		if testing.Short() {
+			break
+		}
+	}
+}
+
 // A shift register forgets its start in 12 steps, but rounding gives it eigenvalues near 0.03.
 func TestIllConditionedGapIsAnError(t *testing.T) {
 	var transitions []Transition
@@ -86,6 +106,8 @@ func TestLeadingEigenvaluesMatchQR(t *testing.T) {
 			t.Errorf("%s: the gap is %v, want %v", name, gap, 1-want[1])
 		}
 	}
+	next := math.Cos(2 * math.Pi / 3000)
+	check.AllClose(t, "even ring", moduli(must(must(NewCycle(3000, 0.5, 0.5)).Eigenvalues(3))), row{1, 1, next}, 1e-11)
 	slow := 0.75 + 0.25*math.Cos(2*math.Pi/100)
 	check.AllClose(t, "large grid", moduli(must(grid(100).Eigenvalues(6))), row{1, slow, slow, slow, slow, 2*slow - 1}, 1e-11)
 }

@@ -1,7 +1,6 @@
 package markov
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -21,28 +20,34 @@ func (c *Chain) PassageTimes() (*mat.Dense, error) {
 	}
 	n, f := c.p.N, c.fates()
 	times := mat.NewDense(n, n, matrix.Constant(n*n, math.Inf(1)))
-	for _, class := range c.Classes() {
-		if class.Closed && len(class.States) > 1 && f.passageInto(times, class.States) {
-			continue
+	done := make([]bool, n)
+	for _, class := range c.closedClasses() {
+		if len(class.States) > 1 {
+			f.recurrentPassage(times, done, class.States)
 		}
-		for _, j := range class.States {
-			target, _ := c.mark("", []int{j})
-			column, err := f.times(target)
-			if err != nil {
-				return nil, err
-			}
-			times.SetCol(j, column)
+	}
+	f.transientPassage(times, done)
+	// What is left has few finite entries, or some that overflow.
+	for _, j := range where(n, func(j int) bool { return !done[j] }) {
+		column, err := f.times(f.only(j), 1)
+		if err != nil {
+			return nil, err
 		}
+		times.SetCol(j, column)
 	}
 	return times, nil
 }
 
-// passageInto fills the columns of a closed class, and reports whether the range of a float64 was enough.
-func (f fates) passageInto(times *mat.Dense, class []int) bool {
-	target, _ := f.mark("", class)
-	_, canFail := f.of(target, nil)
-	states := append(where(f.p.N, func(i int) bool { return !canFail[i] && !target[i] }), class...)
-	place, rates := make([]int, f.p.N), matrix.NewDense(len(states), len(states))
+func (f fates) only(states ...int) []bool {
+	marked, _ := f.mark("", states)
+	return marked
+}
+
+// among returns the transitions among some states in the given order, with so many more rows
+// and columns. The last column takes the transitions to all other states.
+func (f fates) among(states []int, more int) matrix.Dense {
+	rates := matrix.NewDense(len(states)+more, len(states)+more)
+	place := slices.Repeat([]int{rates.Cols - 1}, f.p.N)
 	for at, i := range states {
 		place[i] = at
 	}
@@ -53,17 +58,51 @@ func (f fates) passageInto(times *mat.Dense, class []int) bool {
 			row[place[j]] += vals[k]
 		}
 	}
-	found := matrix.PassageTimes(rates, len(states)-len(class))
+	return rates
+}
+
+// recurrentPassage fills the columns of a closed class, if the range of a float64 is enough.
+func (f fates) recurrentPassage(times *mat.Dense, done []bool, class []int) {
+	target := f.only(class...)
+	_, canFail := f.of(target, nil)
+	states := append(where(f.p.N, func(i int) bool { return !canFail[i] && !target[i] }), class...)
+	found := matrix.PassageTimes(f.among(states, 0), len(states)-len(class))
 	if !(floats.Sum(found.Data) < 1e290) {
-		return false
+		return
 	}
 	for at, i := range states {
 		row := times.RawRowView(i)
 		for k, time := range found.Row(at) {
-			row[class[k]] = time
+			row[class[k]], done[class[k]] = time, true
 		}
 	}
-	return true
+}
+
+// transientPassage fills the columns of the transient states, if that is quicker than one at a time.
+// It lets the chain start again once it has left them, which changes no arrival that is certain.
+func (f fates) transientPassage(times *mat.Dense, done []bool) {
+	states := where(f.p.N, func(i int) bool { return !f.isRecurrent(i) })
+	n, work, canFail := len(states), 0.0, make([][]bool, len(states))
+	for k, j := range states {
+		_, canFail[k] = f.of(f.only(j), nil)
+		work += math.Pow(float64(len(where(f.p.N, func(i int) bool { return !canFail[k][i] }))), 3)
+	}
+	if work <= 4*math.Pow(float64(n), 3) {
+		return
+	}
+	rates := f.among(states, 1)
+	copy(rates.Row(n), matrix.Constant(n, 1/float64(n)))
+	found := matrix.PassageTimes(rates, 0)
+	if !(floats.Sum(found.Data) < 1e290) {
+		return
+	}
+	for k, j := range states {
+		for at, i := range states {
+			if done[j] = true; !canFail[k][i] {
+				times.Set(i, j, found.Row(at)[k])
+			}
+		}
+	}
 }
 
 // Kemeny returns Kemeny's constant: the mean number of steps to a target drawn from the
@@ -94,46 +133,4 @@ func inRange(name string, x float64) (float64, error) {
 		return 0, fail.TooLarge("%s passes the range of a float64", name)
 	}
 	return x, nil
-}
-
-// AsymptoticVariance returns σ², such that the average of f over t steps has a variance
-// that tends to σ²/t. Dividing it by the stationary variance of f gives the number of
-// steps that are worth one independent sample.
-func (c *Chain) AsymptoticVariance(f []float64) (float64, error) {
-	if err := cmp.Or(c.check(), checkValues("f", f, c.States())); err != nil {
-		return 0, err
-	}
-	states, p, law, err := c.recurrent()
-	if err != nil {
-		return 0, err
-	}
-	f, root := gather(f, states), floats.MaxIdx(law)
-	_, exponent := math.Frexp(floats.Norm(f, math.Inf(1)))
-	for i := range f {
-		f[i] = math.Ldexp(f[i], -exponent)
-	}
-	floats.AddConst(-f[root], f)
-	floats.AddConst(-matrix.Dot(law, f), f)
-
-	// The excess is the sum of f until the chain is at the root. It is solved for each sign of f.
-	system, excess := matrix.Without(p, root), make([]float64, p.N)
-	for _, sign := range [...]float64{1, -1} {
-		part := slices.Clone(f)
-		for k := range part {
-			part[k] = max(0, sign*part[k])
-		}
-		x, err := system.Solve(matrix.Right, part)
-		if err != nil {
-			return 0, fail.Wrap(err)
-		}
-		floats.AddScaled(excess, sign, x)
-	}
-
-	// The sum of f differs little from a martingale, with these increments.
-	terms := make([]float64, p.N)
-	p.Each(func(i, j int, prob float64) {
-		increment := excess[j] - excess[i] + f[i]
-		terms[i] += law[i] * prob * increment * increment
-	})
-	return inRange("the variance", math.Ldexp(matrix.Sum(terms), 2*exponent))
 }

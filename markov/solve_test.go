@@ -151,3 +151,53 @@ func TestVarianceIsTheSumOfCovariances(t *testing.T) {
 	}
 	check.Close(t, "variance", must(c.AsymptoticVariance(f)), want, 1e-13)
 }
+
+// Which comes first, a long run of heads or one of tails? Each round's chance of ending underflows.
+func TestRaceOfRareRuns(t *testing.T) {
+	const run, start = 1100, 2200
+	transitions := []Transition{{start, run - 1, 0.5}, {start, 2*run - 1, 0.5}, {0, 0, 1}, {run, run, 1}}
+	for left := 1; left < run; left++ {
+		transitions = append(transitions, Transition{left, left - 1, 0.5}, Transition{left, start, 0.5},
+			Transition{run + left, run + left - 1, 0.5}, Transition{run + left, start, 0.5})
+	}
+	check.Close(t, "heads first", must(must(NewSparse(start+1, transitions)).HittingProbabilities(0))[start], 0.5, 1e-12)
+}
+
+func TestHubOfManyLeaves(t *testing.T) {
+	const n, leak = 20_000, 1e-9
+	transitions := []Transition{{0, 0, 1}, {1, 0, leak}}
+	for leaf := 2; leaf < n; leaf++ {
+		transitions = append(transitions, Transition{1, leaf, (1 - leak) / (n - 2)}, Transition{leaf, 1, 0.3}, Transition{leaf, leaf, 0.7})
+	}
+	check.Close(t, "time", must(must(NewSparse(n, transitions)).HittingTimes(0))[1], (1+(1-leak)/0.3)/leak, 1e-13)
+}
+
+// An even f sees only the distance from the middle of a double well, and that chain has no barrier to cross.
+func TestVarianceBetweenEqualWells(t *testing.T) {
+	for _, beta := range []float64{5, 35, 45} {
+		weights, f := make(row, 41), make(row, 41)
+		for i := range f {
+			x := float64(i-20) / 15
+			weights[i], f[i] = math.Exp(-beta*(x*x-1)*(x*x-1)), x*x
+		}
+		c, up, down := must(NewMetropolis(weights, constantWalk(41, 0.5, 0.5))), make(row, 20), make(row, 20)
+		for i := range up {
+			up[i], down[i] = c.Prob(20+i, 21+i), c.Prob(21+i, 20+i)
+		}
+		up[0] *= 2
+		check.Close(t, "variance", must(c.AsymptoticVariance(f)), must(must(NewBirthDeath(up, down)).AsymptoticVariance(f[20:])), 1e-8)
+	}
+}
+
+func TestPassageThroughTransientStates(t *testing.T) {
+	const n = 40
+	up, down := check.Uniforms(1, n), check.Uniforms(2, n)
+	floats.Scale(0.5, up)
+	floats.Scale(0.2, down)
+	down[n-1] = 0
+	c := must(NewBirthDeath(up, down))
+	all := must(c.PassageTimes())
+	for j := range n + 1 {
+		check.AllClose(t, "column", mat.Col(nil, j, all), must(c.HittingTimes(j)), 1e-13)
+	}
+}

@@ -23,6 +23,7 @@ type block struct {
 	root      []float64     // √π
 	known     []float64     // the eigenvector for 1, which is root, or nil if the class is open
 	symmetric bool
+	period    int
 	scaled    *matrix.Rates
 }
 
@@ -30,7 +31,7 @@ type block struct {
 func (c *Chain) eachBlock(do func(*block) error) (first error) {
 	scratch := make([]int32, c.p.N)
 	for _, class := range c.Classes() {
-		b := new(block)
+		b := &block{period: class.Period}
 		if b.p, b.exit = c.p.Restrict(class.States, scratch); b.p.N > 1 {
 			if err := b.scale(c, class.Closed); err != nil {
 				return err
@@ -130,7 +131,8 @@ func (b *block) inverse(q int) matrix.Operator {
 }
 
 // Eigenvalues returns the count eigenvalues of largest modulus, largest first, repeated ones
-// included. Among equal moduli, the larger real part comes first, so the first is 1.
+// included. The first is 1, and among equal moduli the larger real part comes first; but if
+// count cuts through such a group, any of its members may be left out.
 //
 // A few come from an iteration on the sparse or dense matrix. More than a tenth of a class's
 // take time proportional to its states³, and an error wrapping [stochastic.ErrTooLarge] past
@@ -180,9 +182,7 @@ func (b *block) eigenvalues(count int) ([]complex128, error) {
 		}
 		values := b.search(b.scaled.Advance, 1, count, budget(b.p, quickWork))
 		if values == nil && b.symmetric {
-			if inverse := b.inverse(2); inverse != nil {
-				values = b.search(inverse, 0, count, 600)
-			}
+			values = b.searchInverse(count)
 		}
 		if values == nil && n > 600 {
 			values = b.search(b.scaled.Advance, 1, count, budget(b.p, longWork/4))
@@ -210,6 +210,19 @@ func (b *block) eigenvalues(count int) ([]complex128, error) {
 		return general.Values(nil), nil
 	}
 	return nil, fail.NoConvergence("the QR iteration failed on a class of %d states", n)
+}
+
+// searchInverse is search for a symmetric block that mixes slowly. If its period is 2, the eigenvalues come in pairs ±λ.
+func (b *block) searchInverse(count int) []complex128 {
+	inverse := b.inverse(2 / b.period)
+	if inverse == nil {
+		return nil
+	}
+	values := b.search(inverse, 0, (count+b.period-1)/b.period, 600)
+	for _, value := range values[:len(values)*(b.period-1)] {
+		values = append(values, complex(-real(value), 0))
+	}
+	return values
 }
 
 // accurate returns the test for an eigenvalue of an operator with the given norm.

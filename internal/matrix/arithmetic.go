@@ -24,7 +24,6 @@ var (
 type plain struct{ *eliminator }
 
 func (plain) from(x float64) float64 { return x }
-func (plain) blockSize(rows int) int { return blockSize(rows) }
 
 func (p plain) eliminate(a []float64, size, pivots int) {
 	p.eliminator.eliminate(Dense{size, size + 1, size + 1, a}, pivots)

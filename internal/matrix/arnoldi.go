@@ -94,7 +94,7 @@ func (s *Search) Next(op Operator, norm float64, budget int, enough func(Leading
 			copy(x, s.row(s.found+m-1))
 			for range power {
 				op(y, x)
-				s.orthogonalize(y, make([]float64, s.found))
+				s.Deflate(y)
 				floats.ScaleTo(x, 1/scale, y)
 			}
 			column := s.place(s.found+m, x)[s.found:]
@@ -138,6 +138,12 @@ func (s *Search) lock(r ritzPair) {
 		s.found++
 	}
 }
+
+// Keep forgets all but the first so many vectors found.
+func (s *Search) Keep(count int) { s.found = count }
+
+// Deflate takes off x its part in the subspace found.
+func (s *Search) Deflate(x []float64) { s.orthogonalize(x, make([]float64, s.found)) }
 
 // Found returns the number of eigenvalues found, with the known one.
 func (s *Search) Found() int { return s.found }

@@ -5,6 +5,7 @@ import "gonum.org/v1/gonum/floats"
 // eliminator does subtraction-free elimination on dense blocks of rates.
 type eliminator struct {
 	determinant Wide // the product of the pivots so far
+	single      bool // whether to take one pivot at a time
 	scratch     []float64
 	used        int
 }
@@ -22,8 +23,10 @@ func (e *eliminator) borrow(rows, cols int) Dense {
 }
 
 // blockSize is how many pivots go together in a matrix of so many rows.
-func blockSize(rows int) int {
+func (e *eliminator) blockSize(rows int) int {
 	switch {
+	case e.single:
+		return 1
 	case rows < 160:
 		return 12
 	case rows < 500:
@@ -41,7 +44,7 @@ func blockSize(rows int) int {
 //   - to the right, the probability of arriving at each later state on leaving it;
 //   - below, the rates from the later states into it.
 func (e *eliminator) eliminate(a Dense, pivots int) {
-	for from, size := 0, blockSize(a.Rows); from < pivots; from += size {
+	for from, size := 0, e.blockSize(a.Rows); from < pivots; from += size {
 		e.censor(a.Slice(from, a.Rows, from, a.Cols), min(size, pivots-from))
 	}
 }

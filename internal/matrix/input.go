@@ -11,6 +11,10 @@ func Dims(m mat.Matrix) (rows, cols int) {
 	if v := reflect.ValueOf(m); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return 0, 0
 	}
+	if t, ok := m.(mat.Transpose); ok {
+		cols, rows = Dims(t.Matrix)
+		return rows, cols
+	}
 	return m.Dims()
 }
 

@@ -52,7 +52,7 @@ func multilevel(r *Rates, seed uint64) (law []float64, converged bool) {
 			best, bestAt = change, cycle
 		}
 		if change <= max(Tolerance(r.N)/1000, 1e-14) || change <= Tolerance(r.N)/10 && cycle-bestAt > 8 {
-			return law, floats.Min(law) > 1e10*negligible
+			return law, isOneHill(r, law)
 		}
 		if change < 0.3 {
 			accelerator.extrapolate(law, step)
@@ -61,6 +61,23 @@ func multilevel(r *Rates, seed uint64) (law []float64, converged bool) {
 		}
 	}
 	return law, false
+}
+
+// isOneHill reports whether the likeliest state leads to all likely ones by way of likely ones.
+// If not, their shares depend on entries that were held up at negligible.
+func isOneHill(r *Rates, law []float64) bool {
+	reached, sunk := make([]bool, r.N), make([]bool, r.N)
+	for i, p := range law {
+		sunk[i] = !(p > 1e5*negligible)
+	}
+	reached[floats.MaxIdx(law)] = true
+	Spread(r, reached, sunk)
+	for i, p := range law {
+		if !reached[i] && !(p < 1e9*negligible) {
+			return false
+		}
+	}
+	return true
 }
 
 // logRatio sets dst to log(x/y).

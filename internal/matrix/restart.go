@@ -101,7 +101,7 @@ func crossCheck(n int, solve func(seed uint64) (x []float64, converged bool)) ([
 	}
 	y, _ := solve(2)
 	for i := range x {
-		if difference := max(x[i], y[i]) - min(x[i], y[i]); !(difference <= Tolerance(n)/2*x[i]) {
+		if difference := max(x[i], y[i]) - min(x[i], y[i]); !(difference <= Tolerance(n)/2*x[i]+1e5*negligible) {
 			return x, fail.NoConvergence("these %d states are too entangled to eliminate, and two iterations differ by a relative %.1e", n, difference/x[i])
 		}
 	}

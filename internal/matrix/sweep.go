@@ -129,6 +129,24 @@ func denseSweep(r *Rates, law []float64) func() progress {
 	}
 }
 
+// round is what one sweep adds to the reward and the probability of exit, and the probability of not having left.
+type round struct{ reward, exit, alive float64 }
+
+func (r round) plus(scale float64, s round) round {
+	return round{r.reward + scale*s.reward, r.exit + scale*s.exit, r.alive + scale*s.alive}
+}
+
+// expectRound sums over a row. It adds a long one in pairs, whose rounding would otherwise act as a leak.
+func expectRound(rounds []round, cols []int32, vals []float64) (sum round) {
+	if half := len(cols) / 2; half > 16 {
+		return expectRound(rounds, cols[:half], vals).plus(1, expectRound(rounds, cols[half:], vals[half:]))
+	}
+	for k, j := range cols {
+		sum = sum.plus(vals[k], rounds[j])
+	}
+	return sum
+}
+
 // sweepReward seeks the right solution of sparse rates, with a proven bound.
 //
 // Each sweep gives the reward and the probability of exit that one more round brings.
@@ -137,7 +155,6 @@ func denseSweep(r *Rates, law []float64) func() progress {
 // The ratios even out as fast as the chain mixes, however seldom it leaves.
 func (s *System) sweepReward(b []float64) (x []float64, converged bool) {
 	r, exit := s.out, s.exit
-	type round struct{ reward, exit, alive float64 }
 	rounds, stay := huge.Make[round](r.N), make([]float64, r.N)
 	for i := range rounds {
 		if !s.outside[i] {
@@ -157,11 +174,8 @@ func (s *System) sweepReward(b []float64) (x []float64, converged bool) {
 				sum = round{b[i], exit[i], 0}
 			}
 			cols, vals := r.Row(i)
-			for k, j := range cols {
-				next := &rounds[j]
-				sum = round{sum.reward + vals[k]*next.reward, sum.exit + vals[k]*next.exit, sum.alive + vals[k]*next.alive}
-			}
-			rounds[i] = round{sum.reward * stay[i], sum.exit * stay[i], sum.alive * stay[i]}
+			sum = sum.plus(1, expectRound(rounds, cols, vals))
+			rounds[i] = round{}.plus(stay[i], sum)
 			x[i] += rounds[i].reward
 			if ratio := sum.reward / sum.exit; ratio < lo || ratio > hi { // 0/0 bounds nothing.
 				lo, hi = min(lo, ratio), max(hi, ratio)
@@ -170,7 +184,9 @@ func (s *System) sweepReward(b []float64) (x []float64, converged bool) {
 		lo = min(lo, hi, math.MaxFloat64)
 		worst := 0.0
 		for i := range rounds {
-			if alive := rounds[i].alive; (hi-lo)*alive > worst*(x[i]+lo*alive+negligible) {
+			if alive := rounds[i].alive; rounds[i].exit < 1e-280 && alive > 1e-280 {
+				worst = math.Inf(1) // Its exit may have underflowed, and then the ratios say nothing of it.
+			} else if (hi-lo)*alive > worst*(x[i]+lo*alive+negligible) {
 				worst = (hi - lo) * alive / (x[i] + lo*alive + negligible)
 			}
 		}

@@ -172,6 +172,17 @@ func (s *System) Inverse(side Side, work float64) func(b []float64) {
 	return func(b []float64) { s.plain.solve(side, b) }
 }
 
+// SolveSigned returns the right solution for a b of either sign, or nil if elimination takes too long.
+// With one pivot at a time, the rounding error of a nearly closed group is the same on all its states.
+func (s *System) SolveSigned(b []float64) []float64 {
+	if s.Work() > 1e11 {
+		return nil
+	}
+	x := s.inside(b)
+	eliminateAll(s, plain{&eliminator{single: true}}, func(a []float64) []float64 { return a }).solve(Right, x)
+	return x
+}
+
 // solvePlain eliminates in float64, and reports whether its range was enough.
 func (s *System) solvePlain(side Side, b []float64) (x []float64, inRange bool) {
 	solve := s.Inverse(side, math.Inf(1))

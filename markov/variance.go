@@ -1,0 +1,72 @@
+package markov
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// AsymptoticVariance returns σ², such that the average of f over t steps has a variance
+// that tends to σ²/t. Dividing it by the stationary variance of f gives the number of
+// steps that are worth one independent sample.
+//
+// The relative error is usually below 1e-8. If it may be above 1e-5, as when f has the same mean
+// in two wells that exchange once in 1e25 steps, the error wraps [stochastic.ErrNoConvergence].
+func (c *Chain) AsymptoticVariance(f []float64) (float64, error) {
+	if err := cmp.Or(c.check(), checkValues("f", f, c.States())); err != nil {
+		return 0, err
+	}
+	states, p, law, err := c.recurrent()
+	if err != nil {
+		return 0, err
+	}
+	f, root := gather(f, states), floats.MaxIdx(law)
+	_, exponent := math.Frexp(floats.Norm(f, math.Inf(1)))
+	for i := range f {
+		f[i] = math.Ldexp(f[i], -exponent)
+	}
+	floats.AddConst(-f[root], f)
+	floats.AddConst(-matrix.Dot(law, f), f)
+
+	// The excess is the sum of f until the chain is at the root. It is solved for each sign of f.
+	system, excess := matrix.Without(p, root), make([]float64, p.N)
+	for _, sign := range [...]float64{1, -1} {
+		part := slices.Clone(f)
+		for k := range part {
+			part[k] = max(0, sign*part[k])
+		}
+		x, err := system.Solve(matrix.Right, part)
+		if err != nil {
+			return 0, fail.Wrap(err)
+		}
+		floats.AddScaled(excess, sign, x)
+	}
+	variance, noise := increments(p, law, f, excess)
+	if !(noise <= 1e-16*variance) { // The two signs have cancelled.
+		if excess = system.SolveSigned(f); excess != nil {
+			variance, noise = increments(p, law, f, excess)
+		}
+	}
+	floor := 1e-28 * floats.Norm(f, math.Inf(1)) // A variance of 0 has its rounding errors too.
+	result, err := inRange("the variance", math.Ldexp(variance, 2*exponent))
+	if err == nil && noise > 1e-10*variance+floor {
+		err = fail.NoConvergence("the variance is %.6g, but rounding may have changed it by a relative %.1e", result, math.Sqrt(noise/variance))
+	}
+	return result, err
+}
+
+// increments returns the mean square of the steps of the martingale that the sum of f differs
+// little from, and that of their conditional means, which would be 0 but for rounding.
+func increments(p *matrix.Rates, law, f, excess []float64) (variance, noise float64) {
+	means, squares := make([]float64, p.N), make([]float64, p.N)
+	p.Each(func(i, j int, prob float64) {
+		step := excess[j] - excess[i] + f[i]
+		means[i], squares[i] = means[i]+prob*step, squares[i]+prob*step*step
+	})
+	floats.Mul(means, means)
+	return matrix.Dot(law, squares), matrix.Dot(law, means)
+}
