@@ -207,12 +207,11 @@ func (c *Continuous) Path(start int, src rand.Source) (iter.Seq2[float64, int], 
 	key := rng.KeyFrom(src)
 	return func(yield func(t float64, state int) bool) {
 		g, t := rng.New(key), 0.0
-		clock := rand.New(&g)
 		for _, state := range states {
 			if !yield(t, state) || c.leaving[state] == 0 {
 				return
 			}
-			t += clock.ExpFloat64() / c.leaving[state]
+			t += rng.Exponential.Draw(&g) / c.leaving[state]
 		}
 	}, nil
 }

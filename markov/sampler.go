@@ -66,7 +66,7 @@ func (s *Sampler[S]) Step() (state S, err error) {
 		return s.state, fail.Invalid("the candidate of step %d has logWeight %v and logRatio %v; return −Inf for an impossible state", s.steps+1, weight, logRatio)
 	}
 	if s.steps++; weight > math.Inf(-1) {
-		if gain := weight - s.weight + logRatio; gain >= 0 || s.random.ExpFloat64() > -gain {
+		if gain := weight - s.weight + logRatio; gain >= 0 || rng.Exponential.Draw(s.random) > -gain {
 			s.state, s.weight = candidate, weight
 			s.accepted++
 		}

@@ -23,6 +23,7 @@ func main() {
 		write("../../ising/internal/packed/kernel_avx2_amd64.s", "AVX2", 4, lattice),
 		write("../../ising/internal/packed/kernel_avx512_amd64.s", "AVX512", 8, lattice),
 		write("../../ising/internal/sparse/anneal_avx2_amd64.s", "AVX2", 4, (*generator).anneal),
+		write("../rng/kernel_avx2_amd64.s", "AVX2", 4, func(g *generator) { g.randomWords(); g.points() }),
 		write("../matrix/multiply_avx2_amd64.s", "AVX2", 4, (*generator).multiply),
 		write("../matrix/sweep_avx2_amd64.s", "AVX2", 4, (*generator).push),
 		write("../matrix/multiply_avx512_amd64.s", "AVX512", 8, (*generator).multiply),

@@ -70,6 +70,22 @@ func (p Package) NonNegative(name string, x float64) error {
 	return nil
 }
 
+// Positive checks that x is finite and above 0.
+func (p Package) Positive(name string, x float64) error {
+	if !IsWeight(x) || x == 0 {
+		return p.Invalid("%s is %v; need a finite %[1]s > 0", name, x)
+	}
+	return nil
+}
+
+// Number checks that x is neither NaN nor infinite.
+func (p Package) Number(name string, x float64) error {
+	if !IsFinite(x) {
+		return p.Invalid("%s is %v; need a finite number", name, x)
+	}
+	return nil
+}
+
 // Finite checks that no entry is NaN or infinite.
 func (p Package) Finite(name string, values []float64) error {
 	for i, x := range values {

@@ -38,6 +38,7 @@ func multilevel(r *Rates, seed uint64) (law []float64, converged bool) {
 	Normalize(law)
 	const maxCycles, regroupEvery = 600, 40
 	var accelerator anderson
+	cautious := false
 	change, best, bestAt, regrouped := math.Inf(1), math.Inf(1), 0, 0
 	for cycle := 0; cycle < maxCycles; cycle++ {
 		// The groups follow the law while it is far off.
@@ -45,7 +46,8 @@ func multilevel(r *Rates, seed uint64) (law []float64, converged bool) {
 			top.coarse, accelerator, regrouped = nil, anderson{}, cycle
 		}
 		before := slices.Clone(law)
-		top.cycle(law)
+		cautious = cautious || cycle-bestAt > 20 && change > 0.3
+		top.cycle(law, cautious)
 		Normalize(law)
 		step := logRatio(before, law, before)
 		if change = floats.Norm(step, math.Inf(1)); change < best/2 {
@@ -98,8 +100,9 @@ func (l *level) sumRates() {
 	}
 }
 
-// cycle improves x, a positive multiple of the stationary law.
-func (l *level) cycle(x []float64) {
+// cycle improves x, a positive multiple of the stationary law. If cautious, it makes only half of
+// each correction, since whole ones can swing back and forth for ever.
+func (l *level) cycle(x []float64, cautious bool) {
 	if len(x) <= coarsest {
 		total := Sum(x)
 		law, _ := Stationary(FromDense(l.in.Transpose().Dense())) // A small dense chain has no error.
@@ -130,8 +133,11 @@ func (l *level) cycle(x []float64) {
 	}
 	l.coarse.sumRates()
 	copy(l.fixed, l.mass)
-	if l.coarse.cycle(l.fixed); len(l.fixed) > coarsest && float64(len(rates)) < 0.4*float64(len(l.slot)) {
-		l.coarse.cycle(l.fixed)
+	if l.coarse.cycle(l.fixed, cautious); len(l.fixed) > coarsest && float64(len(rates)) < 0.4*float64(len(l.slot)) {
+		l.coarse.cycle(l.fixed, cautious)
+	}
+	for g := 0; cautious && g < len(l.mass); g++ {
+		l.fixed[g] = math.Sqrt(l.fixed[g]) * math.Sqrt(l.mass[g])
 	}
 	for i, g := range l.group {
 		x[i] = max(x[i]*l.fixed[g], negligible)

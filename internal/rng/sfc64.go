@@ -5,7 +5,8 @@
 // rotation, so it runs as well in vector lanes as in plain Go, and its counter
 // gives every stream a period of at least 2⁶⁴.
 //
-// A [Key] names a stream, and derives the keys of further streams by index.
+// A [Key] names a stream, and derives the keys of further streams by index. A [Stream]
+// supplies words in bulk, and [Normal] and [Exponential] turn words into draws.
 package rng
 
 import "math/bits"

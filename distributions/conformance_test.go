@@ -1,0 +1,169 @@
+package distributions
+
+import (
+	"fmt"
+	"math"
+	"math/cmplx"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/distuv"
+	"pgregory.net/rapid"
+
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+var _ interface {
+	distuv.LogProber
+	distuv.Quantiler
+} = Law(nil)
+
+type namedLaw struct {
+	name string
+	law  Distribution
+}
+
+// usualLaws are narrow enough to sum or integrate.
+func usualLaws() (laws []namedLaw) {
+	for _, d := range []Distribution{
+		must(NewBernoulli(0.3)), must(NewBernoulli(1)), must(NewBinomial(12, 0.25)), must(NewBinomial(100, 0.7)), must(NewBinomial(5, 0)), must(NewBinomial(0, 0.5)),
+		must(NewPoisson(0)), must(NewPoisson(4)), must(NewPoisson(17)), must(NewPoisson(1000)), must(NewGeometric(0.01)), must(NewGeometric(1)),
+		must(NewPascal(5, 0.2)), must(NewPascal(3, 1)), must(NewPascal(2, 0.002)), must(NewCategorical([]float64{0, 3, 0, 1, 1e-5})),
+		must(NewFinite([]float64{2.5, -1, 0.1, 2.5}, nil)), must(NewBoltzmann([]float64{0, 1, 1, 2, 9}, 1.3)),
+		must(NewUniform(-1, 3)), must(NewNormal(1, 2)), must(NewLogNormal(0.3, 0.4)), must(NewCauchy(1, 2)), must(NewExponential(2)),
+		must(NewGamma(0.3, 2)), must(NewGamma(1, 1)), must(NewGamma(3, 0.5)), must(NewGamma(50, 7)),
+	} {
+		laws = append(laws, namedLaw{fmt.Sprintf("%T with median %.3g", d, d.Quantile(0.5)), d})
+	}
+	return laws
+}
+
+func allLaws() []namedLaw {
+	laws := usualLaws()
+	for _, d := range []Distribution{
+		must(NewPoisson(8e15)), must(NewBinomial(min(math.MaxInt, 1<<53), 0.3)), must(NewBinomial(2e9, 1e-9)), must(NewGeometric(1e-18)),
+		must(NewPascal(1e9, 1e-3)), must(NewGamma(1e15, 1)), must(NewGamma(0.03, 1)), must(NewUniform(-1e308, 1e308)),
+	} {
+		laws = append(laws, namedLaw{fmt.Sprintf("%T with median %.3g", d, d.Quantile(0.5)), d})
+	}
+	return laws
+}
+
+// expectation sums or integrates f over a law, from its probabilities or its quantiles alone.
+func expectation(d Law, f func(float64) float64) float64 {
+	if atoms, ok := d.(discrete); ok {
+		return must(atoms.atoms()).expect(f)
+	}
+	return integrate(d, f, -inf, inf, nil).Value
+}
+
+func near(t *testing.T, name string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s = %.17g, want %.17g ± %.0e", name, got, want, tolerance)
+	}
+}
+
+func TestSummariesMatchTheirDefinitions(t *testing.T) {
+	for _, c := range usualLaws() {
+		d := c.law
+		near(t, c.name+": entropy", d.Entropy(), expectation(d, func(x float64) float64 { return -d.LogProb(max(x, d.Quantile(1e-60))) / math.Ln2 }), 1e-11)
+		if _, heavy := d.(*Cauchy); heavy {
+			if sum := d.Mean() + d.Variance(); !math.IsNaN(sum) || !math.IsNaN(d.Moment(1)) || !math.IsNaN(d.Cumulant(2)) || d.Moment(0) != 1 {
+				t.Errorf("%s has moments", c.name)
+			}
+			continue
+		}
+		central := func(n float64) float64 {
+			return expectation(d, func(x float64) float64 { return math.Pow(x-d.Mean(), n) })
+		}
+		for n := range 9 {
+			check.Close(t, fmt.Sprint(c.name, ": moment ", n), d.Moment(n), expectation(d, func(x float64) float64 { return math.Pow(x, float64(n)) }), 1e-11)
+		}
+		check.Close(t, c.name+": mean", d.Mean(), d.Moment(1), 1e-14)
+		check.Close(t, c.name+": variance", d.Variance(), central(2), 1e-11)
+		for n, want := range []float64{0, d.Mean(), central(2), central(3), central(4) - 3*central(2)*central(2)} {
+			near(t, fmt.Sprint(c.name, ": cumulant ", n), d.Cumulant(n), want, 1e-10*math.Pow(d.Variance(), float64(n)/2))
+		}
+		for _, k := range []float64{0, -0.3, 2} {
+			k /= max(1, math.Sqrt(d.Variance()))
+			want := complex(expectation(d, func(x float64) float64 { return math.Cos(k * x) }), expectation(d, func(x float64) float64 { return math.Sin(k * x) }))
+			near(t, c.name+": characteristic function", cmplx.Abs(d.CharFunc(k)-want), 0, 1e-11)
+		}
+	}
+}
+
+func TestTailsAndInversesAgree(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		p := math.Exp(-rapid.Float64Range(0.01, 40).Draw(r, "depth"))
+		for _, c := range allLaws() {
+			d := c.law
+			_, isDiscrete := d.(discrete)
+			for _, x := range []float64{d.Quantile(p), d.InverseSurvival(p)} {
+				near(t, c.name+": the two tails", d.CDF(x)+d.Survival(x), 1, 3e-16)
+				check.AllClose(t, c.name+": logarithms", []float64{math.Exp(d.LogProb(x)), math.Exp(d.LogCDF(x)), math.Exp(d.LogSurvival(x))},
+					[]float64{d.Prob(x), d.CDF(x), d.Survival(x)}, 1e-12)
+				if isDiscrete && d.Prob(x) > 1e-13 && (d.Quantile(d.CDF(x)) != x && d.CDF(x) < 1-1e-12 || d.InverseSurvival(d.Survival(x)) != x && d.Survival(x) < 1-1e-12) {
+					r.Fatalf("%s: the tails at %v do not lead back to it", c.name, x)
+				}
+			}
+			// The probability p lies between the tails on either side of its quantile.
+			lo, hi := d.Quantile(p), d.InverseSurvival(p)
+			step := func(x float64) float64 { return 1e-12 * max(math.Abs(x), 1e-290, min(1, d.Variance())/1e3) }
+			if !(d.CDF(lo-step(lo)) <= p*(1+1e-12) && d.CDF(lo+step(lo)) >= p*(1-1e-12) && d.Survival(hi-step(hi)) >= p*(1-1e-12) && d.Survival(hi+step(hi)) <= p*(1+1e-12)) && !math.IsNaN(d.Mean()) {
+				r.Fatalf("%s: the quantiles for %v are %v and %v", c.name, p, lo, hi)
+			}
+		}
+	})
+}
+
+func TestEdgesOfEveryLaw(t *testing.T) {
+	for _, c := range allLaws() {
+		d := c.law
+		got := []float64{d.Prob(-inf), d.Prob(inf), d.LogProb(inf), d.CDF(-inf), d.CDF(inf), d.LogCDF(-inf), d.LogCDF(inf), d.Survival(-inf), d.Survival(inf), d.LogSurvival(inf)}
+		check.AllClose(t, c.name, got, []float64{0, 0, -inf, 0, 1, -inf, 0, 1, 0, -inf}, 0)
+		lo, hi := d.Quantile(0), d.Quantile(1)
+		if lo != d.InverseSurvival(1) || hi != d.InverseSurvival(0) || d.CDF(math.Nextafter(lo, -inf)) != 0 || d.Survival(hi) != 0 {
+			t.Errorf("%s runs from %v to %v", c.name, lo, hi)
+		}
+		for k, x := range []float64{
+			d.Prob(nan), d.LogProb(nan), d.CDF(nan), d.LogCDF(nan), d.Survival(nan), d.LogSurvival(nan), d.Quantile(nan), d.InverseSurvival(nan),
+			d.Quantile(-0.1), d.Quantile(1.1), d.InverseSurvival(-1e-300), d.InverseSurvival(inf), real(d.CharFunc(nan)), d.Moment(-1), d.Cumulant(math.MaxInt),
+		} {
+			if !math.IsNaN(x) {
+				t.Errorf("%s: case %d gives %v", c.name, k, x)
+			}
+		}
+	}
+}
+
+func TestExactTies(t *testing.T) {
+	die, coins := must(NewFinite([]float64{1, 2, 3, 4, 5, 6}, nil)), must(NewBinomial(2, 0.5))
+	check.AllClose(t, "quantiles", []float64{
+		die.Quantile(0.5), die.InverseSurvival(0.5), die.Quantile(1. / 3), coins.Quantile(0.25), coins.Quantile(0.75), coins.InverseSurvival(0.25),
+		must(NewBinomial(1_000_001, 0.5)).Quantile(0.5), must(NewGeometric(0.5)).Quantile(0.875), must(NewPascal(2, 0.5)).Quantile(0.5), must(NewBernoulli(0.3)).Quantile(0.7),
+	}, []float64{3, 3, 2, 0, 1, 1, 500_000, 3, 3, 0}, 0)
+}
+
+// The values are from mpmath, or closed forms.
+func TestHardSummaries(t *testing.T) {
+	cold := must(NewBoltzmann([]float64{1e3, 2e3, 2e3}, 10))
+	for name, pair := range map[string][2]float64{
+		"Bernoulli cumulant":   {must(NewBernoulli(0.5)).Cumulant(60), -4.1120769493584015e+50},
+		"uniform cumulant":     {must(NewUniform(1e9, 1e9+1)).Cumulant(20), -174611. / 330 / 20},
+		"offset cumulant":      {must(NewFinite([]float64{1e15, 1e15 + 1}, []float64{3, 1})).Cumulant(3), 3. / 32},
+		"narrow log-normal":    {must(NewLogNormal(0, 1e-9)).Cumulant(5), 125e-72},
+		"high moment":          {must(NewExponential(100)).Moment(400), 6.40345228466239e+68},
+		"Bell number":          {must(NewPoisson(1)).Moment(25), 4638590332229999353},
+		"wide entropy":         {must(NewPoisson(1e12)).Entropy(), math.Log2(2*math.Pi*math.E*1e12) / 2},
+		"skewed, wide entropy": {must(NewPascal(2, 1e-13)).Entropy(), must(NewGamma(2, 1e-13)).Entropy()},
+		"wide log-normal":      {real(must(NewLogNormal(0, 3)).CharFunc(1)), 0.42609014716562482},
+		"cold ln Z":            {cold.LogZ(), -1e4},
+		"cold tail":            {cold.LogSurvival(1e3), math.Ln2 - 1e4},
+		"frozen":               {must(NewBoltzmann([]float64{0, 0, 1}, inf)).LogZ(), math.Ln2},
+		"inverted":             {must(NewBoltzmann([]float64{0, 0, 1}, -inf)).Mean(), 1},
+		"degenerate entropy":   {must(NewBoltzmann([]float64{0, 0, 1}, inf)).States().Entropy(), 1},
+		"weights past range":   {must(NewCategorical([]float64{1e-300, 1e300})).LogProb(0), -600 * math.Ln10},
+	} {
+		check.Close(t, name, pair[0], pair[1], 1e-12)
+	}
+}

@@ -1,0 +1,42 @@
+// Package distributions holds probability laws that stay right in the far tails, their samplers,
+// the limit theorems, and the Bernoulli and Poisson processes.
+//
+//	calls, _ := distributions.NewPoisson(1000)
+//	calls.Survival(1200)       // 3.9e-10, to 13 digits
+//	calls.InverseSurvival(1e-6) // 1154 lines are enough but for one time in a million
+//	calls.Fill(draws, stochastic.NewSource(1))
+//
+// # Conventions
+//
+// Every named law is a [Distribution], is immutable, and is safe for concurrent use. Make it with
+// its constructor, which checks the parameters; errors wrap those of package [stochastic]. The method
+// names are gonum's, so a law is a distuv.LogProber and a distuv.Quantiler. Unlike there, the random
+// source is an argument of each draw (nil means randomly seeded), and entropy is in bits.
+//
+// Counts are float64 values. Geometric and Pascal laws count trials, so they start at 1 and at k.
+// Exponential and gamma laws take a rate, and the normal law a standard deviation.
+//
+// # Which call
+//
+//   - Counts: [NewBernoulli], [NewBinomial], [NewPoisson], [NewGeometric], [NewPascal].
+//   - Listed values: [NewCategorical], [NewFinite], [NewBoltzmann].
+//   - Densities: [NewUniform], [NewNormal], [NewLogNormal], [NewCauchy], [NewExponential], [NewGamma],
+//     and for vectors [NewMultiNormal].
+//   - From data: [FitNormal] and the other fits by maximum likelihood, and [Accumulator].
+//   - Sums: [Sum], [Difference], [SumOf] and [MeanOf] are exact. [CentralLimit], [Binomial.NormalLimit]
+//     and [Binomial.PoissonLimit] are approximations that state their error.
+//   - Bounds: [MarkovBound], [ChebyshevBound], [ChernoffBound], [CramerRate], [JensenGap].
+//   - Transforms: [MomentsToCumulants], [DensityFromCharFunc].
+//   - Arrivals: [NewPoissonProcess], [NewBernoulliProcess].
+//   - Collisions and coverage: [Birthday], [CouponCollector].
+//
+// # Accuracy
+//
+// Densities, both tails, their logarithms and both inverses have a relative error below 1e-11,
+// down to probabilities of 1e-300 and up to sizes of 2⁵³, in bounded time. Where a logarithm of a
+// density or a quantile crosses 0, that error is absolute.
+//
+// Samplers use no approximation: they are exact down to the resolution of their random numbers,
+// about 1e-16 in probability. Fill is several times faster than Rand from a few hundred draws on,
+// and what it draws depends on the length of dst as well as on the source.
+package distributions

@@ -1,0 +1,266 @@
+package distributions
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/special"
+)
+
+// Gamma is the gamma law, with density λᵃxᵃ⁻¹exp(−λx)/Γ(a) for x > 0. For a whole shape a it is
+// the Erlang law, that of the sum of a exponential waits. It is a [Distribution].
+type Gamma struct {
+	shape, rate float64
+	prepared    special.Shape
+	sampler     gammaSampler
+}
+
+// NewGamma returns the gamma law with the given shape a > 0 and rate λ > 0, whose mean is a/λ.
+// The limit on the shape is 2⁵³.
+func NewGamma(shape, rate float64) (*Gamma, error) {
+	if err := cmp.Or(fail.Positive("shape", shape), fail.Positive("rate", rate), checkSize("shape", shape)); err != nil {
+		return nil, err
+	}
+	return newGamma(shape, rate), nil
+}
+
+func newGamma(shape, rate float64) *Gamma {
+	return &Gamma{shape, rate, special.NewShape(shape), newGammaSampler(shape)}
+}
+
+// Params returns the arguments of [NewGamma].
+func (d *Gamma) Params() (shape, rate float64) { return d.shape, d.rate }
+
+// Prob returns the density at x.
+func (d *Gamma) Prob(x float64) float64 { return math.Exp(d.LogProb(x)) }
+
+// LogProb returns the natural logarithm of Prob.
+func (d *Gamma) LogProb(x float64) float64 {
+	switch {
+	case x == 0 && d.shape == 1:
+		return special.Log(d.rate)
+	case x == 0 && d.shape < 1:
+		return inf
+	case x <= 0 || x == inf:
+		return -inf
+	}
+	term := d.prepared.Term(x, d.rate)
+	return term.Exponent + special.Log(term.Factor*d.shape) - special.Log(x)
+}
+
+func (d *Gamma) split(x float64) special.Split {
+	if x <= 0 {
+		return special.Sure(special.Upper)
+	}
+	return d.prepared.Split(x, d.rate)
+}
+
+// CDF returns P(X ≤ x).
+func (d *Gamma) CDF(x float64) float64 { return d.split(x).Side(special.Lower) }
+
+// LogCDF returns the natural logarithm of CDF.
+func (d *Gamma) LogCDF(x float64) float64 { return d.split(x).LogSide(special.Lower) }
+
+// Survival returns P(X > x).
+func (d *Gamma) Survival(x float64) float64 { return d.split(x).Side(special.Upper) }
+
+// LogSurvival returns the natural logarithm of Survival.
+func (d *Gamma) LogSurvival(x float64) float64 { return d.split(x).LogSide(special.Upper) }
+
+// Quantile returns the least x with CDF(x) ≥ p.
+func (d *Gamma) Quantile(p float64) float64 { return d.invert(p, special.Lower) }
+
+// InverseSurvival returns the least x with Survival(x) ≤ p.
+func (d *Gamma) InverseSurvival(p float64) float64 { return d.invert(p, special.Upper) }
+
+// invert runs Halley's method on the logarithms of x and of the smaller side. That curve is
+// concave, so the steps come to the root from one side.
+func (d *Gamma) invert(p float64, upper bool) float64 {
+	if p > 0.5 && p <= 1 {
+		p, upper = 1-p, !upper
+	}
+	switch {
+	case !isProbability(p):
+		return nan
+	case p == 0 && upper:
+		return inf
+	case p == 0:
+		return 0
+	}
+	logP := special.Log(p)
+	x := d.guess(p, logP, upper)
+	for range 100 {
+		if x < 0x1p-1022 || !(x < inf) {
+			break
+		}
+		logSide, term := d.prepared.Split(x, d.rate).LogSide(upper), d.prepared.Term(x, d.rate)
+		slope := d.shape * term.Factor * math.Exp(term.Exponent-logSide)
+		if upper {
+			slope = -slope
+		}
+		step := (logP - logSide) / slope
+		bend := step * (-math.FMA(x, d.rate, -d.shape) - slope) / 2
+		if math.Abs(bend) < 0.5 {
+			step /= 1 + bend
+		}
+		step = max(-30, min(step, 2))
+		x += x * math.Expm1(step)
+		if math.Abs(bend) < 3e-5 && math.Abs(step) < 3e-5 || math.Abs(step) < 1e-15 {
+			break
+		}
+	}
+	return x
+}
+
+func (d *Gamma) guess(p, logP float64, upper bool) float64 {
+	a, z, logLower := d.shape, normalQuantile(p), logP
+	if upper {
+		z = -z
+	}
+	root := 1 - 1/(9*a) + z/(3*math.Sqrt(a)) // Wilson and Hilferty's cube root
+	if a >= 1 && root > 0.5 {
+		return a * root * root * root / d.rate
+	}
+	if upper {
+		logLower = math.Log1p(-p)
+	}
+	// Near 0 the lower side is y^a/Γ(a+1). Far out the upper side is y^(a−1)·exp(−y)/Γ(a).
+	logFactorial := special.LogFactorial(a)
+	logY := (logLower + logFactorial) / a
+	if far := special.Log(a) - logP - logFactorial; upper && far > 1 {
+		logY = math.Log(far + (a-1)*math.Log(far))
+	}
+	return math.Exp(logY - special.Log(d.rate))
+}
+
+// Mean returns the mean.
+func (d *Gamma) Mean() float64 { return d.shape / d.rate }
+
+// Variance returns the variance.
+func (d *Gamma) Variance() float64 { return d.shape / d.rate / d.rate }
+
+// Fill sets dst to independent draws.
+func (d *Gamma) Fill(dst []float64, src rand.Source) {
+	s := rng.Open(src, 2*len(dst))
+	for ; len(dst) >= gammaBlock; dst = dst[gammaBlock:] {
+		d.sampler.fill((*[gammaBlock]float64)(dst), &s, d.rate)
+	}
+	for i := range dst {
+		dst[i] = d.sampler.draw(&s, d.rate)
+	}
+	s.Close()
+}
+
+// Rand returns one draw.
+func (d *Gamma) Rand(src rand.Source) float64 {
+	s := rng.Direct(src)
+	return d.sampler.draw(&s, d.rate)
+}
+
+// gammaSampler is the method of Marsaglia and Tsang: size·(1+t)³ for a normal t, with some rejected.
+type gammaSampler struct {
+	size, spread float64
+	power        float64 // 1/shape if that is over 1, when a draw for shape + 1 is shrunk
+}
+
+func newGammaSampler(shape float64) (g gammaSampler) {
+	if shape < 1 {
+		g.power, shape = 1/shape, shape+1
+	}
+	g.size = shape - 1./3
+	g.spread = 1 / math.Sqrt(9*g.size)
+	return g
+}
+
+// A draw is kept if an exponential allowance exceeds 3·size·(t − t²/2 + t³/3 − ln(1+t)).
+// Bounds on that settle nearly all, in plainlyKeeps.
+func (g *gammaSampler) keeps(t, allowance float64) bool {
+	return t > -1 && allowance >= 3*g.size*(special.Deviance(1, 1+t, 1, t)-t*t*(0.5-t/3))
+}
+
+func (g *gammaSampler) plainlyKeeps(t, allowance float64) bool {
+	bound := 0.75 * g.size * (t * t) * (t * t)
+	return allowance >= bound && allowance*(1+t) >= bound
+}
+
+func (g *gammaSampler) value(t, rate float64) float64 {
+	return g.size * (1 + t) * (1 + t) * (1 + t) / rate
+}
+
+func (g *gammaSampler) kept(s *rng.Stream) float64 {
+	for {
+		if t, allowance := g.spread*rng.Normal.Next(s), rng.Exponential.Next(s); g.plainlyKeeps(t, allowance) || g.keeps(t, allowance) {
+			return t
+		}
+	}
+}
+
+func (g *gammaSampler) draw(s *rng.Stream, rate float64) float64 {
+	x := g.value(g.kept(s), rate)
+	if g.power == 0 {
+		return x
+	}
+	return special.Scaled{Factor: x, Exponent: -g.power * rng.Exponential.Next(s)}.Value()
+}
+
+const gammaBlock = 256
+
+// fill is draw on the vector kernels.
+func (g *gammaSampler) fill(dst *[gammaBlock]float64, s *rng.Stream, rate float64) {
+	var exponentials [gammaBlock]float64
+	rng.Normal.Fill(dst[:], 0, g.spread, s)
+	rng.Exponential.Fill(exponentials[:], 0, 1, s)
+	for i, t := range dst {
+		if !g.plainlyKeeps(t, exponentials[i]) && !g.keeps(t, exponentials[i]) {
+			t = g.kept(s)
+		}
+		dst[i] = g.value(t, rate)
+	}
+	if g.power != 0 {
+		rng.Exponential.Fill(exponentials[:], 0, -g.power, s)
+		for i, x := range dst {
+			dst[i] = special.Scaled{Factor: x, Exponent: exponentials[i]}.Value()
+		}
+	}
+}
+
+// Entropy returns the entropy in bits.
+func (d *Gamma) Entropy() float64 {
+	a := d.shape
+	return (special.Log(a)/2 + special.LogSqrt2Pi + special.Stirling(a) + (a-1)*special.LogLessDigamma(a) - special.Log(d.rate)) / math.Ln2
+}
+
+// CharFunc returns the mean of exp(ikX).
+func (d *Gamma) CharFunc(k float64) complex128 {
+	return polar(-d.shape*logHypot(k/d.rate), d.shape*math.Atan(k/d.rate))
+}
+
+// logHypot returns ln √(1 + x²).
+func logHypot(x float64) float64 {
+	if math.Abs(x) > 1e100 {
+		return math.Log(math.Abs(x))
+	}
+	return math.Log1p(x*x) / 2
+}
+
+// Moment returns the mean of Xⁿ, for n from 0 to 1000.
+func (d *Gamma) Moment(n int) float64 { return moment(n, d.cumulants) }
+
+// Cumulant returns the n-th cumulant, for n from 0 to 1000.
+func (d *Gamma) Cumulant(n int) float64 { return cumulant(n, d.cumulants) }
+
+func (d *Gamma) cumulants(order int) series {
+	term := new(big.Float).SetPrec(bitsFor(0)).SetFloat64(d.shape)
+	return newSeries(order, bitsFor(0), func(n int, z *big.Float) {
+		if n > 0 && d.rate > 0 {
+			term.Mul(z.Quo(term, big.NewFloat(d.rate)), big.NewFloat(float64(n)))
+		}
+	})
+}
+
+func (d *Gamma) cramer(x float64) float64 {
+	return special.Deviance(d.shape, max(x, 0), d.rate, math.FMA(max(x, 0), d.rate, -d.shape))
+}

@@ -1,0 +1,145 @@
+package distributions
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/special"
+)
+
+// Geometric is the law of the trials up to and including the first success: P(t) = p(1−p)ᵗ⁻¹
+// for t = 1, 2, and so on. It is a [Distribution].
+type Geometric struct{ waiting }
+
+// NewGeometric returns the geometric law for trials that succeed with probability 0 < p ≤ 1.
+func NewGeometric(p float64) (*Geometric, error) {
+	d := new(Geometric)
+	if err := d.init(1, p); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Params returns the argument of [NewGeometric].
+func (d *Geometric) Params() (p float64) { return d.trials.p }
+
+// Fill sets dst to independent draws.
+func (d *Geometric) Fill(dst []float64, src rand.Source) {
+	s := rng.Open(src, len(dst))
+	rng.Exponential.Fill(dst, 0, d.trials.scale, &s)
+	s.Close()
+	for i, t := range dst {
+		dst[i] = math.Floor(t) + 1
+	}
+}
+
+// Pascal is the law of the trials up to and including the k-th success: P(t) = C(t−1, k−1)·pᵏ(1−p)ᵗ⁻ᵏ
+// for t = k, k+1, and so on. The negative binomial law, of the failures, is this less k. It is a [Distribution].
+type Pascal struct{ waiting }
+
+// NewPascal returns the law of the wait for k successes, from 1 to 2⁵³, of probability 0 < p ≤ 1.
+func NewPascal(k int, p float64) (*Pascal, error) {
+	d := new(Pascal)
+	if err := d.init(k, p); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Params returns the arguments of [NewPascal].
+func (d *Pascal) Params() (k int, p float64) { return int(d.trials.k), d.trials.p }
+
+// waiting holds the methods of a Pascal law.
+type waiting struct {
+	counts
+	trials trials
+}
+
+func (d *waiting) init(successes int, p float64) error {
+	if !(p > 0 && p <= 1) {
+		return fail.Invalid("p is %v; need 0 < p ≤ 1", p)
+	}
+	k, logQ := float64(successes), math.Log1p(-p)
+	d.trials = trials{k, p, logQ, -1 / logQ, newGammaSampler(k)}
+	d.family, d.lo, d.hi = &d.trials, k, k
+	if d.mean, d.variance, d.leaning = k/p, k/p*(1-p)/p, (2-p)/p; p < 1 {
+		d.hi = inf
+	}
+	return checkCount("k", successes, 1)
+}
+
+// Entropy returns the entropy in bits.
+func (d *waiting) Entropy() float64 {
+	t := &d.trials
+	switch {
+	case t.k == 1 && t.p < 1:
+		return (-special.Log(t.p) - (1-t.p)*(t.logQ/t.p)) / math.Ln2
+	case t.p < 1e-14: // The law is a gamma law, to within p.
+		return newGamma(t.k, t.p).Entropy()
+	}
+	return d.counts.Entropy()
+}
+
+// CharFunc returns the mean of exp(ikX).
+func (d *waiting) CharFunc(k float64) complex128 {
+	p, half := d.trials.p, math.Sin(k/2)
+	q := 1 - p
+	return polar(-d.trials.k*logHypot(2*math.Sqrt(q)*half/p), d.trials.k*(k+math.Atan2(q*math.Sin(k), p+2*q*half*half)))
+}
+
+// Moment returns the mean of Xⁿ, for n from 0 to 1000.
+func (d *waiting) Moment(n int) float64 { return moment(n, d.cumulants) }
+
+// Cumulant returns the n-th cumulant, for n from 0 to 1000.
+func (d *waiting) Cumulant(n int) float64 { return cumulant(n, d.cumulants) }
+
+// cumulants uses the fact that the failures before a success have minus the cumulants of a coin with p = 1 − 1/p.
+func (d *waiting) cumulants(order int) series {
+	odds := new(big.Float).SetPrec(bitsFor(order))
+	if d.trials.p > 0 {
+		odds.Sub(big.NewFloat(1), odds.Quo(big.NewFloat(1), big.NewFloat(d.trials.p)))
+	}
+	return coinCumulants(order, odds).times(-d.trials.k).shifted(d.trials.k)
+}
+
+func (d *waiting) cramer(x float64) float64 {
+	return special.BinomialDeviance(d.trials.k, x, d.trials.p)
+}
+
+// trials is the Pascal family.
+type trials struct {
+	k, p        float64
+	logQ, scale float64 // ln(1−p), and −1 over that
+	gamma       gammaSampler
+}
+
+func (w *trials) mass(t float64) special.Scaled {
+	if t == w.k {
+		return special.Binomial(t, t, w.p)
+	}
+	if w.k == 1 {
+		return special.Scaled{Factor: w.p, Exponent: (t - 1) * w.logQ}
+	}
+	mass := special.Binomial(w.k, t, w.p)
+	if mass.Factor *= w.k / t; t > 1e280 {
+		return special.Scaled{Factor: 1, Exponent: special.Binomial(w.k, t, w.p).Log() + math.Log(w.k/t)}
+	}
+	return mass
+}
+
+func (w *trials) above(t float64) special.Split { return special.AtLeast(w.k, t, w.p).Flip() }
+
+// draw counts the failures as a Poisson number whose mean has a gamma law.
+func (w *trials) draw(s *rng.Stream) float64 {
+	if w.k == 1 {
+		return math.Floor(w.scale*rng.Exponential.Next(s)) + 1
+	}
+	mean := w.gamma.draw(s, w.p/(1-w.p))
+	if mean > 1e33 { // Its Poisson noise would be rounded away.
+		return mean + w.k
+	}
+	failures := newEvents(mean)
+	return w.k + failures.draw(s)
+}

@@ -1,0 +1,87 @@
+// Package numeric integrates and inverts functions of one variable to a tolerance.
+// gonum has only fixed rules for the first, and nothing for the second.
+package numeric
+
+import (
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/integrate/quad"
+)
+
+const nodeCount = 12
+
+var legendre = sync.OnceValues(func() (nodes, weights []float64) {
+	nodes, weights = make([]float64, nodeCount), make([]float64, nodeCount)
+	quad.Legendre{}.FixedLocations(nodes, weights, 0, 1)
+	return nodes, weights
+})
+
+// Nodes calls f on each node and weight of the Gauss-Legendre rule from lo to hi.
+func Nodes(lo, hi float64, f func(x, weight float64)) {
+	nodes, weights := legendre()
+	for k, node := range nodes {
+		f(lo+(hi-lo)*node, (hi-lo)*weights[k])
+	}
+}
+
+// Integral is an integral with the integral of the absolute value, and an estimate of its error.
+type Integral struct{ Value, Size, Error float64 }
+
+// Within reports whether the error is at most tolerance times the size.
+func (i Integral) Within(tolerance float64) bool { return i.Error <= tolerance*i.Size }
+
+// Plus returns the sum of two integrals.
+func (i Integral) Plus(j Integral) Integral {
+	return Integral{i.Value + j.Value, i.Size + j.Size, i.Error + j.Error}
+}
+
+type piece struct {
+	lo, hi float64
+	Integral
+}
+
+// Integrate integrates f from the first of some increasing breaks to the last. It halves the
+// worst pieces until the result is within the tolerance, or it has halved about so many.
+// It may miss a feature much narrower than its piece.
+func Integrate(f func(float64) float64, breaks []float64, tolerance float64, halvings int) Integral {
+	rule := func(lo, hi float64) piece {
+		p := piece{lo: lo, hi: hi}
+		Nodes(lo, hi, func(x, weight float64) {
+			y := f(x)
+			p.Value, p.Size = p.Value+weight*y, p.Size+weight*math.Abs(y)
+		})
+		return p
+	}
+	halve := func(p piece) (left, right piece) {
+		mid := p.lo/2 + p.hi/2
+		left, right = rule(p.lo, mid), rule(mid, p.hi)
+		left.Error = math.Abs(left.Value+right.Value-p.Value) / 2
+		right.Error = left.Error
+		return left, right
+	}
+	var all, added []piece
+	for k := 1; k < len(breaks); k++ {
+		if breaks[k] > breaks[k-1] {
+			left, right := halve(rule(breaks[k-1], breaks[k]))
+			all = append(all, left, right)
+		}
+	}
+	for {
+		var total Integral
+		for _, p := range all {
+			total = total.Plus(p.Integral)
+		}
+		if total.Within(tolerance) || halvings <= 0 || !(total.Size <= math.MaxFloat64) {
+			return total
+		}
+		for k, p := range all {
+			if p.Error*float64(len(all)) >= total.Error/2 {
+				left, right := halve(p)
+				all[k], halvings = left, halvings-1
+				added = append(added, right)
+			}
+		}
+		all, added = append(all, added...), added[:0]
+	}
+}

@@ -1,0 +1,130 @@
+package rng
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+)
+
+// Ziggurat draws exactly from a decreasing density, by the method of Marsaglia and Tsang. It
+// covers the density with layers of equal area, and picks a layer and a point in it with one
+// word: 10 bits for the layer, and 51 for the point. Over 99% are plainly under the curve.
+type Ziggurat struct {
+	layers  [layerCount]struct{ scale, inner float64 } // what stretches a point over the layer, and the width of the next
+	heights [layerCount + 1]float64
+	centre  float64 // what to take off a number from 2 to 4, so that it has a sign or not
+	density func(x float64) float64
+	tail    func(edge float64, src rand.Source) float64
+}
+
+const layerCount = 1024
+
+// The standard normal and exponential laws. Neither ever gives 0.
+var (
+	Normal      Ziggurat
+	Exponential Ziggurat
+)
+
+func init() {
+	// The edge of the base and the area of a layer are those at which the top layer closes.
+	Normal = Ziggurat{centre: 3, density: func(x float64) float64 { return math.Exp(-x * x / 2) }, tail: normalTail}
+	Normal.stack(4.0388498461095045227, 0.0012263246463530880729, func(y float64) float64 { return math.Sqrt(-2 * math.Log(y)) })
+	Exponential = Ziggurat{centre: 2, density: func(x float64) float64 { return math.Exp(-x) }, tail: exponentialTail}
+	Exponential.stack(9.2561645442655436867, 0.00097967899066202091684, func(y float64) float64 { return -math.Log(y) })
+}
+
+func (z *Ziggurat) stack(edge, area float64, inverse func(float64) float64) {
+	width := area / z.density(edge)
+	for i := range z.layers {
+		z.heights[i+1] = z.heights[i] + area/width
+		inner := inverse(z.heights[i+1])
+		if i == layerCount-1 {
+			inner = 0
+		}
+		z.layers[i].scale, z.layers[i].inner, width = width/(4-z.centre), inner, inner
+	}
+}
+
+func exponentialTail(edge float64, src rand.Source) float64 { return edge + Exponential.Draw(src) }
+
+func normalTail(edge float64, src rand.Source) float64 {
+	for {
+		if x := Exponential.Draw(src) / edge; 2*Exponential.Draw(src) > x*x {
+			return edge + x
+		}
+	}
+}
+
+// try returns the point that a word picks, and whether it is plainly a draw. If not, call finish.
+func (z *Ziggurat) try(u uint64) (x float64, ok bool) {
+	layer := &z.layers[u%layerCount]
+	x = (math.Float64frombits(u>>12|1<<62|1) - z.centre) * layer.scale
+	return x, math.Abs(x) < layer.inner
+}
+
+// finish returns a draw that began with a word which try left open.
+func (z *Ziggurat) finish(u uint64, src rand.Source) float64 {
+	x, _ := z.try(u)
+	i := u % layerCount
+	if i == 0 {
+		return math.Copysign(z.tail(z.layers[0].inner, src), x)
+	}
+	if z.heights[i]+Unit(Word(src))*(z.heights[i+1]-z.heights[i]) < z.density(x) {
+		return x
+	}
+	return z.Draw(src)
+}
+
+// Draw returns one draw. A nil source is unpredictable.
+func (z *Ziggurat) Draw(src rand.Source) float64 {
+	u := Word(src)
+	if x, ok := z.try(u); ok {
+		return x
+	}
+	return z.finish(u, src)
+}
+
+// Next returns one draw from a stream.
+func (z *Ziggurat) Next(s *Stream) float64 {
+	u := s.Uint64()
+	if x, ok := z.try(u); ok {
+		return x
+	}
+	return z.finish(u, s.spare())
+}
+
+func (s *Stream) spare() rand.Source {
+	if s.bulk == nil {
+		return s.src
+	}
+	return &s.bulk.spare
+}
+
+// Fill sets each entry to shift + scale × a draw.
+func (z *Ziggurat) Fill(dst []float64, shift, scale float64, s *Stream) {
+	for len(dst) > 0 && s.bulk != nil {
+		words := s.Take(min(len(dst), group))
+		for open := points(z, dst, words, shift, scale); open != 0; open &= open - 1 {
+			i := bits.TrailingZeros64(open)
+			dst[i] = shift + float64(scale*z.finish(words[i], s.spare()))
+		}
+		dst = dst[len(words):]
+	}
+	for i := range dst {
+		dst[i] = shift + float64(scale*z.Draw(s.src))
+	}
+}
+
+const group = 64
+
+// pointsGo tries a group of words or fewer, and returns a bit for each that is left open.
+func pointsGo(z *Ziggurat, dst []float64, words []uint64, shift, scale float64) (open uint64) {
+	dst = dst[:len(words)]
+	for i, u := range words {
+		x, ok := z.try(u)
+		if dst[i] = shift + float64(scale*x); !ok {
+			open |= 1 << i
+		}
+	}
+	return open
+}
