@@ -1,6 +1,8 @@
 // Package stochastic holds what the library's models have in common: the
 // [Estimate] that a simulation returns, the errors, and a random [Source].
-// The models are in the packages below it; start with
+// The models are in the packages below it:
+// [github.com/stochastic/stochastic/distributions],
+// [github.com/stochastic/stochastic/markov] and
 // [github.com/stochastic/stochastic/ising].
 //
 //	model, _ := ising.NewLattice([]int{32, 32}, 1, 0)
@@ -23,8 +25,8 @@
 // # Randomness
 //
 // A random function takes any [math/rand/v2.Source]; nil means randomly seeded.
-// It draws a short key from the source and runs on the library's own generator,
-// so the choice of source does not affect speed. The same seed gives the same
+// For all but a few draws, it takes a short key from the source and runs on the library's
+// own generator, so the choice of source does not affect speed. The same seed gives the same
 // result for any number of workers, with or without assembly.
 //
 // # Long runs
@@ -37,7 +39,7 @@
 // # Assembly
 //
 // On amd64 the vector kernels are chosen at run time. The build tag purego turns
-// them off, which changes the speed and nothing else.
+// them off, which changes the speed, and the last bits of sums in linear algebra.
 package stochastic
 
 //go:generate go run -C internal/_asm .

@@ -146,3 +146,45 @@ func (d *listed) tilt(x float64) (t, rate float64) {
 	}
 	return u / 2, max(0, -logMean)
 }
+
+// JensenGap returns the mean of g(X) less g of the mean of X. Jensen's inequality says that it is
+// at least 0 for a convex g, and at most 0 for a concave one. The error is about 1e-10 of the mean of |g(X)|.
+//
+// It returns an error wrapping [stochastic.ErrNoSolution] if either mean is not finite.
+func JensenGap(law Law, g func(x float64) float64) (float64, error) {
+	if err := checkLaw(law); err != nil {
+		return 0, err
+	}
+	if g == nil {
+		return 0, fail.Invalid("g is nil")
+	}
+	mean := law.Mean()
+	if !fault.IsFinite(mean) {
+		return 0, fail.NoSolution("the law's mean is %v", mean)
+	}
+	var integral numeric.Integral
+	if d, ok := law.(discrete); ok {
+		finite, err := d.atoms()
+		if err != nil {
+			return 0, err
+		}
+		integral = numeric.Integral{Value: finite.expect(g), Size: finite.expect(func(x float64) float64 { return math.Abs(g(x)) })}
+	} else {
+		integral = integrate(law, g, -inf, inf, []float64{mean, 0})
+	}
+	// If the far ends of an unbounded law still count, the mean diverges.
+	far := 0.0
+	for _, upper := range [...]bool{false, true} {
+		if _, isDiscrete := law.(discrete); !isDiscrete || math.IsInf(tailPoint(law, upper, inf), 0) {
+			far = max(far, math.Abs(g(tailPoint(law, upper, 690)))*math.Exp(-690))
+		}
+	}
+	gap := integral.Value - g(mean)
+	if !fault.IsFinite(gap) || !(far <= 1e-12*integral.Size || far < 1e-280) {
+		return 0, fail.NoSolution("g(X) has no finite mean, or g is not finite at the mean %v", mean)
+	}
+	if !integral.Within(1e-9) {
+		return gap, fail.NoConvergence("the mean of g(X) may be off by %.1e", integral.Error)
+	}
+	return gap, nil
+}

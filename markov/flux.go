@@ -3,8 +3,6 @@ package markov
 import (
 	"cmp"
 	"math"
-
-	"github.com/stochastic/stochastic/internal/matrix"
 )
 
 // AddCycleFlux stirs the chain around a cycle of three or more distinct states, and keeps
@@ -116,34 +114,4 @@ func (c *Chain) Lift(height []float64, reversal float64) (*Chain, error) {
 		names[i], names[n+i] = name+"+", name+"-"
 	}
 	return lifted.WithNames(names...)
-}
-
-// NewMetropolis returns the Metropolis-Hastings chain whose stationary law is proportional to
-// the weights. It proposes a step of the given chain Q, and accepts the step from i to j with
-// probability min(1, wⱼQⱼᵢ / wᵢQᵢⱼ). From a state of weight 0 it accepts every step.
-//
-// The chain is reversible. It is irreducible only if two-way steps of Q join all the states.
-func NewMetropolis(weights []float64, proposal *Chain) (*Chain, error) {
-	if err := cmp.Or(proposal.check(), checkValues("weights", weights, proposal.States()), fail.Weights("weights", weights)); err != nil {
-		return nil, err
-	}
-	q := proposal.p
-	return proposal.derive(func(add func(i, j int, p float64)) {
-		for i, w := range weights {
-			rejected := 0.0
-			cols, vals := q.Row(i)
-			for k, p := range vals {
-				j, accepted := int(cols[k]), p
-				if w > 0 && p > 0 {
-					accepted = min(p, matrix.NewWide(weights[j]).Mul(matrix.NewWide(q.At(j, i))).Div(matrix.NewWide(w)).Float())
-				}
-				if accepted >= p*(1-0x1p-51) { // Rounding must not hide a period.
-					accepted = p
-				}
-				add(i, j, accepted)
-				rejected += p - accepted
-			}
-			add(i, i, rejected)
-		}
-	}), nil
 }

@@ -2,133 +2,13 @@ package markov
 
 import (
 	"cmp"
-	"math"
 	"math/cmplx"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic/internal/matrix"
 )
-
-// block is the transitions within one class. The chain's eigenvalues are those of its blocks.
-//
-// Scaling entry (i, j) by √(πᵢ/πⱼ) keeps the eigenvalues and makes a reversible block
-// symmetric. Without it, those of a chain with a drift are lost to rounding.
-type block struct {
-	p         *matrix.Rates
-	exit      []float64
-	weights   []matrix.Wide // π, of the block with its exits taken away
-	root      []float64     // √π
-	known     []float64     // the eigenvector for 1, which is root, or nil if the class is open
-	symmetric bool
-	period    int
-	scaled    *matrix.Rates
-}
-
-// eachBlock calls do on the block of each class. A class of one state gets no scaling.
-func (c *Chain) eachBlock(do func(*block) error) (first error) {
-	scratch := make([]int32, c.p.N)
-	for _, class := range c.Classes() {
-		b := &block{period: class.Period}
-		if b.p, b.exit = c.p.Restrict(class.States, scratch); b.p.N > 1 {
-			if err := b.scale(c, class.Closed); err != nil {
-				return err
-			}
-		}
-		first = cmp.Or(first, do(b))
-	}
-	return first
-}
-
-func (b *block) scale(c *Chain, closed bool) (err error) {
-	b.weights = matrix.Balance(b.p, 1)
-	if b.symmetric = b.weights != nil; !b.symmetric {
-		var law []float64
-		if b.p == c.p {
-			law, err = c.law()
-		} else if law, err = matrix.Stationary(b.p); err != nil {
-			err = fail.Wrap(err)
-		}
-		if err != nil {
-			return err
-		}
-		if b.weights, err = matrix.Weights(b.p, law); err != nil {
-			return fail.Wrap(err)
-		}
-	}
-	b.root = matrix.Shares(b.weights)
-	for i, p := range b.root {
-		b.root[i] = max(math.Sqrt(p), leastRoot)
-	}
-	if b.scaled = b.rescale(b.p); closed {
-		b.known = b.root
-	}
-	return nil
-}
-
-const leastRoot = 1e-140
-
-// rescale applies the block's scaling to its matrix or to a power of it.
-func (b *block) rescale(p *matrix.Rates) *matrix.Rates {
-	if floats.Min(b.root) > leastRoot {
-		return p.Similar(b.root)
-	}
-	return p.Map(func(i, j int, prob float64) float64 {
-		return math.Sqrt(prob) * math.Sqrt(matrix.NewWide(prob).Mul(b.weights[i]).Div(b.weights[j]).Float())
-	})
-}
-
-// Budgets for an iteration, in multiplications.
-const quickWork, longWork, eliminationWork = 2e7, 3e10, 1e12
-
-// budget returns how many products with p so much work pays for.
-func budget(p *matrix.Rates, work float64) int {
-	cost := float64(len(p.Val) + 8*p.N)
-	return int(max(200, min(2000, 2e9/cost)) + min(work/cost, float64(p.N)*work/1e6))
-}
-
-// inverse returns the scaled inverse of 1 − P^q, or nil if that takes too long. It brings out the
-// eigenvalues near the q-th roots of 1, and gives their distances from these to a relative accuracy.
-func (b *block) inverse(q int) matrix.Operator {
-	// A chain that moves on to the next of q copies at each step is back on the first after q.
-	n, pinned := b.p.N, -1
-	if b.known != nil {
-		pinned = floats.MaxIdx(b.root)
-	}
-	if checkSize(q*n, float64(q*len(b.p.Val))) != nil {
-		return nil
-	}
-	copies := matrix.Collect(q*n+1, func(add func(i, j int, p float64)) {
-		for k := range q {
-			b.p.Each(func(i, j int, p float64) { add(k*n+i, (k+1)%q*n+j, p) })
-			for i, p := range b.exit {
-				add(k*n+i, q*n, p)
-			}
-		}
-	})
-	solve := matrix.NewSystem(copies, func(i int) bool { return i == pinned || i == q*n }).Inverse(matrix.Left, eliminationWork)
-	if solve == nil {
-		return nil
-	}
-	project := func(x []float64) {
-		if b.known != nil {
-			floats.AddScaled(x, -matrix.Dot(x, b.known), b.known)
-		}
-	}
-	mass := make([]float64, copies.N)
-	return func(dst, x []float64) {
-		copy(dst, x)
-		project(dst)
-		clear(mass)
-		if floats.MulTo(mass[:n], dst, b.root); pinned >= 0 {
-			mass[pinned] = 0
-		}
-		solve(mass)
-		project(floats.DivTo(dst, mass[:n], b.root))
-	}
-}
 
 // Eigenvalues returns the count eigenvalues of largest modulus, largest first, repeated ones
 // included. The first is 1, and among equal moduli the larger real part comes first; but if

@@ -1,0 +1,53 @@
+package distributions
+
+import (
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/numeric"
+)
+
+// DensityFromCharFunc returns the density at x of the law with the given characteristic function,
+// by Fourier's integral. The law must have a density. The error is absolute, about 1e-10 of the
+// density's peak, so the far tails are lost.
+//
+// A smooth cut-off lets it work where the function decays slowly, as for a density with jumps.
+// Close to a jump or a kink, or thousands of widths from the origin or from the law, the value
+// comes with an error wrapping [stochastic.ErrNoConvergence].
+func DensityFromCharFunc(charFunc func(k float64) complex128, x float64) (float64, error) {
+	if err := fail.Number("x", x); err != nil {
+		return 0, err
+	}
+	if charFunc == nil || !(cmplx.Abs(charFunc(0)-1) < 1e-9) {
+		return 0, fail.Invalid("charFunc is nil, or is not 1 at 0")
+	}
+	scale := 0x1p-1000 // where the function has fallen, which is about the height of the density
+	for cmplx.Abs(charFunc(scale)) > 0.6 {
+		if scale *= 2; scale > 1e300 {
+			return 0, fail.NoSolution("charFunc does not decay, so the law has no density")
+		}
+	}
+	density, settled := inf, 0
+	for pieces := 8; pieces <= 1<<15 && settled < 2; pieces *= 2 {
+		limit := scale * float64(pieces)
+		integral := numeric.Integrate(func(k float64) float64 {
+			return real(charFunc(k)*cmplx.Rect(1, -k*x)) * math.Erfc(12*k/limit-6) / (2 * math.Pi)
+		}, floats.Span(make([]float64, pieces+1), 0, limit), 1e-12, 1<<14)
+		if math.IsNaN(integral.Value) {
+			return 0, fail.Invalid("charFunc is not finite somewhere below %v", limit)
+		}
+		if settled++; !(math.Abs(integral.Value-density) < 1e-11*scale) {
+			settled = 0
+		}
+		if density = integral.Value; integral.Error > 1e-10*scale {
+			settled = 0
+			break
+		}
+	}
+	if settled < 2 {
+		return max(density, 0), fail.NoConvergence("Fourier's integral does not settle at %v", x)
+	}
+	return max(density, 0), nil
+}

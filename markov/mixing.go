@@ -1,0 +1,153 @@
+package markov
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// TotalVariation returns the distance ½Σ|pᵢ − qᵢ| between two laws, which is the most by
+// which they differ on the probability of any event.
+func TotalVariation(p, q []float64) (float64, error) {
+	p, err := copyLaw("p", p, len(p))
+	q, errQ := copyLaw("q", q, len(p))
+	if err := cmp.Or(err, errQ); err != nil {
+		return 0, err
+	}
+	return min(1, floats.Distance(p, q, 1)/2), nil
+}
+
+// Distance returns the total-variation distance from the stationary law after some steps
+// from the worst start. It works by squaring, on up to 8192 states. For one start and any
+// size, use [Chain.Evolve] and [TotalVariation].
+func (c *Chain) Distance(steps int) (float64, error) {
+	d, err := c.newDecay("Distance")
+	if err := cmp.Or(err, fail.AtLeast("steps", steps, 0)); err != nil {
+		return 0, err
+	}
+	var now *power
+	for p := d.first(); steps > 0; steps /= 2 {
+		if steps%2 == 1 {
+			now = d.multiply(now, p)
+		}
+		if steps > 1 {
+			p = d.multiply(p, p)
+		}
+	}
+	return d.distance(now), nil
+}
+
+// MixingTime returns the least number of steps after which the law is within eps of the
+// stationary one in total variation, from every start. The usual eps is 0.25.
+//
+// It works by squaring, in time proportional to states³ × log(answer), on up to 8192 states.
+//
+// It returns an error wrapping [stochastic.ErrNoSolution] if the chain never mixes, since it
+// has several closed classes or a periodic one; [stochastic.ErrTooLarge] if the answer
+// overflows an int; and [stochastic.ErrInvalid] unless 0 < eps < 1.
+func (c *Chain) MixingTime(eps float64) (int, error) {
+	if !(eps > 0 && eps < 1) {
+		return 0, fail.Invalid("eps is %v; need 0 < eps < 1", eps)
+	}
+	closed, err := c.onlyClosedClass()
+	if err != nil {
+		return 0, err
+	}
+	if period := c.structure().period[closed]; period > 1 {
+		return 0, fail.NoSolution("the chain has period %d, so it never mixes: see Lazy", period)
+	}
+	d, err := c.newDecay("MixingTime")
+	if err != nil {
+		return 0, err
+	}
+	eps *= 1 + 1e-14 // A distance of exactly eps passes, however it was rounded.
+	if d.distance(nil) <= eps {
+		return 0, nil
+	}
+	// Double until it has mixed. A large chain keeps only every few powers, and makes the others again.
+	stride := 1 + c.p.N*c.p.N>>22
+	var kept []*power
+	doublings := 0
+	for p := d.first(); d.distance(p) > eps; doublings++ {
+		if math.MaxInt>>doublings == 1 {
+			return 0, fail.TooLarge("the mixing time is more than 2^%d steps", doublings)
+		}
+		if doublings%stride == 0 {
+			kept = append(kept, p)
+		}
+		p = d.multiply(p, p)
+	}
+	var now *power
+	unmixed := 0
+	for k := doublings - 1; k >= 0; k-- {
+		p := kept[k/stride]
+		for range k % stride {
+			p = d.multiply(p, p)
+		}
+		if next := d.multiply(now, p); d.distance(next) > eps {
+			now, unmixed = next, unmixed+1<<k
+		}
+	}
+	return unmixed + 1, nil
+}
+
+// decay follows the powers of a transition matrix on their way to the stationary law.
+type decay struct {
+	p   *matrix.Rates
+	law []float64
+}
+
+// power is a power of the transition matrix, where nil is the identity. Once it is close to its
+// limit, that is taken off each row, so that a small distance keeps its relative accuracy.
+type power struct {
+	matrix.Dense
+	centred  bool
+	distance float64
+}
+
+func (c *Chain) newDecay(method string) (decay, error) {
+	if err := c.checkDense(method); err != nil {
+		return decay{}, err
+	}
+	law, err := c.stationary()
+	return decay{c.p, law}, err
+}
+
+func (d decay) first() *power { return d.measure(d.p.Dense(), false) }
+
+func (d decay) distance(p *power) float64 {
+	if p == nil {
+		return 1 - floats.Min(d.law)
+	}
+	return p.distance
+}
+
+func (d decay) multiply(a, b *power) *power {
+	if a == nil {
+		return b
+	}
+	return d.measure(matrix.Product(a.Dense, b.Dense), a.centred || b.centred)
+}
+
+func (d decay) measure(a matrix.Dense, centred bool) *power {
+	p := &power{Dense: a, centred: centred}
+	for i := range a.Rows {
+		if row := a.Row(i); centred {
+			floats.AddScaled(row, -matrix.Sum(row), d.law)
+			p.distance = max(p.distance, floats.Norm(row, 1)/2)
+		} else {
+			matrix.Normalize(row)
+			p.distance = max(p.distance, min(1, floats.Distance(row, d.law, 1)/2))
+		}
+	}
+	if !centred && p.distance < 1e-3 {
+		for i := range a.Rows {
+			floats.Sub(a.Row(i), d.law)
+		}
+		p.centred = true
+	}
+	return p
+}
