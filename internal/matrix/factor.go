@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/stochastic/stochastic/internal/huge"
@@ -10,19 +11,58 @@ import (
 type factor[T any] struct {
 	*plan
 	arithmetic[T]
-	// For each front, the rows of its pivots, and then the pivots' columns of its other rows.
-	values []T
+	// values returns, for each front of a section, the rows of its pivots and then the pivots'
+	// columns of its other rows. Those of a dropped section are valid until the next call.
+	values func(section int) []T
 }
 
-// factorSparse eliminates sparse rates, given their transpose and the rates of exit.
+// frontal eliminates sparse rates, given their transpose and the rates of exit.
+type frontal[T any] struct {
+	arithmetic[T]
+	out, in *Rates
+	exit    []float64
+
+	work       []T
+	columns    []int32
+	place      []int32 // in the current front; none once eliminated
+	remainders []T     // a stack, with the states of each in borders
+	borders    [][]int32
+}
+
 func factorSparse[T any](ar arithmetic[T], p *plan, out, in *Rates, exit []float64) *factor[T] {
-	f := &factor[T]{p, ar, huge.Make[T](p.entries)[:0]}
-	work, columns := huge.Make[T](p.largest*(p.largest+1)), make([]int32, p.largest+1)
-	place := slices.Repeat([]int32{none}, out.N) // in the current front, for the states of any front to come
-	var remainders []T                           // a stack, with the states of each in borders
-	var borders [][]int32
-	rest := p.states
-	for _, front := range p.fronts {
+	e := &frontal[T]{arithmetic: ar, out: out, in: in, exit: exit, work: huge.Make[T](p.largest * (p.largest + 1)),
+		columns: make([]int32, p.largest+1), place: slices.Repeat([]int32{none}, out.N)}
+	kept, spare := make([][]T, len(p.sections)), 0.0
+	for _, s := range p.sections {
+		if s.dropped {
+			spare = max(spare, s.entries)
+		}
+	}
+	buffer := huge.Make[T](int(spare))[:0]
+	for k, s := range p.sections {
+		if s.dropped {
+			e.run(s, buffer)
+		} else {
+			kept[k] = e.run(s, huge.Make[T](int(s.entries))[:0])
+		}
+	}
+	if spare == 0 {
+		e = nil // Free its memory.
+	}
+	return &factor[T]{p, ar, func(k int) []T {
+		if !p.sections[k].dropped {
+			return kept[k]
+		}
+		e.remainders, e.borders = e.remainders[:0], e.borders[:0]
+		return e.run(p.sections[k], buffer)
+	}}
+}
+
+// run eliminates a section, and appends its part of the factor to values.
+func (e *frontal[T]) run(s section, values []T) []T {
+	ar, out, in, exit, work, columns, place := e.arithmetic, e.out, e.in, e.exit, e.work, e.columns, e.place
+	rest, remainders, borders := s.states, e.remainders, e.borders
+	for _, front := range s.fronts {
 		size, pivots, stride := int(front.size), int(front.pivots), int(front.size)+1
 		states, a := rest[:size], work[:size*stride]
 		rest = rest[size:]
@@ -60,17 +100,18 @@ func factorSparse[T any](ar arithmetic[T], p *plan, out, in *Rates, exit []float
 		}
 
 		ar.eliminate(a, size, pivots)
-		f.values = append(f.values, a[:pivots*stride]...)
+		values = append(values, a[:pivots*stride]...)
 		for i := pivots; i < size; i++ {
 			row := a[i*stride:][:stride]
-			f.values, remainders = append(f.values, row[:pivots]...), append(remainders, row[pivots:]...)
+			values, remainders = append(values, row[:pivots]...), append(remainders, row[pivots:]...)
 		}
 		borders = append(borders, states[pivots:])
 		for _, i := range states[:pivots] {
 			place[i] = none
 		}
 	}
-	return f
+	e.remainders, e.borders = remainders, borders
+	return values
 }
 
 // part is one front of a factor, with its entries of a vector.
@@ -80,26 +121,34 @@ type part[T any] struct {
 	top, below, x []T
 }
 
-// visit calls do on each front, in order or in reverse, and lets it change its entries of x.
-func (f *factor[T]) visit(x []T, reverse bool, do func(part[T])) {
-	local, states, values := make([]T, f.largest), f.states, f.values
-	fronts := slices.All(f.fronts)
+// visit calls do on each front, in order or in reverse, and lets it change its entries of each vector in turn.
+func (f *factor[T]) visit(vectors [][]T, reverse bool, do func(part[T])) {
+	local := make([]T, f.largest)
+	for k, s := range ordered(f.sections, reverse) {
+		states, values := s.states, f.values(k)
+		for _, front := range ordered(s.fronts, reverse) {
+			size, pivots := int(front.size), int(front.pivots)
+			p := part[T]{states: cut(&states, size, reverse), pivots: pivots, x: local[:size]}
+			own := cut(&values, pivots*(2*size-pivots+1), reverse)
+			p.top, p.below = own[:pivots*(size+1)], own[pivots*(size+1):]
+			for _, x := range vectors {
+				for at, i := range p.states {
+					p.x[at] = x[i]
+				}
+				do(p)
+				for at, i := range p.states {
+					x[i] = p.x[at]
+				}
+			}
+		}
+	}
+}
+
+func ordered[T any](s []T, reverse bool) iter.Seq2[int, T] {
 	if reverse {
-		fronts = slices.Backward(f.fronts)
+		return slices.Backward(s)
 	}
-	for _, front := range fronts {
-		size, pivots := int(front.size), int(front.pivots)
-		p := part[T]{states: cut(&states, size, reverse), pivots: pivots, x: local[:size]}
-		own := cut(&values, pivots*(2*size-pivots+1), reverse)
-		p.top, p.below = own[:pivots*(size+1)], own[pivots*(size+1):]
-		for at, i := range p.states {
-			p.x[at] = x[i]
-		}
-		do(p)
-		for at, i := range p.states {
-			x[i] = p.x[at]
-		}
-	}
+	return slices.All(s)
 }
 
 // cut removes n elements from the start or the end of a slice, and returns them.
@@ -121,8 +170,8 @@ const (
 	Right Side = false // A·x = b
 )
 
-// solve replaces b by the solution.
-func (f *factor[T]) solve(side Side, b []T) {
+// solve replaces each b by its solution.
+func (f *factor[T]) solve(side Side, b ...[]T) {
 	held := make([]T, f.blockSize(f.largest))
 	for _, reverse := range [...]bool{false, true} {
 		f.visit(b, reverse, func(p part[T]) {

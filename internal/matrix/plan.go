@@ -5,8 +5,9 @@ import "slices"
 // A sparse elimination works on a sequence of small dense matrices, the fronts. Each holds
 // some pivots and the states next to them, and passes what remains on to a later front.
 
-// Limits on an elimination: 4 GB for the factor, and 2 GB for one front.
-const maxFactorEntries, maxFront = 5e8, 16384
+// Limits on an elimination: 2 GB for one front, and 4 GB for the part of the factor in memory.
+// The whole factor may be four times that, since its small branches are cheap to make again.
+const maxFront, maxHeld, maxFactorEntries = 16384, 5e8, 2e9
 
 type front struct {
 	size, pivots int32
@@ -15,11 +16,12 @@ type front struct {
 
 // plan is the order of an elimination.
 type plan struct {
-	fronts  []front
-	states  []int32 // of each front in turn, pivots first
-	entries int     // in the factor
-	largest int     // front
-	work    float64 // multiplications
+	fronts   []front
+	states   []int32 // of each front in turn, pivots first
+	entries  float64 // in the factor
+	largest  int     // front
+	work     float64 // multiplications
+	sections []section
 }
 
 // factorEntries is the space that a front needs once its remainder is passed on.
@@ -32,13 +34,14 @@ func frontWork(size, pivots float64) float64 {
 func (p *plan) add(f front) {
 	size, pivots := float64(f.size), float64(f.pivots)
 	p.fronts, p.largest = append(p.fronts, f), max(p.largest, int(f.size))
-	p.entries += int(factorEntries(size, pivots))
+	p.entries += factorEntries(size, pivots)
 	p.work += frontWork(size, pivots)
 }
 
 func densePlan(outside []bool) *plan {
 	p := &plan{states: slices.DeleteFunc(sequence(len(outside)), func(i int32) bool { return outside[i] })}
 	p.add(front{size: int32(len(p.states)), pivots: int32(len(p.states))})
+	p.sections = []section{{p.fronts, p.states, p.entries, false}}
 	return p
 }
 
@@ -51,11 +54,15 @@ func sparsePlan(out, in *Rates, outside []bool) *plan {
 		c := o.step()
 		size := float64(c.pivots + c.border)
 		entries += factorEntries(size, float64(c.pivots))
-		if size+hubs > maxFront || entries > maxFactorEntries || float64(o.remaining)*float64(o.least) > maxFactorEntries/8 && o.least > 32 {
+		if size+hubs > maxFront || entries > maxFactorEntries || float64(o.remaining)*float64(o.least) > 6e7+20*float64(out.N) {
 			return nil
 		}
 	}
-	return o.tree(outside).plan(out, in, outside)
+	p := o.tree(outside).plan(out, in, outside)
+	if p == nil || !p.divide(wholeEntries) {
+		return nil
+	}
+	return p
 }
 
 // tree is the fronts with the pivots of each. The last front is the root, and holds the hubs.
@@ -173,7 +180,7 @@ func (t tree) plan(out, in *Rates, outside []bool) *plan {
 		}
 		borders = append(borders[:len(borders)-children], [2]int{from + len(pivots), len(p.states)})
 		size := len(p.states) - from
-		if size > maxFront || float64(p.entries)+factorEntries(float64(size), float64(len(pivots))) > maxFactorEntries {
+		if size > maxFront || p.entries+factorEntries(float64(size), float64(len(pivots))) > maxFactorEntries {
 			return nil
 		}
 		p.add(front{int32(size), int32(len(pivots)), int32(children)})

@@ -103,3 +103,18 @@ func TestStationaryPastTheRangeOfAFloat(t *testing.T) {
 		}
 	}
 }
+
+func TestDroppedBranchesAreMadeAgain(t *testing.T) {
+	defer func(entries float64) { wholeEntries = entries }(wholeEntries)
+	wholeEntries = 2e4
+	for _, name := range []string{"square", "rugged", "hub"} {
+		s := hardChains(5000)[name]()
+		system, b := pin(s.rates(), 0)
+		law, _ := system.solvePlain(Left, b)
+		law[0] = 1
+		Normalize(law)
+		if check.AllClose(t, name, law, s.law, 1e-12); len(system.plan.sections) < 3 {
+			t.Errorf("%s has %d sections", name, len(system.plan.sections))
+		}
+	}
+}

@@ -125,7 +125,7 @@ func (s *System) Work() float64 {
 }
 
 // cheap reports whether elimination is likely to beat the multilevel iteration.
-func (s *System) cheap() bool { return s.Work() < 5e4*float64(len(s.out.Val)) }
+func (s *System) cheap() bool { return s.Work() < 1.5e5*float64(len(s.out.Val)) }
 
 // denseFront returns the rates of a dense plan, with those of exit as the last column.
 func (s *System) denseFront() []float64 {
@@ -153,9 +153,9 @@ func eliminateAll[T any](s *System, ar arithmetic[T], convert func([]float64) []
 	if !s.isDense() {
 		return factorSparse(ar, s.plan, s.out, s.in, s.exit)
 	}
-	f := &factor[T]{s.plan, ar, convert(s.denseFront())}
-	ar.eliminate(f.values, s.size, s.size)
-	return f
+	values := convert(s.denseFront())
+	ar.eliminate(values, s.size, s.size)
+	return &factor[T]{s.plan, ar, func(int) []T { return values }}
 }
 
 // Inverse returns a function that replaces b by the solution inside, or nil if elimination
@@ -164,12 +164,17 @@ func (s *System) Inverse(side Side, work float64) func(b []float64) {
 	if !s.order() || s.plan.work > work {
 		return nil
 	}
-	if s.plain == nil {
+	f := s.factor()
+	return func(b []float64) { f.solve(side, b) }
+}
+
+func (s *System) factor() *factor[float64] {
+	if s.order(); s.plain == nil {
 		e := newEliminator()
 		s.plain = eliminateAll(s, plain{e}, func(a []float64) []float64 { return a })
 		s.determinant = e.determinant
 	}
-	return func(b []float64) { s.plain.solve(side, b) }
+	return s.plain
 }
 
 // SolveSigned returns the right solution for a b of either sign, or nil if elimination takes too long.
@@ -185,12 +190,11 @@ func (s *System) SolveSigned(b []float64) []float64 {
 
 // solvePlain eliminates in float64, and reports whether its range was enough.
 func (s *System) solvePlain(side Side, b []float64) (x []float64, inRange bool) {
-	solve := s.Inverse(side, math.Inf(1))
-	x = slices.Clone(b)
-	solve(x)
-	if s.lifetimes[side] == nil {
+	if x = slices.Clone(b); s.lifetimes[side] == nil {
 		s.lifetimes[side] = s.inside(Constant(len(b), 1))
-		solve(s.lifetimes[side])
+		s.factor().solve(side, x, s.lifetimes[side])
+	} else {
+		s.factor().solve(side, x)
 	}
 	// Underflow upsets each equation by at most 1e-315 of the largest unknown, and each
 	// unknown by its lifetime times that. Allow 1e-14 of it, or 1e-305 of the largest.
@@ -206,7 +210,7 @@ func (s *System) solvePlain(side Side, b []float64) (x []float64, inRange bool) 
 // solveRanged eliminates in Wide numbers, which takes about fifty times as long.
 func (s *System) solveRanged(side Side, b []float64) ([]Wide, error) {
 	if s.ranged == nil {
-		if !s.order() || s.plan.work > 1e11 || s.plan.entries > maxFactorEntries/2 {
+		if !s.order() || s.plan.work > 1e11 || s.plan.entries > wholeEntries {
 			return nil, fail.TooLarge("the answer for these %d states spans more than the range of a float64, and they are too many to solve in a wider one", len(b))
 		}
 		s.determinant = NewWide(1)
@@ -234,7 +238,7 @@ func (s *System) Determinant() (Wide, error) {
 // trap returns the state that most likely took x, a plain solution, out of range.
 func (s *System) trap(x []float64) int {
 	trap, worst := none, 1e280
-	s.plain.visit(x, false, func(p part[float64]) {
+	s.plain.visit([][]float64{x}, false, func(p part[float64]) {
 		for k := 0; k < p.pivots && trap == none; k++ {
 			if !(p.top[k*(len(p.x)+2)] < worst) {
 				trap = int(p.states[k])
