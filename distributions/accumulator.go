@@ -12,7 +12,7 @@ import (
 // is empty. Give each goroutine its own, and merge them at the end.
 //
 // A statistic is NaN until there are enough values for it: one for the mean, and for the
-// rest two, which for the skewness and the kurtosis must differ.
+// rest two, and for the skewness and the kurtosis a deviation above 1e-70.
 type Accumulator struct {
 	count        float64
 	origin, mean float64 // the first value, and the mean less that
@@ -82,7 +82,15 @@ func (a *Accumulator) Mean() stochastic.Estimate {
 func (a *Accumulator) Variance() float64 { return a.m2 / max(a.count-1, 0) }
 
 // Skewness returns the sample's third central moment over the 3/2 power of its second.
-func (a *Accumulator) Skewness() float64 { return a.m3 / a.m2 / math.Sqrt(a.m2/a.count) }
+func (a *Accumulator) Skewness() float64 { return a.m3 / a.m2 / math.Sqrt(a.spread()) }
 
 // ExKurtosis returns the sample's fourth central moment over the square of its second, less 3.
-func (a *Accumulator) ExKurtosis() float64 { return a.m4/a.m2/(a.m2/a.count) - 3 }
+func (a *Accumulator) ExKurtosis() float64 { return a.m4/a.m2/a.spread() - 3 }
+
+// spread returns the second central moment, or NaN if higher ones may have underflowed.
+func (a *Accumulator) spread() float64 {
+	if a.m2 < 1e-140*a.count {
+		return nan
+	}
+	return a.m2 / a.count
+}

@@ -6,25 +6,32 @@ import (
 	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/matrix"
 	"github.com/stochastic/stochastic/internal/special"
 )
 
 // This file adds finite laws. It sums products directly, since a Fourier transform would lose the tails.
 
 // maxConvolutionWork bounds the multiplications of one convolution: about ten seconds.
-const maxConvolutionWork = 4e10
+// Sorting one pair of scattered values takes as long as pairWork of them.
+const maxConvolutionWork, pairWork = 5e11, 4000
 
 // negligible is the probability below which a convolution drops a value.
 const negligible = 1e-305
 
 // divided returns the law of X/by.
-func (d *listed) divided(by float64) *Finite {
-	values, result := make([]float64, len(d.values)), new(Finite)
+func (d *Finite) divided(by float64) *Finite {
+	scale, result := commonDenominator(1, d), new(Finite)
+	divide := func(x float64) float64 {
+		if scale > 0 && !math.IsInf(x, 0) { // Round only once, so that the mean of three 0.1s is 0.1.
+			return math.Round(x*scale) / (scale * by)
+		}
+		return x / by
+	}
+	values := make([]float64, len(d.values))
 	for i, x := range d.values {
-		values[i] = x / by
+		values[i] = divide(x)
 	}
 	result.init(values, func(i int) special.Scaled {
 		if d.p[i] < tiny {
@@ -32,163 +39,201 @@ func (d *listed) divided(by float64) *Finite {
 		}
 		return special.Scaled{Factor: d.p[i]}
 	})
+	result.lo, result.hi = min(divide(d.lo), divide(d.hi))+0, max(divide(d.lo), divide(d.hi))+0
 	return result
 }
 
-// decimalScale returns the least power of ten that makes all the values whole, even in sums
-// of so many. Then 0.1 + 0.2 comes out as 0.3. It returns 0 if there is none.
-func decimalScale(terms float64, laws ...*Finite) float64 {
+// commonDenominator returns a number that makes all the values whole, even in sums of so many, if they
+// are decimals or simple fractions. Then 0.1 + 0.2 comes out as 0.3. It returns 0 if there is none.
+func commonDenominator(terms float64, laws ...*Finite) float64 {
 	scale, largest := 1.0, 0.0
 	for _, law := range laws {
 		for _, x := range law.values {
-			for largest = max(largest, math.Abs(x)); math.Round(x*scale)/scale != x && scale < 1e23; {
-				scale *= 10
+			largest = max(largest, math.Abs(x))
+			for factor := 1.0; math.Round(x*scale)/scale != x; factor++ {
+				if math.Round(x*scale*factor)/(scale*factor) == x {
+					scale *= factor
+				} else if factor == 64 {
+					scale, factor = scale*10, 0
+				}
+				if scale > 1<<53 {
+					return 0
+				}
 			}
 		}
 	}
-	if scale > 1e22 || largest*scale*terms > 1<<53 {
+	if largest*scale*terms > 1<<53 {
 		return 0
 	}
 	return scale
 }
 
-// spikes is a finite law on its way through convolutions.
+// spike is a value of a finite law on its way through convolutions, with a bound on its rounding error.
+type spike struct{ x, p, rounding float64 }
+
+// spikes is such a law. Its values are multiplied by the scale and so whole, unless that is 0.
 type spikes struct {
-	values, p []float64
-	whole     bool // whether the values are whole numbers, whose sums are exact
+	all    []spike
+	lo, hi float64
+	scale  float64
 }
 
+func halfStep(x float64) float64 { return (math.Nextafter(math.Abs(x), inf) - math.Abs(x)) / 2 }
+
 func spikesOf(d *Finite, scale float64) spikes {
-	s := spikes{slices.Clone(d.values), d.p, scale > 0}
-	for i := 0; i < len(s.values) && s.whole; i++ {
-		s.values[i] = math.Round(s.values[i] * scale)
+	s := spikes{make([]spike, len(d.p)), d.lo, d.hi, scale}
+	for i, x := range d.values {
+		if s.all[i] = (spike{x, d.p[i], halfStep(x)}); scale > 0 {
+			s.all[i] = spike{math.Round(x * scale), d.p[i], 0}
+		}
+	}
+	if scale > 0 {
+		s.lo, s.hi = math.Round(d.lo*scale), math.Round(d.hi*scale)
 	}
 	return s
 }
 
-func (s spikes) law(scale float64) (*Finite, error) {
-	if !fault.IsFinite(s.values[0]) || !fault.IsFinite(s.values[len(s.values)-1]) {
-		return nil, fail.TooLarge("the sum passes the range of a float64")
+func (s spikes) law() (*Finite, error) {
+	values, p, scale := make([]float64, len(s.all)), make([]float64, len(s.all)), max(s.scale, 1)
+	for i, spike := range s.all {
+		if values[i], p[i] = spike.x/scale, spike.p; !fault.IsFinite(spike.x) {
+			return nil, fail.TooLarge("the sum passes the range of a float64")
+		}
 	}
-	for i := 0; i < len(s.values) && s.whole; i++ {
-		s.values[i] /= scale
-	}
-	return newFinite(s.values, s.p), nil
+	d := newFinite(values, p)
+	d.lo, d.hi = min(d.lo, s.lo/scale), max(d.hi, s.hi/scale)
+	return d, nil
 }
 
 func convolve(a, b *Finite) (*Finite, error) {
-	scale := decimalScale(2, a, b)
+	scale := commonDenominator(2, a, b)
 	s, err := spikesOf(a, scale).plus(spikesOf(b, scale))
 	if err != nil {
 		return nil, err
 	}
-	return s.law(scale)
+	return s.law()
 }
 
 func convolvePower(d *Finite, n int) (*Finite, error) {
-	scale := decimalScale(float64(n), d)
-	one := spikesOf(d, scale)
-	// A wide sum has at least one value in each step of its bell, 75 deviations across.
-	step := slices.Max(append(gaps(d.values), 0))
-	if one.whole && len(d.values) > 1 {
-		step = one.step(0) / scale
-	}
-	if bell := min(37*math.Sqrt(float64(n)*d.variance)/step, float64(n)); bell*bell > maxConvolutionWork {
-		return nil, fail.TooLarge("the sum of %d draws has too many values to convolve: see CentralLimit", n)
+	one, tooMany := spikesOf(d, commonDenominator(float64(n), d)), fail.TooLarge("the sum of %d draws has too many values to convolve: see CentralLimit", n)
+	// Each half of a long sum has a value in every step of its bell, which is 75 deviations across.
+	if step := cmp.Or(one.step(0)/max(one.scale, 1), d.values[len(d.p)-1]-d.values[0]); step > 0 {
+		if bell := min(53*math.Sqrt(float64(n)*d.variance)/step, float64(n)/2); bell*bell > maxConvolutionWork {
+			return nil, tooMany
+		}
 	}
 	sum, err := one, error(nil)
 	for bit := bits.Len(uint(n)) - 2; bit >= 0 && err == nil; bit-- {
-		count := n >> (bit + 1)
 		// Scattered values have so many sums that adding one draw at a time is quicker than doubling.
-		if _, dense := sum.lattice(sum); dense || len(sum.values) < count*len(one.values) {
+		count := n >> (bit + 1)
+		doubling, _ := sum.work(sum)
+		single, _ := sum.work(one)
+		if doubling <= float64(count)*single {
 			sum, err = sum.plus(sum)
 			count = 0
+		} else if float64(count)*single > maxConvolutionWork {
+			return nil, tooMany
 		}
 		for count += n >> bit & 1; count > 0 && err == nil; count-- {
-			if float64(count)*float64(len(sum.values))*float64(len(one.values)) > maxConvolutionWork/100 && count > 1 {
-				return nil, fail.TooLarge("the sum of %d draws has too many values to convolve: see CentralLimit", n)
-			}
 			sum, err = sum.plus(one)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return sum.law(scale)
-}
-
-func gaps(values []float64) []float64 {
-	return floats.SubTo(make([]float64, len(values)-1), values[1:], values[:len(values)-1])
+	return sum.law()
 }
 
 // step returns the greatest common divisor of the gaps between whole values, and of another step.
 func (s spikes) step(step float64) float64 {
-	for i := 1; i < len(s.values) && step != 1; i++ {
-		for gap := s.values[i] - s.values[i-1]; gap != 0; {
+	for i := 1; i < len(s.all) && step != 1 && s.scale > 0; i++ {
+		for gap := s.all[i].x - s.all[i-1].x; gap != 0; {
 			step, gap = gap, math.Mod(step, gap)
 		}
 	}
 	return step
 }
 
-func (s spikes) width() float64 { return s.values[len(s.values)-1] - s.values[0] }
+// points returns the number of steps that the values span.
+func (s spikes) points(step float64) float64 { return (s.all[len(s.all)-1].x-s.all[0].x)/step + 1 }
 
-// lattice returns the spacing of the sums of two laws, and whether to hold a probability for each point of it.
-func (s spikes) lattice(t spikes) (step float64, dense bool) {
-	if !s.whole {
-		return 0, false
+// work returns the cost of a convolution, and the step of its lattice, or 0 if pairing the values is quicker.
+func (s spikes) work(t spikes) (work, step float64) {
+	if work = pairWork * float64(len(s.all)) * float64(len(t.all)); work > pairWork*maxAtoms {
+		work = inf
 	}
-	step = max(1, s.step(t.step(0)))
-	short, long := float64(len(s.values)), float64(len(t.values))
-	return step, (s.width()+t.width())/step < min(maxAtoms, 100*short*long) && t.width()/step < 200*long
+	if step = s.step(t.step(0)); step > 0 && s.points(step)+t.points(step) < maxAtoms {
+		if dense := (s.points(step) + 500) * (t.points(step) + 500); dense < work {
+			return dense, step
+		}
+	}
+	return work, 0
 }
 
 // plus returns the law of the sum.
 func (s spikes) plus(t spikes) (spikes, error) {
-	if len(s.values) > len(t.values) {
+	work, step := s.work(t)
+	if work > maxConvolutionWork {
+		return s, fail.TooLarge("laws of %d and %d values are too many to convolve", len(s.all), len(t.all))
+	}
+	sum := spikes{lo: s.lo + t.lo, hi: s.hi + t.hi, scale: s.scale}
+	if step > 0 {
+		sum.all = s.plusOnLattice(t, step)
+	} else {
+		sum.all = s.plusByPairs(t)
+	}
+	sum.all = slices.DeleteFunc(sum.all, func(s spike) bool { return s.p < negligible })
+	return sum, nil
+}
+
+// plusOnLattice cuts the longer law into rows, and multiplies them by shifted blocks of the other.
+func (s spikes) plusOnLattice(t spikes, step float64) []spike {
+	const lift = 0x1p500 // This keeps the products clear of subnormal numbers, which are slow.
+	if s.points(step) < t.points(step) {
 		s, t = t, s
 	}
-	step, dense := s.lattice(t)
-	if pairs := float64(len(s.values)) * float64(len(t.values)); !dense && pairs > maxAtoms || dense && float64(len(s.values))*t.width()/step > maxConvolutionWork {
-		return s, fail.TooLarge("laws of %d and %d values are too many to convolve: see CentralLimit", len(s.values), len(t.values))
+	long, short := int(s.points(step)), int(t.points(step))
+	side := min(256, 8+short, 8+long/8)
+	rows, padded := matrix.NewDense(long/side+1, side), make([]float64, short+4*side)
+	for _, a := range s.all {
+		rows.Data[int((a.x-s.all[0].x)/step)] = a.p * lift
 	}
-	sum := spikes{whole: s.whole}
-	put := func(x, p float64) {
-		if p >= negligible {
-			sum.values, sum.p = append(sum.values, x), append(sum.p, p)
+	for _, b := range t.all {
+		padded[side+int((b.x-t.all[0].x)/step)] = b.p * lift
+	}
+	blocks, block := short/side+2, matrix.NewDense(side, side)
+	sums := matrix.NewDense(rows.Rows+blocks, side)
+	for c := range blocks {
+		for r := range side {
+			copy(block.Row(r), padded[side+c*side-r:])
+		}
+		matrix.MulAdd(sums.Slice(c, c+rows.Rows, 0, side), rows, block)
+	}
+	all := make([]spike, long+short-1)
+	for k := range all {
+		all[k] = spike{x: s.all[0].x + t.all[0].x + float64(k)*step, p: sums.Data[k] / (lift * lift)}
+	}
+	return all
+}
+
+// plusByPairs merges the sums that differ only by rounding.
+func (s spikes) plusByPairs(t spikes) []spike {
+	pairs := make([]spike, 0, len(s.all)*len(t.all))
+	for _, a := range s.all {
+		for _, b := range t.all {
+			exact := total{sum: a.x}
+			exact.add(b.x)
+			pairs = append(pairs, spike{exact.sum, a.p * b.p, a.rounding + b.rounding + math.Abs(exact.lost)})
 		}
 	}
-	// Scaling up keeps the products clear of subnormal numbers, which are slow.
-	const lift = 0x1p500
-	if dense {
-		row, sums := make([]float64, int(t.width()/step)+1), make([]float64, int((s.width()+t.width())/step)+1)
-		for i, y := range t.values {
-			row[int((y-t.values[0])/step)] = t.p[i] * lift
-		}
-		for i, x := range s.values {
-			floats.AddScaled(sums[int((x-s.values[0])/step):][:len(row)], s.p[i]*lift, row)
-		}
-		for k, p := range sums {
-			put(s.values[0]+t.values[0]+float64(k)*step, p/(lift*lift))
-		}
-		return sum, nil
-	}
-	type pair struct{ x, p, rounding float64 }
-	pairs := make([]pair, 0, len(s.values)*len(t.values))
-	for i, x := range s.values {
-		for j, y := range t.values {
-			if pairs = append(pairs, pair{x + y, s.p[i] * t.p[j], 0}); !s.whole {
-				pairs[len(pairs)-1].rounding = 0x1p-49*math.Abs(x) + 0x1p-49*math.Abs(y)
-			}
+	slices.SortFunc(pairs, func(a, b spike) int { return cmp.Compare(a.x, b.x) })
+	merged := pairs[:1]
+	for _, pair := range pairs[1:] {
+		if last := &merged[len(merged)-1]; pair.x == last.x || pair.x-last.x < last.rounding+pair.rounding {
+			last.p += pair.p
+		} else {
+			merged = append(merged, pair)
 		}
 	}
-	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Compare(a.x, b.x) })
-	for len(pairs) > 0 { // Sums that differ only by rounding are one value.
-		first, p := pairs[0], 0.0
-		for ; len(pairs) > 0 && (pairs[0].x == first.x || pairs[0].x-first.x <= max(first.rounding, pairs[0].rounding)); pairs = pairs[1:] {
-			p += pairs[0].p
-		}
-		put(first.x, p)
-	}
-	return sum, nil
+	return merged
 }

@@ -200,7 +200,9 @@ func (d *counts) atoms() (*Finite, error) {
 	if width := d.InverseSurvival(tail) - d.Quantile(tail); !(width < maxAtoms) || d.InverseSurvival(tail) > 1<<53 {
 		return nil, fail.TooLarge("the law spreads over %.3g counts; the limit is %d", width, maxAtoms)
 	}
-	return newFinite(d.window(tail)), nil
+	finite := newFinite(d.window(tail))
+	finite.lo, finite.hi = d.lo, d.hi
+	return finite, nil
 }
 
 // Rand returns one draw.

@@ -27,7 +27,7 @@
 //     and [Binomial.PoissonLimit] are approximations that state their error.
 //   - Bounds: [MarkovBound], [ChebyshevBound], [ChernoffBound], [CramerRate], [JensenGap].
 //   - Transforms: [MomentsToCumulants], [DensityFromCharFunc].
-//   - Arrivals: [NewPoissonProcess], [NewBernoulliProcess].
+//   - Arrivals: [NewPoissonProcess], [NewBernoulliProcess], [MergeArrivals], [SplitArrivals].
 //   - Collisions and coverage: [Birthday], [CouponCollector].
 //
 // # Accuracy

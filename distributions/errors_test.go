@@ -40,6 +40,7 @@ func TestBadInputIsRefused(t *testing.T) {
 			second(FitNormal(row{1, 1})), second(FitCauchy(row{1, 1, 2, 3})), second(FitExponential(row{0})), second(CentralLimit(cauchy, 9)),
 			second(ChebyshevBound(cauchy, 1)), second(JensenGap(must(NewExponential(1)), math.Exp)), second(JensenGap(unit, func(x float64) float64 { return 1 / x })),
 		},
+		stochastic.ErrNoConvergence: {second(FitCauchy(row{0, 1, 1e15, 1e15 + 3}))},
 		stochastic.ErrTooLarge: {
 			second(NewPoisson(1e16)), second(NewGamma(1e16, 1)), second(SumOf(die, 1e9)), second(Sum(die, must(NewGeometric(1e-9)))),
 			second(Sum(must(Sum(unit, unit)), must(Sum(unit, unit)))), second(pair.Moment(math.MaxInt, 1)), second(MomentsToCumulants(make(row, 1001))),

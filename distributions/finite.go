@@ -64,6 +64,7 @@ type listed struct {
 	values, p      []float64 // in increasing order of value, and each possible
 	below, from    []float64 // the probability of the values before the i-th, and of the rest
 	logTiny        map[int]float64
+	lo, hi         float64 // the ends, which lie beyond the values if negligible tails were left out
 	mean, variance float64
 	table          func() *table
 }
@@ -111,7 +112,7 @@ func (d *listed) init(values []float64, weight func(i int) special.Scaled) {
 	for i := range n {
 		d.p[i], d.below[i+1], d.from[i] = d.p[i]/all, min(1, d.below[i+1]/all), min(1, d.from[i]/all)
 	}
-	d.from[0] = 1
+	d.from[0], d.lo, d.hi = 1, d.values[0], d.values[n-1]
 	for i := range d.logTiny {
 		d.logTiny[i] -= math.Log(all)
 	}

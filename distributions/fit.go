@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -191,15 +192,21 @@ func FitCauchy(sample []float64) (*Cauchy, error) {
 	centre, location, scale := sorted[n/2], 0.0, sorted[n-1-n/4]/2-sorted[n/4]/2
 	for range 200 + 2e8/n {
 		var weights, shift, spread float64
+		var turn complex128 // Its modulus is the factor by which a step shrinks the error.
 		for _, x := range sorted {
 			z := max(-1e100, min(standardize(x-centre, location, scale), 1e100))
 			weight := 1 / (1 + z*z)
 			weights, shift, spread = weights+weight, shift+weight*z, spread+weight*z*z
+			direction := complex(2*weight-1, 2*weight*z)
+			turn += direction * direction
 		}
 		shift /= weights
 		growth := math.Sqrt(spread/weights - shift*shift)
 		location, scale = location+scale*shift, scale*growth
 		if math.Abs(shift)+math.Abs(growth-1) < 1e-13+1e-15*math.Abs(location/scale) {
+			if cmplx.Abs(turn) > (1-1e-6)*float64(n) {
+				break
+			}
 			return NewCauchy(centre+location, scale)
 		}
 	}
@@ -218,6 +225,6 @@ func FitBoltzmann(sample, energies []float64) (*Boltzmann, error) {
 	if err != nil {
 		return nil, err
 	}
-	slope, _ := hot.tilt(mean)
+	slope, _, _ := tilt([]*Finite{{hot.listed}}, mean)
 	return NewBoltzmann(energies, 0-slope)
 }

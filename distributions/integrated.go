@@ -16,19 +16,33 @@ import (
 // sum is the law of X + Y, where Y has a density. X is a *Finite, or has a density and is no sum.
 type sum struct {
 	x, y           Law
-	xMarks, yMarks func() []float64
+	xShape, yShape func() outline
+}
+
+// outline tells where a density changes quickly.
+type outline struct {
+	marks       []float64
+	peak, width float64
+	singular    bool // whether the peak is infinite
 }
 
 func newSum(x, y Law) *sum {
-	marks := func(law Law) func() []float64 {
-		return sync.OnceValue(func() (points []float64) {
-			for _, depth := range append(depths[:len(depths):len(depths)], inf) {
-				points = append(points, tailPoint(law, false, depth), tailPoint(law, true, depth))
+	shape := func(law Law) func() outline {
+		return sync.OnceValue(func() outline {
+			o := outline{peak: law.Quantile(0.5), width: law.Quantile(0.75) - law.Quantile(0.25)}
+			for _, upper := range [...]bool{false, true} {
+				for _, depth := range depths {
+					o.marks = append(o.marks, tailPoint(law, upper, depth))
+				}
+				end := tailPoint(law, upper, inf)
+				if o.marks = append(o.marks, end); law.Prob(end) == inf {
+					o.peak, o.singular = end, true
+				}
 			}
-			return points
+			return o
 		})
 	}
-	return &sum{x, y, marks(x), marks(y)}
+	return &sum{x, y, shape(x), shape(y)}
 }
 
 // nesting returns how many sums a law is made of.
@@ -43,12 +57,12 @@ func nesting(law Law) int {
 }
 
 // over returns the mean of f(z − X) for X from lo to hi. The marks are points where f changes quickly.
-func over(x Law, f func(float64) float64, z, lo, hi float64, marks func() []float64) float64 {
+func over(x Law, f func(float64) float64, z, lo, hi float64, marks []float64) float64 {
 	shifted := func(at float64) float64 { return min(f(z-at), math.MaxFloat64) }
 	if finite, ok := x.(*Finite); ok {
 		return finite.expect(shifted)
 	}
-	points := slices.Clone(marks())
+	points := slices.Clone(marks)
 	for i := range points {
 		points[i] = z - points[i]
 	}
@@ -56,24 +70,36 @@ func over(x Law, f func(float64) float64, z, lo, hi float64, marks func() []floa
 }
 
 func (d *sum) Prob(z float64) float64 {
-	if _, isFinite := d.x.(*Finite); !fault.IsFinite(z) {
+	if !fault.IsFinite(z) {
 		return d.y.Prob(z)
-	} else if isFinite || nesting(d.y) > 0 {
-		return over(d.x, d.y.Prob, z, -inf, inf, d.yMarks)
 	}
-	// Integrate over whichever term is the nearer to 0, so that the other is not rounded away or singular.
-	lo, hi := -inf, z/2
-	if z < 0 {
-		lo, hi = z/2, inf
+	if isFinite(d.x) || nesting(d.y) > 0 {
+		return over(d.x, d.y.Prob, z, -inf, inf, d.yShape().marks)
 	}
-	return over(d.x, d.y.Prob, z, lo, hi, d.yMarks) + over(d.y, d.x.Prob, z, lo, hi, d.xMarks)
+	// A term's quantiles resolve its own peak, but may not resolve the other's. So each takes the
+	// half of the line with its own, unless the peaks overlap and the wider is smooth.
+	x, y := d.xShape(), d.yShape()
+	if overlap := math.Abs(z-x.peak-y.peak) < 10*max(x.width, y.width); overlap && x.width <= y.width && !y.singular {
+		return over(d.x, d.y.Prob, z, -inf, inf, y.marks)
+	} else if overlap && y.width < x.width && !x.singular {
+		return over(d.y, d.x.Prob, z, -inf, inf, x.marks)
+	}
+	half := func(peak float64) (lo, hi float64) {
+		if gap := z - x.peak - y.peak; gap < 0 {
+			return peak + gap/2, inf
+		}
+		return -inf, peak + (z-x.peak-y.peak)/2
+	}
+	xLo, xHi := half(x.peak)
+	yLo, yHi := half(y.peak)
+	return over(d.x, d.y.Prob, z, xLo, xHi, y.marks) + over(d.y, d.x.Prob, z, yLo, yHi, x.marks)
 }
 
 func (d *sum) side(z float64, f func(float64) float64) float64 {
 	if !fault.IsFinite(z) {
 		return f(z)
 	}
-	return min(1, over(d.x, f, z, -inf, inf, d.yMarks))
+	return min(1, over(d.x, f, z, -inf, inf, d.yShape().marks))
 }
 
 // sides returns the two tails, of which it integrates the smaller.
@@ -119,8 +145,28 @@ func (d *sum) invert(p float64, upper bool) float64 {
 	if upper {
 		lo, hi, tail, sign = hi, lo, d.y.Survival, -1
 	}
-	return numeric.Root(func(z float64) float64 { return sign * (special.Log(d.side(z, tail)) + depth) }, lo, hi, 1e-13)
+	// Aiming a little low finds the near end of a gap in the law.
+	return numeric.Root(func(z float64) float64 { return sign*(special.Log(d.side(z, tail))+depth) + 1e-12 }, lo, hi, 3e-13)
 }
+
+// terms returns the laws that a law is the sum of.
+func terms(law Law) []Law {
+	switch d := law.(type) {
+	case *sum:
+		return append(terms(d.y), d.x)
+	case negated:
+		all := terms(d.Law)
+		for i, term := range all {
+			if all[i] = (negated{term}); isFinite(term) {
+				all[i] = term.(*Finite).divided(-1)
+			}
+		}
+		return all
+	}
+	return []Law{law}
+}
+
+func isFinite(law Law) bool { _, ok := law.(*Finite); return ok }
 
 func (d *sum) Mean() float64 { return d.x.Mean() + d.y.Mean() }
 

@@ -45,9 +45,11 @@ type Distribution interface {
 	Rand(src rand.Source) float64
 	// Entropy returns the entropy in bits, which for a density is the differential entropy.
 	Entropy() float64
-	// CharFunc returns the characteristic function, the mean of exp(ikX).
+	// CharFunc returns the characteristic function, the mean of exp(ikX). Its phase is as
+	// uncertain as the rounded product kX, and NaN if that is infinite.
 	CharFunc(k float64) complex128
 	// Moment returns the mean of Xⁿ. It is NaN if that does not exist, or n is negative or above 1000.
+	// It works in many digits: low orders take microseconds, and the highest take seconds.
 	Moment(n int) float64
 	// Cumulant returns the n-th derivative of ln E[exp(tX)] at 0, with the same limits.
 	Cumulant(n int) float64

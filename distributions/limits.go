@@ -28,18 +28,37 @@ func CentralLimit(law Law, n int) (Limit, error) {
 	if err != nil {
 		return Limit{}, err
 	}
-	cube := func(x float64) float64 { return math.Pow(math.Abs(x-mean)/deviation, 3) }
-	var third float64
-	if finite, ok := law.(discrete); !ok || deviation > 1e4 && memberOf(law).kind != 0 { // So wide a count is as good as continuous.
-		integral := integrate(law, cube, -inf, inf, []float64{mean})
-		third = integral.Value + integral.Error
-	} else if atoms, err := finite.atoms(); err != nil {
-		return Limit{}, err
-	} else {
-		third = atoms.expect(cube)
+	norm := 0.0 // Minkowski's inequality adds those of the terms.
+	for _, term := range terms(law) {
+		norm += cubeNorm(term)
 	}
 	const berryEsseen = 0.4748
-	return Limit{total, newNormal(mean, deviation/root), min(1, berryEsseen*third/root)}, nil
+	limit := Limit{total, newNormal(mean, deviation/root), berryEsseen * math.Pow(norm/deviation, 3) / root}
+	if !(limit.Error < 1) {
+		limit.Error = 1
+	}
+	return limit, nil
+}
+
+// cubeNorm returns the cube root of the mean of |X − mean|³, or a bound on it, or NaN.
+func cubeNorm(law Law) float64 {
+	mean, deviation := law.Mean(), math.Sqrt(law.Variance())
+	cube := func(x float64) float64 { return math.Pow(math.Abs(x-mean)/deviation, 3) }
+	d, isDiscrete := law.(discrete)
+	switch named, isNamed := law.(Distribution); {
+	case deviation == 0:
+		return 0
+	case isDiscrete && (deviation < 1e4 || memberOf(law).kind == 0):
+		if atoms, err := d.atoms(); err == nil {
+			return deviation * math.Cbrt(atoms.expect(cube))
+		}
+	case deviation > 1e-10*math.Abs(mean): // Its quantiles resolve it, and so wide a count is as good as continuous.
+		integral := integrate(law, cube, -inf, inf, []float64{mean})
+		return deviation * math.Cbrt(max(1, integral.Value+integral.Error))
+	case isNamed:
+		return deviation * math.Pow(3+named.Cumulant(4)/law.Variance()/law.Variance(), 1./6)
+	}
+	return nan
 }
 
 // NormalLimit returns the normal law of the same mean and variance, after De Moivre and Laplace.
@@ -57,6 +76,7 @@ func (d *Binomial) NormalLimit() (limit *Normal, worst float64, err error) {
 
 // PoissonLimit returns the Poisson law of the same mean: the law of rare events. Worst is the largest
 // error in the probability of any set of counts, which is the total-variation distance and is at most p.
+// It is good to about 1e-15.
 func (d *Binomial) PoissonLimit() (limit *Poisson, worst float64) {
 	limit, _ = NewPoisson(d.mean) // The mean is in range.
 	return limit, d.worstInterval(limit.CDF)

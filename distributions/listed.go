@@ -100,9 +100,14 @@ func (d *listed) LogSurvival(x float64) float64 {
 }
 
 // first returns the least value after which a test of the two sides passes, or else the last.
-func (d *listed) first(p float64, passes func(below, above float64) bool) float64 {
-	if !isProbability(p) || len(d.p) == 0 {
+func (d *listed) first(p, atZero, atOne float64, passes func(below, above float64) bool) float64 {
+	switch {
+	case !isProbability(p) || len(d.p) == 0:
 		return nan
+	case p == 0:
+		return atZero
+	case p == 1:
+		return atOne
 	}
 	return d.values[sort.Search(len(d.p)-1, func(i int) bool { return passes(d.below[i+1], d.from[i+1]) })]
 }
@@ -112,15 +117,15 @@ const coarse = 1 - 1e-12
 
 // Quantile returns the least x with CDF(x) ≥ p.
 func (d *listed) Quantile(p float64) float64 {
-	return d.first(p, func(below, above float64) bool {
-		return p < coarse && below >= p || p >= coarse && p < 1 && above <= 1-p
+	return d.first(p, d.lo, d.hi, func(below, above float64) bool {
+		return p < coarse && below >= p || p >= coarse && above <= 1-p
 	})
 }
 
 // InverseSurvival returns the least x with Survival(x) ≤ p.
 func (d *listed) InverseSurvival(p float64) float64 {
-	return d.first(p, func(below, above float64) bool {
-		return p < coarse && p > 0 && above <= p || p >= coarse && below >= 1-p
+	return d.first(p, d.hi, d.lo, func(below, above float64) bool {
+		return p < coarse && above <= p || p >= coarse && below >= 1-p
 	})
 }
 
@@ -179,7 +184,9 @@ func (d *listed) moments(order int, centre float64, bits uint) series {
 	sums := newSeries(order, bits, func(int, *big.Float) {})
 	term, deviation := new(big.Float).SetPrec(bits), new(big.Float).SetPrec(128)
 	for i, x := range d.values {
-		term.SetFloat64(d.p[i])
+		if term.SetFloat64(d.p[i]); d.p[i] < tiny && d.logProb(i) > -1e6 {
+			term.Set(bigExp(d.logProb(i), 64))
+		}
 		deviation.Sub(big.NewFloat(x), big.NewFloat(centre))
 		for _, sum := range sums {
 			add(sum, term)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/stochastic/stochastic/internal/numeric"
+	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/special"
 )
 
@@ -93,10 +94,10 @@ func (d *LogNormal) LogSurvival(x float64) float64 {
 }
 
 // Quantile returns the least x with CDF(x) ≥ p.
-func (d *LogNormal) Quantile(p float64) float64 { return math.Exp(d.log.Quantile(p)) }
+func (d *LogNormal) Quantile(p float64) float64 { return special.Exp(d.log.Quantile(p)) }
 
 // InverseSurvival returns the least x with Survival(x) ≤ p.
-func (d *LogNormal) InverseSurvival(p float64) float64 { return math.Exp(d.log.InverseSurvival(p)) }
+func (d *LogNormal) InverseSurvival(p float64) float64 { return special.Exp(d.log.InverseSurvival(p)) }
 
 // Mean returns the mean.
 func (d *LogNormal) Mean() float64 { return d.Moment(1) }
@@ -112,14 +113,24 @@ func (d *LogNormal) Variance() float64 {
 
 // Fill sets dst to independent draws.
 func (d *LogNormal) Fill(dst []float64, src rand.Source) {
-	d.log.Fill(dst, src)
-	for i, y := range dst {
-		dst[i] = math.Exp(y)
+	standardNormal.Fill(dst, src)
+	for i, z := range dst {
+		dst[i] = d.at(z)
 	}
 }
 
 // Rand returns one draw.
-func (d *LogNormal) Rand(src rand.Source) float64 { return math.Exp(d.log.Rand(src)) }
+func (d *LogNormal) Rand(src rand.Source) float64 { return d.at(rng.Normal.Draw(src)) }
+
+var standardNormal = newNormal(0, 1)
+
+// at is the inverse of z.
+func (d *LogNormal) at(z float64) float64 {
+	if d.median != 0 && d.log.sigma < 0.01 {
+		return d.median + d.median*(math.Expm1(d.log.sigma*z)+d.rest)
+	}
+	return special.Exp(d.log.mu + d.log.sigma*z)
+}
 
 // Entropy returns the entropy in bits.
 func (d *LogNormal) Entropy() float64 { return d.log.Entropy() + d.log.mu/math.Ln2 }
@@ -181,7 +192,10 @@ func (d *LogNormal) Moment(n int) float64 {
 		return nan
 	}
 	order := float64(n)
-	return math.Exp(order*d.log.mu + (order*d.log.sigma)*(order*d.log.sigma)/2)
+	if n == 0 {
+		return 1
+	}
+	return special.Exp(order * (d.log.mu + order/2*d.log.Variance()))
 }
 
 // Cumulant returns the n-th cumulant, for n from 0 to 1000.
@@ -204,7 +218,7 @@ func (d *LogNormal) Cumulant(n int) float64 {
 		}
 	}).toCumulants()[n]
 	exponent := scaled.MantExp(scaled)
-	if exponent < 64-int(bits) { // It has sunk into the rounding errors, so take its leading term.
+	if exponent < 64-int(bits) || scaled.Sign() == 0 { // It has sunk into the rounding errors, so take its leading term.
 		order := float64(n)
 		return math.Exp(order*d.log.mu + (order-2)*math.Log(order) + 2*(order-1)*special.Log(d.log.sigma))
 	}

@@ -149,3 +149,48 @@ func (a BernoulliProcess) Arrivals(src rand.Source) iter.Seq[int] {
 		}
 	}
 }
+
+// MergeArrivals yields the arrivals of two increasing sequences in order. A time that is in both,
+// such as a trial, comes once.
+func MergeArrivals[T int | float64](a, b iter.Seq[T]) (iter.Seq[T], error) {
+	if a == nil || b == nil {
+		return nil, fail.Invalid("a sequence is nil")
+	}
+	return func(yield func(T) bool) {
+		next, stop := iter.Pull(b)
+		defer stop()
+		other, more := next()
+		for t := range a {
+			for ; more && other <= t; other, more = next() {
+				if other < t && !yield(other) {
+					return
+				}
+			}
+			if !yield(t) {
+				return
+			}
+		}
+		for more && yield(other) {
+			other, more = next()
+		}
+	}, nil
+}
+
+// SplitArrivals yields each arrival with whether it is kept, which it is with the given probability.
+func SplitArrivals[T int | float64](arrivals iter.Seq[T], keep float64, src rand.Source) (iter.Seq2[T, bool], error) {
+	if arrivals == nil {
+		return nil, fail.Invalid("arrivals is nil")
+	}
+	if err := fail.Probability("keep", keep); err != nil {
+		return nil, err
+	}
+	key := rng.KeyFrom(src)
+	return func(yield func(T, bool) bool) {
+		g := rng.New(key)
+		for t := range arrivals {
+			if !yield(t, rng.Unit(g.Uint64()) < keep) {
+				return
+			}
+		}
+	}, nil
+}

@@ -125,8 +125,14 @@ func (g *gammaSampler) plainlyKeeps(t, allowance float64) bool {
 	return allowance >= bound && allowance*(1+t) >= bound
 }
 
-func (g *gammaSampler) value(t, rate float64) float64 {
-	return g.size * (1 + t) * (1 + t) * (1 + t) / rate
+func (g *gammaSampler) value(t float64) float64 { return g.size * (1 + t) * (1 + t) * (1 + t) }
+
+// shrink returns y·exp(exponent)/rate, even if a part of that is out of range.
+func shrink(y, exponent, rate float64) float64 {
+	if rate < 1e-290 {
+		return special.Scaled{Factor: y, Exponent: exponent - special.Log(rate)}.Value()
+	}
+	return special.Scaled{Factor: y / rate, Exponent: exponent}.Value()
 }
 
 func (g *gammaSampler) kept(s *rng.Stream) float64 {
@@ -138,11 +144,11 @@ func (g *gammaSampler) kept(s *rng.Stream) float64 {
 }
 
 func (g *gammaSampler) draw(s *rng.Stream, rate float64) float64 {
-	x := g.value(g.kept(s), rate)
+	y := g.value(g.kept(s))
 	if g.power == 0 {
-		return x
+		return y / rate
 	}
-	return special.Scaled{Factor: x, Exponent: -g.power * rng.Exponential.Next(s)}.Value()
+	return shrink(y, -g.power*rng.Exponential.Next(s), rate)
 }
 
 const gammaBlock = 256
@@ -156,12 +162,14 @@ func (g *gammaSampler) fill(dst *[gammaBlock]float64, s *rng.Stream, rate float6
 		if !g.plainlyKeeps(t, exponentials[i]) && !g.keeps(t, exponentials[i]) {
 			t = g.kept(s)
 		}
-		dst[i] = g.value(t, rate)
+		if dst[i] = g.value(t); g.power == 0 {
+			dst[i] /= rate
+		}
 	}
 	if g.power != 0 {
 		rng.Exponential.Fill(exponentials[:], 0, -g.power, s)
 		for i, x := range dst {
-			dst[i] = special.Scaled{Factor: x, Exponent: exponentials[i]}.Value()
+			dst[i] = shrink(x, exponentials[i], rate)
 		}
 	}
 }

@@ -83,7 +83,7 @@ func Difference(x, y Law) (Law, error) {
 //
 // It is a named law for the normal, Cauchy, exponential, gamma and counting families. For a finite
 // law it is a [*Finite] by repeated convolution, in time about linear in n for evenly spaced values:
-// a million dice take seconds. Any other law is an error wrapping [stochastic.ErrInvalid] if n > 1;
+// ten million dice take seconds. Any other law is an error wrapping [stochastic.ErrInvalid] if n > 1;
 // see [CentralLimit], or raise its CharFunc to the n-th power for [DensityFromCharFunc].
 func SumOf(law Law, n int) (Law, error) {
 	if err := cmp.Or(checkLaw(law), checkCount("n", n, 1)); err != nil {
@@ -101,7 +101,7 @@ func SumOf(law Law, n int) (Law, error) {
 		m.size, m.spread = m.size*times, m.spread*times
 		return m.law()
 	case !isDiscrete:
-		return nil, fail.Invalid("a sum of draws of a %T has no exact form here: see CentralLimit", law)
+		return nil, fail.Invalid("a sum of draws of a %T has no exact form here: see CentralLimit, or Sum for up to three", law)
 	}
 	finite, err := d.atoms()
 	if err != nil {
@@ -111,7 +111,7 @@ func SumOf(law Law, n int) (Law, error) {
 }
 
 // MeanOf returns the exact law of the mean of n independent draws, as [SumOf] does.
-// The mean of counts is a [*Finite].
+// The mean of counts is a [*Finite], so it may spread over at most 2²⁴ values.
 func MeanOf(law Law, n int) (Law, error) {
 	total, err := SumOf(law, n)
 	if err != nil || n == 1 {
@@ -174,7 +174,7 @@ func memberOf(law Law) member {
 }
 
 func (m member) law() (Law, error) {
-	if m.kind >= binomialKind && m.size >= min(1<<53, math.MaxInt) {
+	if m.kind >= binomialKind && m.size > min(1<<53, math.MaxInt) {
 		return nil, fail.TooLarge("the sum has %v trials or successes; the limit is 2⁵³ or the largest int", m.size)
 	}
 	switch m.kind {

@@ -279,7 +279,57 @@ func TestArrivalsFollowTheirLaws(t *testing.T) {
 			thinned[run] += must(1.0, err)
 		}
 	}
+	merged := must(MergeArrivals(slices.Values([]int{1, 4, 5}), slices.Values([]int{0, 4, 7, 9})))
+	if got := slices.Collect(merged); !slices.Equal(got, []int{0, 1, 4, 5, 7, 9}) {
+		t.Error(got)
+	}
+	var gaps row
+	last := 0.0
+	for time, kept := range must(SplitArrivals(must(MergeArrivals(poisson.Arrivals(src), poisson.Arrivals(src))), 0.25, src)) {
+		if kept {
+			if gaps, last = append(gaps, time-last), time; len(gaps) == runs {
+				break
+			}
+		}
+	}
+	checkSample(t, "merged and split", must(NewExponential(2)), gaps)
 	checkSample(t, "the third arrival", must(NewGamma(3, 4)), third)
 	checkSample(t, "the third success", must(NewPascal(3, 0.36)), thirdTrial)
 	checkSample(t, "a growing rate", must(NewPoisson(8./3)), thinned)
+}
+
+func TestJensenGapSeesEveryKinkAndEnd(t *testing.T) {
+	normal := must(NewNormal(0, 1))
+	for _, u := range check.Uniforms(1, 200) {
+		k := 0.1 + 3*u
+		check.Close(t, "hinge", must(JensenGap(normal, func(x float64) float64 { return max(x-k, 0) })), normal.Prob(k)-k*normal.Survival(k), 1e-9)
+		check.Close(t, "step", must(JensenGap(normal, func(x float64) float64 { return math.Ceil(math.Tanh(max(x-k, 0))) })), normal.Survival(k), 1e-9)
+	}
+	check.AllClose(t, "ends", row{
+		must(JensenGap(must(NewGamma(0.5, 1)), math.Log)), must(JensenGap(must(NewUniform(0, 1)), func(x float64) float64 { return -math.Log1p(-x) })),
+		must(JensenGap(must(NewNormal(0, 20)), math.Exp)), must(JensenGap(must(NewPoisson(3)), func(x float64) float64 { return math.Exp(3 * x) })),
+	}, row{-0.5772156649015329 - math.Ln2, 1 - math.Ln2, math.Exp(200), math.Exp(3 * math.Expm1(3))}, 1e-9)
+}
+
+func TestAwkwardSums(t *testing.T) {
+	wait, unit := must(NewExponential(1)), must(NewUniform(0, 1))
+	mean, gapped := must(MeanOf(must(NewFinite(row{0.1, 0.2, 0.7}, nil)), 3)), must(Sum(must(NewFinite(row{0, 10}, nil)), unit))
+	waits := must(Sum(must(Sum(opaque{wait}, wait)), wait))
+	for name, pair := range map[string][2]float64{
+		"decimal mean":  {mean.Prob(0.1) + mean.Prob(0.7) + mean.Survival(0.7), 2. / 27},
+		"thirds":        {must(SumOf(must(NewFinite(row{0, 1. / 3}, nil)), 10)).Prob(1), 120. / 1024},
+		"close values":  {must(Sum(must(NewFinite(row{4e15 + 1, 4e15 + 2, 5e15}, nil)), must(NewFinite(row{0}, nil)))).Prob(4e15 + 1), 1. / 3},
+		"a gap":         {gapped.Quantile(0.5) + gapped.InverseSurvival(0.5), 2},
+		"narrow normal": {must(Sum(must(NewNormal(5, 1e-18)), wait)).Prob(6), 1 / math.E},
+		"narrow wait":   {must(Sum(must(NewNormal(0, 1)), must(NewExponential(1e16)))).Prob(0), 1 / math.Sqrt(2*math.Pi)},
+		"long waits":    {must(Sum(must(NewGeometric(0.004)), must(NewGeometric(0.008)))).Mean(), 375},
+		"rate of a sum": {must(CramerRate(waits, 6)), 3 - 3*math.Ln2},
+		"heavy limit":   {must(CentralLimit(must(NewLogNormal(0, 12)), 100)).Error, 1},
+	} {
+		check.Close(t, name, pair[0], pair[1], 1e-9)
+	}
+	cut := must(Sum(must(NewPoisson(1000)), must(NewBinomial(10, 0.3))))
+	if _, err := CramerRate(cut, 50); !errors.Is(err, stochastic.ErrNoConvergence) || cut.Quantile(0) != 0 || cut.Quantile(1) != inf {
+		t.Error("a law forgot the tails that were left out:", err, cut.Quantile(0), cut.Quantile(1))
+	}
 }

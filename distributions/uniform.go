@@ -179,6 +179,9 @@ func (d *Uniform) cramer(x float64) float64 {
 		square := mean * mean
 		return square * (3./2 + square*(9./20+square*(99./350+square*(1539./7000))))
 	}
+	if gap < 0.02 { // Here t is 1/gap.
+		return -1 - min(d.LogCDF(x), d.LogSurvival(x))
+	}
 	t := numeric.Root(func(t float64) float64 { return gap - 1/t + 2/math.Expm1(2*t) }, 0.01, 2/gap, 0)
 	return -t*gap - math.Log(-math.Expm1(-2*t)/(2*t))
 }

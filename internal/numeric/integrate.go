@@ -5,21 +5,31 @@ package numeric
 import (
 	"math"
 	"sync"
-
-	"gonum.org/v1/gonum/integrate/quad"
 )
 
-const nodeCount = 12
+const degree = 12
 
-var legendre = sync.OnceValues(func() (nodes, weights []float64) {
-	nodes, weights = make([]float64, nodeCount), make([]float64, nodeCount)
-	quad.Legendre{}.FixedLocations(nodes, weights, 0, 1)
+// lobatto returns the Gauss-Lobatto rule from 0 to 1. Unlike Gauss's own, it has nodes at the ends,
+// so no step or kink can hide there. Those two are a hair inside, where the function is finite.
+var lobatto = sync.OnceValues(func() (nodes, weights []float64) {
+	for k := range degree + 1 {
+		x, legendre := -math.Cos(math.Pi*float64(k)/degree), 0.0
+		for range 30 { // Newton's method, on the slope of Legendre's polynomial
+			before := 1.0
+			legendre = x
+			for n := 2.0; n <= degree; n++ {
+				legendre, before = ((2*n-1)*x*legendre-(n-1)*before)/n, legendre
+			}
+			x -= (x*legendre - before) / ((degree + 1) * legendre)
+		}
+		nodes, weights = append(nodes, max(1e-13, min((1+x)/2, 1-1e-13))), append(weights, 1/(degree*(degree+1)*legendre*legendre))
+	}
 	return nodes, weights
 })
 
-// Nodes calls f on each node and weight of the Gauss-Legendre rule from lo to hi.
+// Nodes calls f on each node and weight of a rule of degree 23 from lo to hi.
 func Nodes(lo, hi float64, f func(x, weight float64)) {
-	nodes, weights := legendre()
+	nodes, weights := lobatto()
 	for k, node := range nodes {
 		f(lo+(hi-lo)*node, (hi-lo)*weights[k])
 	}
@@ -49,15 +59,18 @@ func Integrate(f func(float64) float64, breaks []float64, tolerance float64, hal
 		p := piece{lo: lo, hi: hi}
 		Nodes(lo, hi, func(x, weight float64) {
 			y := f(x)
-			p.Value, p.Size = p.Value+weight*y, p.Size+weight*math.Abs(y)
+			p.Value, p.Size, p.Error = p.Value+weight*y, p.Size+weight*math.Abs(y), max(p.Error, weight*math.Abs(y))
 		})
+		if p.Error < p.Size/2 { // Otherwise one node is most of the piece, as at a pole, and none of it is trusted.
+			p.Error = 0
+		}
 		return p
 	}
 	halve := func(p piece) (left, right piece) {
 		mid := p.lo/2 + p.hi/2
 		left, right = rule(p.lo, mid), rule(mid, p.hi)
-		left.Error = math.Abs(left.Value+right.Value-p.Value) / 2
-		right.Error = left.Error
+		change := math.Abs(left.Value+right.Value-p.Value) / 2
+		left.Error, right.Error = left.Error+change, right.Error+change
 		return left, right
 	}
 	var all, added []piece

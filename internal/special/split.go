@@ -13,7 +13,7 @@ func (s Scaled) Value() float64 {
 	case s.Exponent == 0:
 		return s.Factor
 	case math.Abs(s.Exponent) > 700:
-		return math.Exp(s.Log())
+		return Exp(s.Log())
 	}
 	return s.Factor * math.Exp(s.Exponent)
 }
@@ -27,6 +27,14 @@ func Log(x float64) float64 {
 		return math.Log(x*0x1p54) - 54*math.Ln2
 	}
 	return math.Log(x)
+}
+
+// Exp is math.Exp, which on amd64 overflows too early.
+func Exp(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x/2) * math.Exp(x/2)
+	}
+	return math.Exp(x)
 }
 
 // LogProduct returns ln(x·y), even if the product is out of range.

@@ -48,7 +48,10 @@ func LogLessDigamma(a float64) float64 {
 		sum += 1 / b
 	}
 	r := 1 / (b * b)
-	return sum + Log(a/b) + 0.5/b + r*(1./12-r*(1./120-r*(1./252-r*(1./240-r*(1./132-r*(691./32760))))))
+	if b > a {
+		sum += Log(a) - math.Log(b)
+	}
+	return sum + 0.5/b + r*(1./12-r*(1./120-r*(1./252-r*(1./240-r*(1./132-r*(691./32760))))))
 }
 
 // Deviance returns a·ln(a/m) + m − a, which is never negative, for a ≥ 0 and a mean m = x·rate ≥ 0.

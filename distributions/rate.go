@@ -1,0 +1,156 @@
+package distributions
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/numeric"
+)
+
+// CramerRate returns the rate function I(x), the greatest value of t·x − ln E[exp(tX)], in nats.
+// The mean of n draws comes near x with a probability that falls like exp(−n·I(x)).
+// It is 0 at the mean and along a heavy tail, and +Inf where the law cannot reach.
+//
+// Most named laws have a closed form. For another with a density it is found by quadrature, to about
+// 1e-8. If it depends on probabilities below 1e-300, the error wraps [stochastic.ErrNoConvergence].
+func CramerRate(law Law, x float64) (float64, error) {
+	if err := cmp.Or(checkLaw(law), fail.Number("x", x)); err != nil {
+		return 0, err
+	}
+	lo, hi := law.Quantile(0), law.Quantile(1)
+	_, isDiscrete := law.(discrete)
+	_, isLogNormal := law.(*LogNormal) // Its upper tail is heavier than any exponential.
+	closed, isClosed := law.(interface{ cramer(x float64) float64 })
+	switch {
+	case x < lo || x > hi || !isDiscrete && (x == lo || x == hi):
+		return inf, nil
+	case (x == lo || x == hi) && law.LogProb(x) > -inf:
+		return 0 - law.LogProb(x), nil
+	case isClosed:
+		return closed.cramer(x), nil
+	case math.IsNaN(law.Mean()) || isLogNormal && x >= law.Mean():
+		return 0, nil
+	}
+	var lists []*Finite
+	for _, term := range terms(law) {
+		list, err := nodes(term)
+		if err != nil {
+			return 0, err
+		}
+		lists = append(lists, list)
+	}
+	t, rate, cut := tilt(lists, x)
+	if math.IsInf(t, 0) || cut > 1e-13 {
+		return rate, fail.NoConvergence("the rate at %v depends on probabilities below 1e-300", x)
+	}
+	return rate, nil
+}
+
+// nodes returns a discrete law's values, or a quadrature rule for a law with a density.
+func nodes(law Law) (*Finite, error) {
+	if d, ok := law.(discrete); ok {
+		return d.atoms()
+	}
+	var values, weights []float64
+	for from := math.Ln2; from < 700; from += min(from/4, 0.75) {
+		numeric.Nodes(from, from+min(from/4, 0.75), func(depth, weight float64) {
+			for _, upper := range [...]bool{false, true} {
+				values, weights = append(values, tailPoint(law, upper, depth)), append(weights, weight*math.Exp(-depth))
+			}
+		})
+	}
+	if fail.Finite("", values) != nil {
+		return nil, fail.TooLarge("the law's quantiles pass the range of a float64")
+	}
+	list := newFinite(values, weights)
+	list.lo, list.hi = law.Quantile(0), law.Quantile(1)
+	return list, nil
+}
+
+// tilt returns the t for which weights exp(tX) move the mean of a sum of finite laws to x, the rate
+// function there, and the largest weight that is then on the last value before a tail that was left out.
+func tilt(terms []*Finite, x float64) (t, rate, cut float64) {
+	lists := make([]tilting, len(terms))
+	var lo, hi, reach float64
+	for k, term := range slices.Backward(terms) {
+		centre := term.mean
+		if k == 0 {
+			centre = x
+		}
+		lists[k], x = newTilting(term, centre), x-centre
+		offsets := lists[k].offsets
+		lo, hi, reach = lo+offsets[0], hi+offsets[len(offsets)-1], max(reach, floats.Norm(offsets, inf))
+	}
+	switch {
+	case lo == hi:
+		return 0, 0, 0
+	case lo >= 0:
+		return -inf, 700, 0
+	case hi <= 0:
+		return inf, 700, 0
+	}
+	limit := 1e300 / max(1, reach)
+	u := numeric.Root(func(u float64) (drift float64) {
+		for _, list := range lists {
+			_, own := list.at(u)
+			drift += own
+		}
+		return drift
+	}, -limit, limit, 0)
+	for k, list := range lists {
+		logMean, term := list.logMean(u), terms[k]
+		last, end := 0, term.lo
+		if u > 0 {
+			last, end = len(term.p)-1, term.hi
+		}
+		if rate -= logMean; term.values[last] != end {
+			cut = max(cut, math.Exp(list.logs[last]+u*list.offsets[last]-logMean))
+		}
+	}
+	return u / 2, max(0, rate), cut
+}
+
+// tilting is a finite law, with each value as half its offset from a centre.
+type tilting struct{ p, logs, offsets []float64 }
+
+func newTilting(d *Finite, centre float64) tilting {
+	t := tilting{d.p, make([]float64, len(d.p)), make([]float64, len(d.p))}
+	for i := range d.p {
+		t.logs[i], t.offsets[i] = d.logProb(i), d.values[i]/2-centre/2
+	}
+	return t
+}
+
+// at returns the logarithm of the mean of exp(u·offset), and the mean offset under those weights.
+func (t tilting) at(u float64) (logMean, drift float64) {
+	top := -inf
+	for i, y := range t.offsets {
+		top = max(top, t.logs[i]+u*y)
+	}
+	var sum, moment total
+	for i, y := range t.offsets {
+		weight := math.Exp(t.logs[i] + u*y - top)
+		sum.add(weight)
+		moment.add(weight * y)
+	}
+	return top + math.Log(sum.value()), moment.value() / sum.value()
+}
+
+// logMean is the first result of at. Near 0 it sums what differs from 1, and so keeps its digits.
+func (t tilting) logMean(u float64) float64 {
+	if logMean, _ := t.at(u); math.Abs(logMean) > 0.1 {
+		return logMean
+	}
+	var change total
+	for i, y := range t.offsets {
+		if u*y < 1 {
+			change.add(t.p[i] * math.Expm1(u*y))
+		} else {
+			change.add(math.Exp(t.logs[i]+u*y) - t.p[i])
+		}
+	}
+	return math.Log1p(change.value())
+}
