@@ -9,6 +9,7 @@ import (
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/internal/rng"
 )
 
 func TestStepsFollowTheirRows(t *testing.T) {
@@ -37,6 +38,19 @@ func TestStepsFollowTheirRows(t *testing.T) {
 			} else if state != path[time] {
 				t.Fatalf("%s: Path and Simulate part at %d", name, time)
 			}
+		}
+	}
+}
+
+// Guessing ahead in a large table must not change the path.
+func TestLargeDensePathIsThatOfSingleSteps(t *testing.T) {
+	s, path := must(New(denseRandom(600))).sampler(), make([]int, 1000)
+	g, single := rng.New(rng.Key{1}), rng.New(rng.Key{1})
+	s.walk(path, 0, &g)
+	state := 0
+	for time := range path {
+		if state = s.walkDense(make([]int, 1), state, &single); state != path[time] {
+			t.Fatalf("the paths part at %d", time)
 		}
 	}
 }

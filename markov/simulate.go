@@ -3,9 +3,9 @@ package markov
 import (
 	"iter"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/stochastic/stochastic/internal/alias"
-	"github.com/stochastic/stochastic/internal/huge"
 	"github.com/stochastic/stochastic/internal/matrix"
 	"github.com/stochastic/stochastic/internal/rng"
 )
@@ -18,7 +18,7 @@ type stepper struct {
 }
 
 func newStepper(p *matrix.Rates) *stepper {
-	s := &stepper{p, huge.Make[alias.Cell](len(p.Val)), alias.MaskFor(p.N)}
+	s := &stepper{p, make([]alias.Cell, len(p.Val)), alias.MaskFor(p.N)}
 	var builder alias.Builder
 	for i, rest := 0, s.cells; i < p.N; i++ {
 		cols, vals := p.Row(i)
@@ -30,24 +30,74 @@ func newStepper(p *matrix.Rates) *stepper {
 
 // walk fills dst with the states after the given one.
 func (s *stepper) walk(dst []int, state int, stream *rng.SFC64) {
-	g, random := *stream, uint64(0)
-	cells, mask := s.cells, s.mask
-	if n := s.p.N; s.p.IsDense() {
-		for t := range dst {
-			g, random = g.Next()
-			j, fraction := alias.Pick(random, n)
-			state = cells[state*n+j].Choose(fraction, j, mask)
-			dst[t] = state
+	const cached = 1 << 18 // cells
+	switch {
+	case !s.p.IsDense():
+		s.walkSparse(dst, state, stream)
+	case len(s.cells) <= cached:
+		s.walkDense(dst, state, stream)
+	default:
+		guessing := true
+		for block := range slices.Chunk(dst, guessLength) {
+			guessing = guessing && s.guess(block, state, *stream)
+			state = s.walkDense(block, state, stream)
 		}
-	} else {
-		start, col := s.p.Start, s.p.Col
-		for t := range dst {
-			g, random = g.Next()
-			k, fraction := alias.Pick(random, start[state+1]-start[state])
-			k += start[state]
-			state = cells[k].Choose(fraction, int(col[k]), mask)
-			dst[t] = state
+	}
+}
+
+func (s *stepper) walkDense(dst []int, state int, stream *rng.SFC64) int {
+	g, word := *stream, uint64(0)
+	cells, mask, n := s.cells, s.mask, s.p.N
+	for t := range dst {
+		g, word = g.Next()
+		j, fraction := alias.Pick(word, n)
+		state = cells[state*n+j].Choose(fraction, j, mask)
+		dst[t] = state
+	}
+	*stream = g
+	return state
+}
+
+const guessLength = 256
+
+// guess brings the cells of the next steps into the cache, and reports whether that worked. A step
+// often goes to its cell's own column, whatever the state. So a few rounds of steps from the last
+// round's guesses find most of the path, and their loads need not wait for each other.
+func (s *stepper) guess(path []int, start int, g rng.SFC64) bool {
+	var columns, places [guessLength]int
+	var fractions [guessLength]uint64
+	var loaded [guessLength]alias.Cell
+	for t := range path {
+		columns[t], fractions[t] = alias.Pick(g.Uint64(), s.p.N)
+	}
+	copy(path, columns[:])
+	cells, changed := s.cells, 0
+	for range 3 {
+		state := start
+		for t, next := range path {
+			places[t], state = state*s.p.N+columns[t], next
 		}
+		for t, place := range places[:len(path)] {
+			loaded[t] = cells[place]
+		}
+		changed = 0
+		for t, was := range path {
+			path[t] = loaded[t].Choose(fractions[t], columns[t], s.mask)
+			changed += int(uint32(-(was ^ path[t])) >> 31) // with no branch
+		}
+	}
+	return 2*changed <= len(path)
+}
+
+func (s *stepper) walkSparse(dst []int, state int, stream *rng.SFC64) {
+	g, word := *stream, uint64(0)
+	cells, mask, start, col := s.cells, s.mask, s.p.Start, s.p.Col
+	for t := range dst {
+		g, word = g.Next()
+		k, fraction := alias.Pick(word, start[state+1]-start[state])
+		k += start[state]
+		state = cells[k].Choose(fraction, int(col[k]), mask)
+		dst[t] = state
 	}
 	*stream = g
 }

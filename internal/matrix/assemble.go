@@ -3,8 +3,6 @@ package matrix
 import (
 	"cmp"
 	"slices"
-
-	"github.com/stochastic/stochastic/internal/huge"
 )
 
 // Collect returns the sparse matrix of the entries that list adds. It calls list twice.
@@ -21,7 +19,7 @@ func Collect(n int, list func(add func(i, j int, rate float64))) *Rates {
 type Assembler struct{ Rates }
 
 // NewAssembler starts a matrix of n rows.
-func NewAssembler(n int) *Assembler { return &Assembler{Rates{N: n, Start: huge.Make[int](n + 2)}} }
+func NewAssembler(n int) *Assembler { return &Assembler{Rates{N: n, Start: allocate[int](n + 2)}} }
 
 // Count announces an entry of row i, in the first pass.
 func (a *Assembler) Count(i int) { a.Start[i+2]++ }
@@ -32,7 +30,7 @@ func (a *Assembler) Allocate() {
 		a.Start[i] += a.Start[i-1]
 	}
 	total := a.Start[a.N+1]
-	a.Start, a.Col, a.Val = a.Start[:a.N+1], huge.Make[int32](total), huge.Make[float64](total)
+	a.Start, a.Col, a.Val = a.Start[:a.N+1], allocate[int32](total), allocate[float64](total)
 }
 
 // Put stores an entry, in the second pass. After that pass Row gives the rows as they were put.

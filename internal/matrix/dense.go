@@ -1,10 +1,10 @@
 package matrix
 
 import (
+	"runtime"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/stochastic/stochastic/internal/huge"
 )
 
 // Dense is a row-major matrix, or a view of one. Unlike gonum's, it may have no rows or columns.
@@ -14,7 +14,16 @@ type Dense struct {
 }
 
 // NewDense returns a matrix of zeros.
-func NewDense(rows, cols int) Dense { return Dense{rows, cols, cols, huge.Make[float64](rows * cols)} }
+func NewDense(rows, cols int) Dense { return Dense{rows, cols, cols, allocate[float64](rows * cols)} }
+
+// allocate returns n zeros. Before a huge array it lets those of the last stage make room,
+// since they would otherwise double the peak of memory.
+func allocate[T any](n int) []T {
+	if n >= 1<<25 {
+		runtime.GC()
+	}
+	return make([]T, n)
+}
 
 // RowVector returns a view of x as one row.
 func RowVector(x []float64) Dense { return Dense{1, len(x), len(x), x} }

@@ -3,8 +3,6 @@ package matrix
 import (
 	"iter"
 	"slices"
-
-	"github.com/stochastic/stochastic/internal/huge"
 )
 
 // factor is a finished elimination.
@@ -30,7 +28,7 @@ type frontal[T any] struct {
 }
 
 func factorSparse[T any](ar arithmetic[T], p *plan, out, in *Rates, exit []float64) *factor[T] {
-	e := &frontal[T]{arithmetic: ar, out: out, in: in, exit: exit, work: huge.Make[T](p.largest * (p.largest + 1)),
+	e := &frontal[T]{arithmetic: ar, out: out, in: in, exit: exit, work: allocate[T](p.largest * (p.largest + 1)),
 		columns: make([]int32, p.largest+1), place: slices.Repeat([]int32{none}, out.N)}
 	kept, spare := make([][]T, len(p.sections)), 0.0
 	for _, s := range p.sections {
@@ -38,12 +36,12 @@ func factorSparse[T any](ar arithmetic[T], p *plan, out, in *Rates, exit []float
 			spare = max(spare, s.entries)
 		}
 	}
-	buffer := huge.Make[T](int(spare))[:0]
+	buffer := allocate[T](int(spare))[:0]
 	for k, s := range p.sections {
 		if s.dropped {
 			e.run(s, buffer)
 		} else {
-			kept[k] = e.run(s, huge.Make[T](int(s.entries))[:0])
+			kept[k] = e.run(s, allocate[T](int(s.entries))[:0])
 		}
 	}
 	if spare == 0 {

@@ -3,8 +3,6 @@ package matrix
 import (
 	"math"
 	"slices"
-
-	"github.com/stochastic/stochastic/internal/huge"
 )
 
 // This file orders the states for elimination by approximate minimum degree, the method
@@ -43,7 +41,7 @@ type orderer struct {
 
 func newOrderer(out, in *Rates, outside []bool) *orderer {
 	n := out.N
-	o := &orderer{nodes: huge.Make[node](n), pool: huge.Make[int32](len(out.Col)*3/2 + 3*n)[:0], heads: make([]int32, n+1)}
+	o := &orderer{nodes: make([]node, n), pool: allocate[int32](len(out.Col)*3/2 + 3*n)[:0], heads: make([]int32, n+1)}
 	aside := slices.Clone(outside)
 	for i := range n {
 		o.heads[i] = none

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/stochastic/stochastic/internal/huge"
 	"github.com/stochastic/stochastic/internal/rng"
 )
 
@@ -31,7 +30,7 @@ func stalled(errors []float64, goal float64, patience int) bool {
 
 // randomStart returns positive numbers of mean 1.
 func randomStart(n int, seed uint64) []float64 {
-	x, g := huge.Make[float64](n), rng.New(rng.Key{seed})
+	x, g := allocate[float64](n), rng.New(rng.Key{seed})
 	for i := range x {
 		x[i] = float64(g.Uint64()>>11 + 1)
 	}
@@ -78,7 +77,7 @@ func (p progress) with(x, other, last float64) progress {
 // sparseSweep returns a Gauss-Seidel sweep from an even start and from law, which it keeps up to date.
 // It passes on the flow that has arrived at each state in turn, so it needs no transpose.
 func sparseSweep(r *Rates, law []float64) func() progress {
-	s := &flows{arrived: huge.Make[[2]float64](r.N), stay: huge.Make[float64](r.N), law: law}
+	s := &flows{arrived: allocate[[2]float64](r.N), stay: allocate[float64](r.N), law: law}
 	for i := range law {
 		s.arrived[i], s.stay[i] = [2]float64{1, law[i]}, 1/r.Leaving(i)
 	}
@@ -155,7 +154,7 @@ func expectRound(rounds []round, cols []int32, vals []float64) (sum round) {
 // The ratios even out as fast as the chain mixes, however seldom it leaves.
 func (s *System) sweepReward(b []float64) (x []float64, converged bool) {
 	r, exit := s.out, s.exit
-	rounds, stay := huge.Make[round](r.N), make([]float64, r.N)
+	rounds, stay := allocate[round](r.N), make([]float64, r.N)
 	for i := range rounds {
 		if !s.outside[i] {
 			rounds[i].alive, stay[i] = 1, 1/r.Leaving(i)

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/stochastic/stochastic/internal/huge"
 )
 
 // System is a chain that runs on some of its states until it leaves them, which it must
@@ -65,7 +63,7 @@ func Without(r *Rates, state int) *System {
 
 // inside returns a copy of b that is 0 outside.
 func (s *System) inside(b []float64) []float64 {
-	x := huge.Make[float64](len(b))
+	x := allocate[float64](len(b))
 	for i := range x {
 		if !s.outside[i] {
 			x[i] = b[i]
