@@ -108,13 +108,13 @@ func (b *block) gapOfPower(scaled *matrix.Rates, squarings int, work float64) es
 
 // gapBySquaring squares a closed block until its gap is wide.
 func (b *block) gapBySquaring() estimate {
-	p, best := b.p.Dense(), unknown
+	p, best := b.p, unknown
 	for squarings, more := 0, 1; squarings < 1000; {
 		for range more {
-			p = matrix.Square(p)
+			p = p.Squared()
 		}
 		squarings += more
-		g := b.gapOfPower(b.rescale(matrix.FromDense(p)), squarings, 0)
+		g := b.gapOfPower(b.rescale(p), squarings, 0)
 		best = best.or(g)
 		// The power's eigenvalue is about exp(−decay), which must not sink into the rounding errors.
 		decay := math.Ldexp(max(g.value, 0)+g.err, squarings)

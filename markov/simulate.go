@@ -103,7 +103,7 @@ func (s *stepper) walkSparse(dst []int, state int, stream *rng.SFC64) {
 }
 
 // Simulate fills dst with a path, from dst[0] = start. A step takes constant time, and
-// resolves probabilities to 2⁻⁶⁴ × states. A transition of probability 0 never happens.
+// resolves probabilities to about 2⁻⁶² × states. A transition of probability 0 never happens.
 func (c *Chain) Simulate(dst []int, start int, src rand.Source) error {
 	if err := c.check(start); err != nil || len(dst) == 0 {
 		return err

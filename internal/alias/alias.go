@@ -4,10 +4,7 @@
 // it picks between the cell's own outcome and the cell's alias.
 package alias
 
-import (
-	"math"
-	"math/bits"
-)
+import "math/bits"
 
 // Cell holds the alias in its low bits, and in the rest the probability of the cell's own outcome.
 type Cell uint64
@@ -15,7 +12,7 @@ type Cell uint64
 // Mask covers the low bits of a cell.
 type Mask uint64
 
-// MaskFor returns the mask for labels below n. The probabilities are then resolved to 2⁻⁶⁴·n.
+// MaskFor returns the mask for labels below n. The probabilities are then resolved to about 2⁻⁶²·n.
 func MaskFor(n int) Mask { return 1<<bits.Len(uint(n-1)) - 1 }
 
 // Pick splits a random word into one of n cells and a fraction.
@@ -32,40 +29,50 @@ func (c Cell) Choose(fraction uint64, own int, m Mask) int {
 }
 
 // Builder fills tables, and keeps its scratch space from one to the next.
-type Builder struct{ light, heavy []int32 }
+type Builder struct{ light, heavy []outcome }
+
+// outcome has a weight in units that make a whole cell a power of two.
+type outcome struct{ index, weight int64 }
 
 // Fill builds the table for probabilities that add up to 1. Outcome k has the label labels[k].
+// It works in integers, so that it needs no unpredictable branch and is the same on every CPU.
 func (b *Builder) Fill(table []Cell, p []float64, labels []int32, m Mask) {
 	if len(p) >= len(b.light) {
-		b.light, b.heavy = make([]int32, len(p)+1), make([]int32, len(p)+1)
+		b.light, b.heavy = make([]outcome, len(p)+1), make([]outcome, len(p)+1)
 	}
-	n, lights, heavies, largest := float64(len(p)), 0, 0, 0
+	shift := uint(bits.Len(uint(len(p))) + 2)
+	whole := int64(1) << (64 - shift)
+	scale, light, heavy := float64(len(p))*float64(whole), b.light, b.heavy
+	var lights, heavies int64
 	for k, x := range p {
-		b.light[lights], b.heavy[heavies] = int32(k), int32(k)
-		isLight := int(math.Float64bits(float64(x*n)-1) >> 63)
-		lights, heavies = lights+isLight, heavies+1-isLight
-		if x > p[largest] {
-			largest = k
-		}
+		o := outcome{int64(k), int64(x * scale)}
+		light[lights], heavy[heavies] = o, o
+		isLight := (o.weight - whole) >> 63
+		lights, heavies = lights-isLight, heavies+1+isLight
 	}
-	cell := func(share float64, alias int32) Cell {
-		return Cell(uint64(int64(share*0x1p63))<<1&^uint64(m)) | Cell(labels[alias])
+	if heavies == 0 { // All are equal but for rounding.
+		lights--
+		heavy[0], heavies = light[lights], 1
 	}
 	// Each heavy outcome tops up light cells until it is light itself, and the next tops it up.
-	heavy, donor, left := b.heavy[:heavies], int32(largest), 1.0
-	if heavies > 0 {
-		donor, left, heavy = heavy[0], float64(p[heavy[0]]*n), heavy[1:]
-	}
-	for _, k := range b.light[:lights] {
-		share := float64(p[k] * n) // The conversions keep the table the same where Go would fuse.
-		table[k], left = cell(share, donor), left-(1-share)
-		for left < 1 && len(heavy) > 0 {
-			table[donor] = cell(max(left, 0), heavy[0])
-			donor, left, heavy = heavy[0], float64(p[heavy[0]]*n)-(1-left), heavy[1:]
+	donor, nextLight, nextHeavy := heavy[0], int64(0), int64(1)
+	for {
+		spent := (donor.weight - whole) >> 63 & ((nextHeavy - heavies) >> 63) // all ones, if so and there is another
+		if (lights-nextLight)|spent == 0 {
+			break
 		}
+		filled := pick(spent, donor, light[nextLight])
+		donor = pick(spent, heavy[nextHeavy], donor)
+		table[filled.index] = Cell(uint64(filled.weight)<<(shift&63)&^uint64(m)) | Cell(labels[donor.index])
+		donor.weight -= whole - filled.weight
+		nextLight, nextHeavy = nextLight+1+spent, nextHeavy-spent
 	}
-	table[donor] = cell(0, donor)
-	for _, k := range heavy {
-		table[k] = cell(0, k)
+	for _, o := range heavy[nextHeavy-1 : heavies] {
+		table[o.index] = Cell(labels[o.index])
 	}
+}
+
+// pick returns a if the mask is all ones, and b if it is 0.
+func pick(mask int64, a, b outcome) outcome {
+	return outcome{b.index ^ (a.index^b.index)&mask, b.weight ^ (a.weight^b.weight)&mask}
 }

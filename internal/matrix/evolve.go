@@ -17,6 +17,14 @@ const maxStepWork = 2e11
 // errors of repeated squares from doubling each time.
 func Square(p Dense) Dense { return Product(p, p).NormalizeRows() }
 
+// Squared is [Square] for rates of either kind.
+func (r *Rates) Squared() *Rates {
+	if r.IsDense() {
+		return FromDense(Square(r.view()))
+	}
+	return FromDense(Square(r.Dense()))
+}
+
 // bySquaring reports whether so many dense products are quicker than so many steps.
 func bySquaring(r *Rates, products, steps float64) (bool, error) {
 	n := float64(r.N)
@@ -45,7 +53,7 @@ func Evolve(p *Rates, start []float64, steps int) ([]float64, error) {
 			p.Advance(next, law)
 			law, next, steps = next, law, steps-1
 		} else {
-			p, steps = FromDense(Square(p.Dense())), steps/2
+			p, steps = p.Squared(), steps/2
 		}
 	}
 	Normalize(law)
