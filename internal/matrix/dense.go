@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"reflect"
 	"runtime"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,7 +20,7 @@ func NewDense(rows, cols int) Dense { return Dense{rows, cols, cols, allocate[fl
 // allocate returns n zeros. Before a huge array it lets those of the last stage make room,
 // since they would otherwise double the peak of memory.
 func allocate[T any](n int) []T {
-	if n >= 1<<25 {
+	if float64(n)*float64(reflect.TypeFor[T]().Size()) >= 128<<20 {
 		runtime.GC()
 	}
 	return make([]T, n)

@@ -41,7 +41,7 @@ type orderer struct {
 
 func newOrderer(out, in *Rates, outside []bool) *orderer {
 	n := out.N
-	o := &orderer{nodes: make([]node, n), pool: allocate[int32](len(out.Col)*3/2 + 3*n)[:0], heads: make([]int32, n+1)}
+	o := &orderer{nodes: allocate[node](n), pool: allocate[int32](len(out.Col)*3/2 + 3*n)[:0], heads: make([]int32, n+1)}
 	aside := slices.Clone(outside)
 	for i := range n {
 		o.heads[i] = none
