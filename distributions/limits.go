@@ -33,7 +33,8 @@ func CentralLimit(law Law, n int) (Limit, error) {
 		norm += cubeNorm(term)
 	}
 	const berryEsseen = 0.4748
-	limit := Limit{total, newNormal(mean, deviation/root), berryEsseen * math.Pow(norm/deviation, 3) / root}
+	norm /= deviation
+	limit := Limit{total, newNormal(mean, deviation/root), berryEsseen * norm * norm * norm / root}
 	if !(limit.Error < 1) {
 		limit.Error = 1
 	}
