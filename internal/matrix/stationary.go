@@ -14,7 +14,7 @@ func Stationary(r *Rates) ([]float64, error) {
 		return Shares(weights), nil
 	}
 	root := 0
-	if r.N >= leastIterated || r.IsDense() && r.N >= leastIterated/3 {
+	if r.N >= leastIterated {
 		law, converged := sweepStationary(r)
 		if converged {
 			return law, nil

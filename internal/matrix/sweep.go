@@ -14,6 +14,9 @@ import (
 // negligible is the size below which an entry need not keep its relative accuracy.
 const negligible = 1e-300
 
+// sweepTolerance is the Tolerance without its floor, since a small chain can afford more sweeps.
+func sweepTolerance(n int) float64 { return float64(n) * 1e-15 }
+
 // stalled reports whether errors that fell like these would take too long to reach the goal.
 func stalled(errors []float64, goal float64, patience int) bool {
 	const window = 6
@@ -48,7 +51,7 @@ func randomStart(n int, seed uint64) []float64 {
 // another share, and demands that the two agree in every entry.
 func sweepStationary(r *Rates) (law []float64, converged bool) {
 	law = randomStart(r.N, 1)
-	sweep, tolerance, patience := sparseSweep, Tolerance(r.N), 400
+	sweep, tolerance, patience := sparseSweep, sweepTolerance(r.N), min(400, r.N/4)
 	if r.IsDense() { // Here a sweep costs more, and elimination less.
 		sweep, tolerance, patience = denseSweep, 2e-14, r.N/16
 	}
@@ -161,8 +164,8 @@ func (s *System) sweepReward(b []float64) (x []float64, converged bool) {
 		}
 	}
 	x = make([]float64, r.N)
-	tolerance := Tolerance(r.N) / 4
-	for errors := []float64{}; !stalled(errors, tolerance, 400); {
+	tolerance := sweepTolerance(s.size) / 4
+	for errors := []float64{}; !stalled(errors, tolerance, min(400, r.N/4)); {
 		lo, hi := math.Inf(1), 0.0
 		for i := range rounds {
 			if stay[i] == 0 {

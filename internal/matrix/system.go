@@ -34,7 +34,7 @@ type System struct {
 func Tolerance(n int) float64 { return max(1e-12, float64(n)*1e-15) }
 
 // Smaller systems are always eliminated, the smallest as dense ones.
-const leastIterated, leastSparse = 1500, 48
+const leastIterated, leastSparse = 400, 48
 
 // NewSystem returns the system of r on the states that are not outside.
 // Its vectors have an entry for every state of r, and are 0 outside.
