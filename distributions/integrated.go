@@ -73,22 +73,24 @@ func (d *sum) Prob(z float64) float64 {
 	if !fault.IsFinite(z) {
 		return d.y.Prob(z)
 	}
-	if isFinite(d.x) || nesting(d.y) > 0 {
+	if _, isListed := d.x.(*Finite); isListed || nesting(d.y) > 0 {
 		return over(d.x, d.y.Prob, z, -inf, inf, d.yShape().marks)
 	}
 	// A term's quantiles resolve its own peak, but may not resolve the other's. So each takes the
 	// half of the line with its own, unless the peaks overlap and the wider is smooth.
 	x, y := d.xShape(), d.yShape()
-	if overlap := math.Abs(z-x.peak-y.peak) < 10*max(x.width, y.width); overlap && x.width <= y.width && !y.singular {
+	gap := z - x.peak - y.peak
+	switch overlap := math.Abs(gap) < 10*max(x.width, y.width); {
+	case overlap && x.width <= y.width && !y.singular:
 		return over(d.x, d.y.Prob, z, -inf, inf, y.marks)
-	} else if overlap && y.width < x.width && !x.singular {
+	case overlap && y.width < x.width && !x.singular:
 		return over(d.y, d.x.Prob, z, -inf, inf, x.marks)
 	}
 	half := func(peak float64) (lo, hi float64) {
-		if gap := z - x.peak - y.peak; gap < 0 {
+		if gap < 0 {
 			return peak + gap/2, inf
 		}
-		return -inf, peak + (z-x.peak-y.peak)/2
+		return -inf, peak + gap/2
 	}
 	xLo, xHi := half(x.peak)
 	yLo, yHi := half(y.peak)
@@ -157,16 +159,15 @@ func terms(law Law) []Law {
 	case negated:
 		all := terms(d.Law)
 		for i, term := range all {
-			if all[i] = (negated{term}); isFinite(term) {
-				all[i] = term.(*Finite).divided(-1)
+			all[i] = negated{term}
+			if finite, ok := term.(*Finite); ok {
+				all[i] = finite.divided(-1)
 			}
 		}
 		return all
 	}
 	return []Law{law}
 }
-
-func isFinite(law Law) bool { _, ok := law.(*Finite); return ok }
 
 func (d *sum) Mean() float64 { return d.x.Mean() + d.y.Mean() }
 

@@ -10,12 +10,7 @@ import (
 
 func TestMain(m *testing.M) { check.Main(m) }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+func must[T any](value T, err error) T { return check.Must(value, err) }
 
 // terms is a model as a plain list, from which the tests work out answers without the package.
 type terms struct {

@@ -39,15 +39,10 @@ func (c *Chain) eachBlock(do func(*block) error) (first error) {
 	return first
 }
 
-func (b *block) scale(c *Chain, closed bool) (err error) {
+func (b *block) scale(c *Chain, closed bool) error {
 	b.weights = matrix.Balance(b.p, 1)
 	if b.symmetric = b.weights != nil; !b.symmetric {
-		var law []float64
-		if b.p == c.p {
-			law, err = c.law()
-		} else if law, err = matrix.Stationary(b.p); err != nil {
-			err = fail.Wrap(err)
-		}
+		law, err := c.classLaw(b.p)
 		if err != nil {
 			return err
 		}

@@ -74,22 +74,23 @@ func (b *block) gap() estimate {
 	}
 	canSquare := b.known != nil && !b.symmetric && (b.p.IsDense() || n <= matrix.MaxDense/4)
 	best := unknown
-	for _, method := range []struct {
-		suits func() bool
-		run   func() estimate
-	}{
-		// A product of dense matrices costs a few hundred steps, and halves those to come.
-		{func() bool { return canSquare && b.p.IsDense() && n > 100 }, b.gapBySquaring},
-		{func() bool { return true }, func() estimate { return b.gapOfPower(b.scaled, 0, quickWork) }},
-		{func() bool { return canSquare && n <= 512 }, b.gapBySquaring},
-		{func() bool { return best.value < 0.01 }, b.gapByInverse},
-		{func() bool { return canSquare && n > 512 }, b.gapBySquaring},
-		{func() bool { return best.err > 1e-12 && !canSquare }, func() estimate { return b.gapOfPower(b.scaled, 0, longWork) }},
-	} {
-		if !best.within(fair) && method.suits() {
-			best = best.or(method.run())
+	try := func(suits bool, method func() estimate) {
+		if suits && !best.within(fair) {
+			best = best.or(method())
 		}
 	}
+	iterate := func(work float64) func() estimate {
+		return func() estimate { return b.gapOfPower(b.scaled, 0, work) }
+	}
+	// A product of dense matrices costs a few hundred steps, and halves those to come.
+	squareFirst := canSquare && b.p.IsDense() && n > 100
+	squareLater := canSquare && !squareFirst
+	try(squareFirst, b.gapBySquaring)
+	try(true, iterate(quickWork))
+	try(squareLater && n <= 512, b.gapBySquaring)
+	try(best.value < 0.01, b.gapByInverse)
+	try(squareLater && n > 512, b.gapBySquaring)
+	try(best.err > 1e-12 && !canSquare, iterate(longWork))
 	return best
 }
 

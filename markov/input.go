@@ -1,6 +1,7 @@
 package markov
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -167,18 +168,22 @@ func badSum(row int, sum float64, states int, list func(add func(i, j int, p flo
 	return fail.Invalid("row %d sums to %.12g, but every column sums to 1: transpose the matrix, so that row i is the law of a step from state i", row, sum)
 }
 
+func checkLength(name string, values []float64, states int) error {
+	if len(values) != states {
+		return fail.Invalid("%s has %d entries for %d states", name, len(values), states)
+	}
+	return nil
+}
+
 // copyLaw returns a copy of a law on so many states, which adds up to 1.
 func copyLaw(name string, p []float64, states int) ([]float64, error) {
-	if len(p) != states {
-		return nil, fail.Invalid("%s has %d entries for %d states", name, len(p), states)
+	if err := checkLength(name, p, states); err != nil {
+		return nil, err
 	}
 	return probability.Law(fail, name, p)
 }
 
 // checkValues checks a finite number for each of so many states.
 func checkValues(name string, values []float64, states int) error {
-	if len(values) != states {
-		return fail.Invalid("%s has %d entries for %d states", name, len(values), states)
-	}
-	return fail.Finite(name, values)
+	return cmp.Or(checkLength(name, values, states), fail.Finite(name, values))
 }

@@ -84,13 +84,22 @@ func (c *Chain) ClassLaws() ([]ClassLaw, error) {
 	scratch := make([]int32, c.p.N)
 	for _, class := range c.closedClasses() {
 		p, _ := c.p.Restrict(class.States, scratch)
-		law, err := matrix.Stationary(p)
-		if first = cmp.Or(first, fail.Wrap(err)); len(law) == 0 {
-			return nil, fail.Wrap(err)
+		law, err := c.classLaw(p)
+		if first = cmp.Or(first, err); len(law) == 0 {
+			return nil, err
 		}
 		laws = append(laws, ClassLaw{class.States, law})
 	}
 	return laws, first
+}
+
+// classLaw returns the stationary law of the transitions within a class, which is the kept one if that is the whole chain.
+func (c *Chain) classLaw(p *matrix.Rates) ([]float64, error) {
+	if p == c.p {
+		return c.Stationary()
+	}
+	law, err := matrix.Stationary(p)
+	return law, fail.Wrap(err)
 }
 
 // Flux returns the stationary probability πᵢPᵢⱼ of seeing each transition, in the order of

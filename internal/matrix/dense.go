@@ -3,7 +3,9 @@ package matrix
 import (
 	"reflect"
 	"runtime"
+	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -48,10 +50,8 @@ func (a Dense) Slice(i, k, j, l int) Dense {
 
 // Gonum returns a view of a, which must not be empty.
 func (a Dense) Gonum() *mat.Dense {
-	raw := mat.NewDense(1, 1, nil).RawMatrix()
-	raw.Rows, raw.Cols, raw.Stride, raw.Data = a.Rows, a.Cols, a.Stride, a.Data
 	view := new(mat.Dense)
-	view.SetRawMatrix(raw)
+	view.SetRawMatrix(blas64.General{Rows: a.Rows, Cols: a.Cols, Stride: a.Stride, Data: a.Data})
 	return view
 }
 
@@ -106,10 +106,4 @@ func Dot(x, y []float64) float64 {
 }
 
 // Constant returns n copies of x.
-func Constant(n int, x float64) []float64 {
-	v := make([]float64, n)
-	for i := range v {
-		v[i] = x
-	}
-	return v
-}
+func Constant(n int, x float64) []float64 { return slices.Repeat([]float64{x}, n) }

@@ -31,7 +31,7 @@ type System struct {
 }
 
 // Tolerance is the relative error allowed in each entry of a solution for n states.
-func Tolerance(n int) float64 { return max(1e-12, float64(n)*1e-15) }
+func Tolerance(n int) float64 { return max(1e-12, sweepTolerance(n)) }
 
 // Smaller systems are always eliminated, the smallest as dense ones.
 const leastIterated, leastSparse = 400, 48
