@@ -2,7 +2,6 @@ package ising
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/stochastic/stochastic/internal/team"
 	"github.com/stochastic/stochastic/internal/watch"
@@ -51,30 +50,8 @@ func (r *run) workers(jobs int, updates float64) int {
 // parallel calls job(0), ..., job(jobs−1) on several goroutines. A job calls step
 // after each of its steps, and returns early if the answer is false.
 func (r *run) parallel(jobs int, updates float64, job func(i int, step func() bool)) error {
-	t := team.New(r.workers(jobs, updates))
-	defer t.Stop()
-	var next, done atomic.Int64
-	var abandoned atomic.Bool
-	defer abandoned.Store(true) // in case Progress panics
-	t.Do(t.Size(), team.Func(func(worker, _ int) {
-		unshared := int64(0) // Counting every step at once would make the cores fight over done.
-		batch := int64(max(1, r.Total/4000))
-		step := func() bool {
-			if unshared++; unshared == batch {
-				total := done.Add(unshared)
-				if unshared = 0; worker == 0 {
-					r.Report(int(total))
-				}
-			}
-			return r.Live() && !abandoned.Load()
-		}
-		for i := next.Add(1) - 1; i < int64(jobs) && r.Live() && !abandoned.Load(); i = next.Add(1) - 1 {
-			job(int(i), step)
-		}
-		done.Add(unshared)
-	}))
-	if !r.Live() {
-		return r.Stopped(int(done.Load()))
+	if err := r.Parallel(r.workers(jobs, updates), jobs, func(_, i int, step func() bool) { job(i, step) }); err != nil {
+		return err
 	}
 	r.Report(r.Total)
 	return nil

@@ -1,0 +1,56 @@
+package watch
+
+import (
+	"sync/atomic"
+
+	"github.com/stochastic/stochastic/internal/team"
+)
+
+// Job is one of several independent jobs. It calls step after each of its steps, and returns
+// early if the answer is false. No two jobs at once have the same worker.
+type Job func(worker, i int, step func() bool)
+
+// Parallel runs jobs 0 to jobs−1 on so many workers, and adds their steps to those done before.
+// Progress is reported on the caller's goroutine, and a job that panics does so there too.
+func (r *Run) Parallel(workers, jobs int, job Job) error {
+	t := team.New(workers)
+	defer t.Stop()
+	var next, done atomic.Int64
+	var failure atomic.Pointer[any]
+	var abandoned atomic.Bool
+	defer abandoned.Store(true)
+	done.Store(int64(r.finished))
+	t.Do(t.Size(), team.Func(func(worker, _ int) {
+		if worker != 0 {
+			defer func() {
+				if cause := recover(); cause != nil {
+					failure.Store(&cause)
+					abandoned.Store(true)
+				}
+			}()
+		}
+		unshared := int64(0) // Counting every step at once would make the cores fight over done.
+		batch := int64(max(1, r.Total/4000))
+		step := func() bool {
+			if unshared++; unshared == batch {
+				total := done.Add(unshared)
+				if unshared = 0; worker == 0 {
+					r.Report(min(int(total), r.Total))
+				}
+			}
+			return r.Live() && !abandoned.Load()
+		}
+		for i := next.Add(1) - 1; i < int64(jobs) && r.Live() && !abandoned.Load(); i = next.Add(1) - 1 {
+			job(worker, int(i), step)
+		}
+		done.Add(unshared)
+	}))
+	if cause := failure.Load(); cause != nil {
+		panic(*cause)
+	}
+	if r.finished = min(int(done.Load()), r.Total); !r.Live() {
+		return r.Stopped(r.finished)
+	}
+	r.Report(r.finished)
+	return nil
+}
