@@ -27,6 +27,8 @@ func main() {
 		write("../matrix/multiply_avx2_amd64.s", "AVX2", 4, (*generator).multiply),
 		write("../matrix/sweep_avx2_amd64.s", "AVX2", 4, (*generator).push),
 		write("../matrix/multiply_avx512_amd64.s", "AVX512", 8, (*generator).multiply),
+		write("../../treemodel/internal/bitcount/kernel_avx2_amd64.s", "AVX2", 4, func(g *generator) { g.plane(); g.overlapsByNibble() }),
+		write("../../treemodel/internal/bitcount/kernel_avx512_amd64.s", "AVX512", 8, (*generator).overlaps),
 	)
 	if err != nil {
 		log.Fatal(err)

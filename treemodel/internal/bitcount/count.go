@@ -1,0 +1,113 @@
+package bitcount
+
+import "slices"
+
+const (
+	// A block is so many columns of bits by so many words. It stays in the second-level cache.
+	blockColumns, blockWords = 64, 248
+)
+
+// Stripes splits the table's columns into runs that are quick to count together.
+// Run i is from the i-th entry up to the next.
+func (t *Table) Stripes() []int {
+	edges := []int{0}
+	for j := range t.Values {
+		if from := edges[len(edges)-1]; t.start[j+1]-t.start[from] >= blockColumns || j+1-from >= blockColumns || j+1 == len(t.Values) {
+			edges = append(edges, j+1)
+		}
+	}
+	return edges
+}
+
+// Counter holds the counts between two runs of columns. It is not safe for concurrent use.
+type Counter struct {
+	*Table
+	tiles             []tile
+	top, left, height int // in panels
+	masked            []line
+}
+
+// Count counts the pairs of a column in [from, to) and one in [first, last) that is no later.
+// It gives up once live returns false.
+func (c *Counter) Count(from, to, first, last int, live func() bool) {
+	c.top, c.left = c.start[from]/8, c.start[first]/8
+	c.height = (c.start[to]+7)/8 - c.top
+	width := (c.start[last]+7)/8 - c.left
+	c.tiles = slices.Grow(c.tiles[:0], c.height*width)[:c.height*width]
+	clear(c.tiles)
+	if c.digits == nil {
+		c.add(nil, width, live)
+		return
+	}
+	for digit := len(c.digits) - 1; digit >= 0; digit-- { // Horner's rule
+		if c.digits[digit] == nil {
+			continue
+		}
+		c.add(c.digits[digit], width, live)
+		lower := digit - 1
+		for lower > 0 && c.digits[lower] == nil {
+			lower--
+		}
+		for k := 0; k < len(c.tiles) && digit > 0; k++ {
+			for cell := range 64 {
+				c.tiles[k][cell/8][cell%8] <<= digit - lower
+			}
+		}
+	}
+}
+
+// add counts the rows in a mask, or all if that is nil.
+func (c *Counter) add(mask []uint64, width int, live func() bool) {
+	for w := 0; w < c.words && c.height > 0 && live(); w += blockWords {
+		words := min(blockWords, c.words-w)
+		block, stride := c.lines[c.top*c.words+w:], c.words
+		if mask != nil {
+			c.masked = slices.Grow(c.masked[:0], c.height*words)[:c.height*words]
+			for i := range c.height {
+				for k, keep := range mask[w:][:words] {
+					dst, src := &c.masked[i*words+k], &block[i*stride+k]
+					*dst = line{src[0] & keep, src[1] & keep, src[2] & keep, src[3] & keep, src[4] & keep, src[5] & keep, src[6] & keep, src[7] & keep}
+				}
+			}
+			block, stride = c.masked, words
+		}
+		for j := range width {
+			for i := max(0, c.left+j-c.top); i < c.height; i++ {
+				overlaps(&c.tiles[j*c.height+i], block[i*stride:][:words], c.panel(c.left + j)[w:])
+			}
+		}
+	}
+}
+
+// Pair returns the counts of the packed columns v and u < v, which were last counted, in the
+// order of their Values: a row for each of v's. It reuses dst.
+func (c *Counter) Pair(dst []int64, v, u int) []int64 {
+	down, across := c.singles[c.start[v]:c.start[v+1]], c.singles[c.start[u]:c.start[u+1]]
+	width := len(across) + 1
+	dst = slices.Grow(dst[:0], (len(down)+1)*width)[:(len(down)+1)*width]
+	first, corner := dst[1:width][:len(across)], c.total
+	for b, n := range across {
+		first[b] = n
+		corner -= n
+	}
+	for a, rest := range down {
+		row, i := dst[(a+1)*width:][:width], uint(c.start[v]+a-8*c.top)
+		for b := range first {
+			j := uint(c.start[u] + b - 8*c.left)
+			n := c.tiles[j/8*uint(c.height)+i/8][i%8][j%8]
+			row[b+1], first[b], rest = n, first[b]-n, rest-n
+		}
+		row[0], corner = rest, corner-rest
+	}
+	dst[0] = corner
+	return dst
+}
+
+// Single returns the counts of the Values of a packed column.
+func (t *Table) Single(j int) []int64 {
+	counts := append([]int64{t.total}, t.singles[t.start[j]:t.start[j+1]]...)
+	for _, n := range counts[1:] {
+		counts[0] -= n
+	}
+	return counts
+}

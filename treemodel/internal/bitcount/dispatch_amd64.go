@@ -1,0 +1,48 @@
+//go:build !purego
+
+package bitcount
+
+import "golang.org/x/sys/cpu"
+
+// vectorWords is the width of the kernels in use, or 1 for plain Go. Tests lower it.
+var vectorWords = func() int {
+	switch x := &cpu.X86; {
+	case !x.HasAVX2:
+		return 1
+	case x.HasAVX512F && x.HasAVX512VPOPCNTDQ:
+		return 8
+	}
+	return 4
+}()
+
+func plane(dst []uint64, block []byte, bit int, ceiling byte) byte {
+	if vectorWords == 1 {
+		return planeGo(dst, block, bit, ceiling)
+	}
+	var seen [4]uint64
+	planeAVX2(&dst[0], &block[:64*len(dst)][0], len(dst), bit, uint64(ceiling), &seen)
+	return orBytes(seen[0] | seen[1] | seen[2] | seen[3])
+}
+
+func overlaps(t *tile, a, b []line) {
+	switch b = b[:len(a)]; vectorWords {
+	case 1:
+		overlapsGo(t, a, b)
+	case 4:
+		const most = 31
+		for w := 0; w < len(a); w += most {
+			overlapsAVX2(t, &a[w], &b[w], min(most, len(a)-w))
+		}
+	default:
+		overlapsAVX512(t, &a[0], &b[0], len(a))
+	}
+}
+
+//go:noescape
+func planeAVX2(dst *uint64, block *byte, width, bit int, ceiling uint64, seen *[4]uint64)
+
+//go:noescape
+func overlapsAVX2(tile *tile, a, b *line, words int)
+
+//go:noescape
+func overlapsAVX512(tile *tile, a, b *line, words int)

@@ -1,0 +1,11 @@
+//go:build !amd64 || purego
+
+package bitcount
+
+var vectorWords = 1
+
+func plane(dst []uint64, block []byte, bit int, ceiling byte) byte {
+	return planeGo(dst, block, bit, ceiling)
+}
+
+func overlaps(t *tile, a, b []line) { overlapsGo(t, a, b) }

@@ -1,0 +1,156 @@
+// Package bitcount counts the pairs of values in the columns of a table, by population count.
+//
+// Each value of a column but its first gets a column of bits, set in the rows that have it. Being
+// missing counts as one more value. The rows with two given values are the ones in the AND of two
+// such columns, and the counts of first values follow by subtraction. Weights are whole numbers,
+// and are taken one binary digit at a time.
+package bitcount
+
+import (
+	"math/bits"
+
+	"github.com/stochastic/stochastic/internal/team"
+	"github.com/stochastic/stochastic/internal/watch"
+)
+
+// MaxLevels bounds the values of a packed column. The work grows with their square, and past
+// this a loop over the rows is quicker.
+const MaxLevels = 16
+
+// Missing is the value of a missing entry.
+const Missing = -1
+
+// Table is a table in columns of bits.
+type Table struct {
+	// Values lists the values found in each column, rising, and then Missing if that is found.
+	// It is nil for a column with a value of MaxLevels or more, which is not packed.
+	Values [][]int
+
+	start   []int // Column j has the columns of bits from start[j] to start[j+1].
+	words   int
+	lines   []line // Panel p is lines[p·words:][:words].
+	digits  [][]uint64
+	singles []int64 // the weight in each column of bits
+	total   int64
+}
+
+// Pack packs rows of one length. The weights are nil for ones, or else add up to less than 2⁶³.
+func Pack[T Integer](run *watch.Run, workers int, rows [][]T, weights []int64) (*Table, error) {
+	const groupRows = 64 * groupWords
+	columns := len(rows[0])
+	groups := make([]group, (len(rows)+groupRows-1)/groupRows)
+	workers = team.Limit(workers, min(len(groups), len(rows)/1024*columns/1024))
+	blocks, marks := make([][]byte, workers), make([][]byte, workers)
+	for w := range workers {
+		blocks[w], marks[w] = make([]byte, 64*((columns+31)&^31)), make([]byte, columns)
+	}
+	err := run.Side(len(groups)).Parallel(workers, len(groups), func(worker, i int, step func() bool) {
+		cut(&groups[i], rows[i*groupRows:min(len(rows), (i+1)*groupRows)], blocks[worker])
+		groups[i].mark(marks[worker])
+		step()
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	t := &Table{Values: make([][]int, columns), start: make([]int, columns+1), words: (len(rows) + 63) / 64}
+	used, packable := marks[0], byte(MaxLevels-1)
+	if signed[T]() {
+		packable |= 1 << missingBit
+	}
+	for j := range columns {
+		for _, mark := range marks {
+			used[j] |= mark[j]
+		}
+		for value := 0; value <= MaxLevels && used[j]&^packable == 0 && run.Live(); value++ {
+			value := (value+1)%(MaxLevels+1) - 1 // Missing comes last.
+			for i := 0; i < len(groups) && codeOf(value)&^used[j] == 0; i++ {
+				if groups[i].occurs(j, codeOf(value), len(rows)-i*groupRows) {
+					t.Values[j] = append(t.Values[j], value)
+					break
+				}
+			}
+		}
+		t.start[j+1] = t.start[j] + max(0, len(t.Values[j])-1)
+	}
+
+	// The rows that pad the last word have the value 0, which is first or absent, so they set no bit.
+	t.lines = make([]line, (t.start[columns]+7)/8*t.words)
+	t.setWeights(len(rows), weights)
+	singles := make([][]int64, workers)
+	for w := range singles {
+		singles[w] = make([]int64, t.start[columns])
+	}
+	err = run.Side(len(groups)).Parallel(workers, len(groups), func(worker, i int, step func() bool) {
+		for j, values := range t.Values {
+			for c := t.start[j]; c < t.start[j+1]; c++ {
+				dst := t.panel(c / 8)[i*groupWords:][:groups[i].words]
+				groups[i].match(dst, c%8, j, codeOf(values[c-t.start[j]+1]), used[j])
+				singles[worker][c] += t.weigh(dst, c%8, i*groupWords)
+			}
+		}
+		groups[i] = group{}
+		step()
+	})
+	t.singles = singles[0]
+	for _, more := range singles[1:] {
+		for c, n := range more {
+			t.singles[c] += n
+		}
+	}
+	return t, err
+}
+
+func codeOf(value int) byte { return min(byte(value), 1<<missingBit) }
+
+func (t *Table) panel(p int) []line { return t.lines[p*t.words:][:t.words] }
+
+// setWeights cuts the weights into binary digits. A digit that is always 0 is nil.
+func (t *Table) setWeights(rows int, weights []int64) {
+	if weights == nil {
+		t.total = int64(rows)
+		return
+	}
+	t.digits = make([][]uint64, 63)
+	for r, weight := range weights {
+		t.total += weight
+		for rest := uint64(weight); rest != 0; rest &= rest - 1 {
+			digit := bits.TrailingZeros64(rest)
+			if t.digits[digit] == nil {
+				t.digits[digit] = make([]uint64, t.words)
+			}
+			t.digits[digit][r/64] |= 1 << (r % 64)
+		}
+	}
+}
+
+// weigh returns the weight of the rows set in one lane of some lines, which start at the given word.
+func (t *Table) weigh(lines []line, lane, word int) (sum int64) {
+	if t.digits == nil {
+		for w := range lines {
+			sum += int64(bits.OnesCount64(lines[w][lane&7]))
+		}
+	}
+	for digit, mask := range t.digits {
+		for w := 0; w < len(lines) && mask != nil; w++ {
+			sum += int64(bits.OnesCount64(lines[w][lane&7]&mask[word+w])) << digit
+		}
+	}
+	return sum
+}
+
+// Column sets dst to the entries of a packed column, each plus 1, so that a missing one is 0.
+func (t *Table) Column(dst []uint16, j int) {
+	for r := range dst {
+		dst[r] = uint16(t.Values[j][0] + 1)
+	}
+	for k, value := range t.Values[j][1:] {
+		c := t.start[j] + k
+		lines := t.panel(c / 8)
+		for w := range lines {
+			for rest := lines[w][c%8]; rest != 0; rest &= rest - 1 {
+				dst[64*w+bits.TrailingZeros64(rest)] = uint16(value + 1)
+			}
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package bitcount
+
+import (
+	"unsafe"
+)
+
+// Integer is a type of entries. A negative entry is missing.
+type Integer interface {
+	~uint8 | ~int8 | ~int16 | ~int32 | ~int
+}
+
+const (
+	// missingBit is the plane of missing entries. Their other bits are clear.
+	missingBit = 7
+	// groupWords is how many words of 64 rows are sliced at a time.
+	groupWords = 32
+)
+
+// group is some rows cut into bit planes: planes[bit][w·width+j] is word w of column j.
+// A plane with no bit set is nil.
+type group struct {
+	planes       [8][]uint64
+	words, width int
+}
+
+// cut fills the group from rows of one length. The block has room for 64 rows.
+func cut[T Integer](g *group, rows [][]T, block []byte) {
+	g.words, g.width = (len(rows)+63)/64, len(block)/64
+	ceiling := byte(0x80)
+	if !signed[T]() {
+		ceiling = 0xff
+	}
+	for w := range g.words {
+		some := rows[64*w : min(64*w+64, len(rows))]
+		for r, row := range some {
+			narrow(block[r*g.width:], row)
+		}
+		clear(block[len(some)*g.width:])
+		seen := byte(1)
+		for bit := range g.planes {
+			if seen>>bit&1 != 0 {
+				if g.planes[bit] == nil {
+					g.planes[bit] = make([]uint64, g.words*g.width)
+				}
+				seen = plane(g.planes[bit][w*g.width:][:g.width], block, bit, ceiling)
+			}
+		}
+	}
+}
+
+func signed[T Integer]() bool { return ^T(0) < 0 }
+
+// narrow copies a row to bytes. Wider entries are clamped to the range of an int8.
+func narrow[T Integer](dst []byte, row []T) {
+	if unsafe.Sizeof(row[0]) == 1 { // Go cannot convert a slice of a named or signed byte type.
+		copy(dst, unsafe.Slice((*byte)(unsafe.Pointer(&row[0])), len(row)))
+		return
+	}
+	dst = dst[:len(row)]
+	var far T // has high bits if an entry is outside −1 to 126
+	for j, x := range row {
+		dst[j] = byte(x)
+		far |= x + 1
+	}
+	if far>>7 != 0 {
+		for j, x := range row {
+			dst[j] = byte(max(-1, min(int(x), 127)))
+		}
+	}
+}
+
+// match sets dst[w][lane] to the rows of word w in which column j has the given code.
+// Only the planes in used have a bit set in that column.
+func (g *group) match(dst []line, lane, j int, code, used byte) {
+	dst = dst[:g.words]
+	for w := range dst {
+		dst[w][lane&7] = ^uint64(0)
+	}
+	for bit, words := range g.planes {
+		flip := uint64(code>>bit&1) - 1
+		switch {
+		case used>>bit&1 == 0:
+		case words != nil:
+			for w := range dst {
+				dst[w][lane&7] &= words[w*g.width+j] ^ flip
+			}
+		case flip == 0:
+			for w := range dst {
+				dst[w][lane&7] = 0
+			}
+		}
+	}
+}
+
+// mark adds to used[j] the planes in which column j has a bit set.
+func (g *group) mark(used []byte) {
+	union := make([]uint64, len(used))
+	for bit, words := range g.planes {
+		if words == nil {
+			continue
+		}
+		clear(union)
+		for w := range g.words {
+			for j, word := range words[w*g.width:][:len(union)] {
+				union[j] |= word
+			}
+		}
+		for j, word := range union {
+			if word != 0 {
+				used[j] |= 1 << bit
+			}
+		}
+	}
+}
+
+// occurs reports whether column j has the given code in any of the group's rows, of which there are so many.
+func (g *group) occurs(j int, code byte, rows int) bool {
+	for w := range g.words {
+		found := ^uint64(0) >> max(0, 64*w+64-rows)
+		for bit, words := range g.planes {
+			var word uint64
+			if words != nil {
+				word = words[w*g.width+j]
+			}
+			found &= word ^ (uint64(code>>bit&1) - 1)
+		}
+		if found != 0 {
+			return true
+		}
+	}
+	return false
+}
