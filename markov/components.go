@@ -18,7 +18,7 @@ func classify(p *matrix.Rates) *structure {
 	s := &structure{class: make([]int32, p.N), depth: make([]int32, p.N)}
 	classes := 1
 	if first := s.firstClass(p); first.count() < p.N {
-		classes = s.tarjan(p, first)
+		classes = p.Components(s.class, s.depth, first.has)
 	}
 	s.period, s.open = make([]int32, classes), make([]bool, classes)
 	for i := 0; i < p.N && (classes > 1 || s.period[0] != 1); i++ {
@@ -114,64 +114,4 @@ func (s *structure) firstClass(p *matrix.Rates) bitset {
 		}
 	}
 	return back
-}
-
-// tarjan finds the other classes by a depth-first search on its own stack, and returns the number of all.
-func (s *structure) tarjan(p *matrix.Rates, first bitset) int {
-	// A state's mark is 0, then its place on the stack from 1, and then finished less its class.
-	const finished = 1<<31 - 1
-	mark, classes := s.class, int32(1)
-	for i := range int32(p.N) {
-		if first.has(i) {
-			mark[i] = finished
-		}
-	}
-	type frame struct{ state, next, low int32 }
-	var path []frame
-	var stack []int32
-	enter := func(i int32) {
-		stack = append(stack, i)
-		mark[i], s.depth[i] = int32(len(stack)), int32(len(path))
-		path = append(path, frame{i, 0, mark[i]})
-	}
-	for root := range int32(p.N) {
-		if mark[root] == 0 {
-			enter(root)
-		}
-	search:
-		for len(path) > 0 {
-			f := &path[len(path)-1]
-			cols, vals := p.Row(int(f.state))
-			for k := int(f.next); k < len(cols); k++ {
-				if p.IsDense() && vals[k] == 0 {
-					continue
-				}
-				if mark[cols[k]] == 0 {
-					f.next = int32(k) + 1
-					enter(cols[k])
-					continue search
-				}
-				f.low = min(f.low, mark[cols[k]])
-			}
-			if path = path[:len(path)-1]; f.low < mark[f.state] {
-				path[len(path)-1].low = min(path[len(path)-1].low, f.low)
-				continue
-			}
-			for _, i := range stack[f.low-1:] {
-				mark[i] = finished - classes
-			}
-			stack, classes = stack[:f.low-1], classes+1
-		}
-	}
-
-	number, numbered := make([]int32, classes), int32(0) // from 1
-	for i := range mark {
-		k := finished - mark[i]
-		if number[k] == 0 {
-			numbered++
-			number[k] = numbered
-		}
-		s.class[i] = number[k] - 1
-	}
-	return int(numbered)
 }

@@ -1,0 +1,233 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// SolveAverage returns the least cost per step in the long run, from each state.
+// The process may be periodic, and may have parts that cannot reach each other;
+// Value is then not the same everywhere. Where it has several parts in which it can
+// stay for ever, the policy takes no care over the passing costs of getting to one.
+//
+// It runs relative value iteration while that converges quickly, and then policy iteration.
+// By default the Bound is at most 1e-6, or 1e-14 × the greatest extra cost of starting in one
+// state rather than another if that is more. Otherwise it is like [MDP.Solve].
+func (m *MDP) SolveAverage(ctx context.Context, settings *Settings) (Solution, error) {
+	return m.solve(ctx, settings, (*job).average)
+}
+
+// average solves each part in which the process can stay for ever, and then chooses among them.
+func (j *job) average(m *MDP) (answer, error) {
+	n, open := m.States(), slices.Repeat([]bool{true}, len(m.cost))
+	group, groups, err := (&graph{MDP: m}).endComponents(open, j.live)
+	if err != nil {
+		return answer{}, err
+	}
+	lasting := make([]bool, groups)
+	for s, row := range m.actions {
+		lasting[group[s]] = lasting[group[s]] || open[row]
+	}
+	if first := slices.Index(lasting, true); !slices.Contains(lasting[first+1:], true) {
+		return j.solver(m, 1).commonAverage()
+	}
+
+	half := *j // Each of the two stages gets half of the tolerance.
+	half.Tolerance = cmp.Or(j.Tolerance, j.target(largest(m.cost))/j.scale) / 2
+	defer func() { j.iterations = half.iterations }()
+	var parts answer
+	parts.value, parts.policy = make([]float64, groups), make([]int32, n)
+	lists, place := members(group, groups), make([]int32, n)
+	for k, states := range lists {
+		if !lasting[k] {
+			continue
+		}
+		part, origin := m.part(states, open, place)
+		a, err := half.solver(part, 1).commonAverage()
+		if err != nil {
+			return answer{}, err
+		}
+		for at, s := range states {
+			parts.policy[s] = origin[a.policy[at]]
+		}
+		parts.value[k], parts.bound, parts.floor = a.value[0], max(parts.bound, a.bound), max(parts.floor, a.floor)
+	}
+
+	// Moving is free, and the first state of a part may settle there for its average.
+	choice := newModel(n+1, len(m.cost)+groups+1, len(m.next)+groups+1)
+	for s := range int32(n + 1) {
+		if int(s) == n {
+			choice.addOutcome(s, 1)
+			choice.endAction(0)
+		} else {
+			for row := m.first[s]; row < m.first[s+1]; row++ {
+				if !m.stays(s, row) {
+					choice.copyAction(m, row, 0, nil)
+				}
+			}
+			if k := group[s]; lasting[k] && lists[k][0] == s {
+				choice.addOutcome(int32(n), 1)
+				choice.endAction(parts.value[k])
+			}
+		}
+		choice.endState()
+	}
+	a, err := half.untilGoal(choice)
+	if err != nil {
+		return answer{}, err
+	}
+	policy, skip := slices.Repeat([]int32{none}, n), choice.choices(a.policy)
+	for s, row := range m.actions {
+		if !m.stays(s, row) {
+			if skip[s]--; skip[s] == -1 {
+				policy[s] = row
+			}
+		}
+	}
+	for _, states := range lists {
+		if policy[states[0]] == none {
+			for _, s := range states {
+				policy[s] = parts.policy[s]
+			}
+		}
+	}
+	return answer{a.value[:n], policy, (a.bound + parts.bound) * (1 + 2*roundoff), max(a.floor+parts.floor, boundPerStep*largest(a.value))}, nil
+}
+
+// part returns the process on some states that its open actions do not leave, and the row that each action came from.
+func (m *MDP) part(states []int32, open []bool, place []int32) (part *MDP, origin []int32) {
+	for at, s := range states {
+		place[s] = int32(at)
+	}
+	part = newModel(len(states), 0, 0)
+	for _, s := range states {
+		for row := m.first[s]; row < m.first[s+1]; row++ {
+			if open[row] {
+				part.copyAction(m, row, m.cost[row], place)
+				origin = append(origin, row)
+			}
+		}
+		part.endState()
+	}
+	return part, origin
+}
+
+// commonAverage solves a process with one part in which it can stay, so that all states have the same
+// average. For any relative values v, that lies between the least and the greatest advantage over v.
+func (s *solver) commonAverage() (answer, error) {
+	v, backed := make([]float64, s.States()), make([]float64, s.States())
+	c := s.backup(backed, v)
+	result := func(mean, lo, hi float64) answer {
+		bound := max(hi-mean, mean-lo) * (1 + 2*roundoff)
+		// Huge relative values do not excuse an error that is large beside the costs.
+		floor := min(boundPerStep*max(floats.Max(v)-floats.Min(v), math.Abs(mean)), plainBound*largest(s.cost))
+		return answer{matrix.Constant(len(v), mean), s.policy, bound, floor}
+	}
+	patience := 400
+	if s.Method != Automatic {
+		patience = max(patience, min(1e6, int(2e9/float64(len(s.next)+1))))
+	}
+	for sweeps, first := 0, c.span(); len(v) == 1 || s.sweepsFirst() && sweeps < patience; sweeps++ {
+		mean, rounding := (c.lo+c.hi)/2, s.rounding(c)
+		bound, target := c.span()/2+rounding, s.target(math.Abs(mean))
+		if len(v) > 1 {
+			s.iterations++
+		}
+		if bound*(1+8*roundoff) <= target || s.spent() || len(v) == 1 {
+			return result(mean, c.lo-rounding, c.hi+rounding), nil
+		}
+		if c.span() <= rounding || s.Method == Automatic && c.span() > 2*first*math.Pow(0.95, float64(sweeps)) {
+			break
+		}
+		if err := s.live(); err != nil {
+			return answer{}, err
+		}
+		s.report(bound, target)
+		for i := range v { // Staying put a quarter of the time breaks any period.
+			v[i] += 0.75 * (backed[i] - v[i] - mean)
+		}
+		c = s.backup(backed, v)
+	}
+	mean, v, err := s.iterateAverage()
+	if err != nil {
+		return answer{}, err
+	}
+	lo, hi := s.residuals(s.cost, nil, v)
+	return result(min(max(mean, lo), hi), lo, hi), nil
+}
+
+// iterateAverage is policy iteration for the average and the relative values. It leads every state
+// to the policy's cheapest closed class, and measures the values from the likeliest state of that.
+func (s *solver) iterateAverage() (mean float64, v []float64, err error) {
+	relative, seen := make([]float64, len(s.cost)), map[uint64]bool{}
+	for setbacks, last := 0, math.Inf(1); ; last = mean {
+		classes, err := s.closedClasses()
+		if err != nil {
+			return 0, nil, err
+		}
+		best := slices.MinFunc(classes, func(a, b class) int { return cmp.Compare(a.mean, b.mean) })
+		if mean, s.end = best.mean, best.likeliest; len(classes) > 1 {
+			s.graph.reroute(s.policy, s.end)
+		}
+		if mean, v, err = s.relativeValues(relative, mean); err != nil {
+			return 0, nil, err
+		}
+		if mean > last {
+			setbacks++
+		}
+		hash := uint64(0)
+		for _, row := range s.policy {
+			hash = (hash ^ hash>>29 ^ uint64(row)) * 0x9E3779B97F4A7C15
+		}
+		if seen[hash] || setbacks > 100 || s.spent() {
+			return mean, v, nil
+		}
+		seen[hash] = true
+		s.iterations++
+		if !s.improve(relative, slices.Clone(v), 0) {
+			return mean, v, nil
+		}
+	}
+}
+
+// relativeValues returns the average of the policy, given roughly, and the total of the costs less
+// that until the end. It stores those costs in relative.
+func (s *solver) relativeValues(relative []float64, mean float64) (float64, []float64, error) {
+	times, err := s.evaluate(matrix.Constant(len(relative), 1))
+	if err != nil {
+		return 0, nil, err
+	}
+	atEnd := s.policy[s.end]
+	cycle, _ := s.advantage(s.end, atEnd, 1, times)
+	v := make([]float64, len(times))
+	for range 3 {
+		for i, row := range s.policy {
+			relative[row], _ = s.advantage(int32(i), row, s.cost[row]-mean, v)
+		}
+		correction, err := s.evaluate(relative)
+		if err != nil {
+			return 0, nil, err
+		}
+		if largest(v) > 0 && largest(correction) > 1e-3*largest(v) && largest(times) > 1e12 {
+			break // The residuals are noise.
+		}
+		// What a round trip from the end costs beyond the average corrects that.
+		extra, _ := s.advantage(s.end, atEnd, relative[atEnd], correction)
+		mean += extra / cycle
+		floats.Add(v, correction)
+		floats.AddScaled(v, -extra/cycle, times)
+		if largest(correction) <= 1e-13*largest(v) {
+			break
+		}
+	}
+	for row, cost := range s.cost {
+		relative[row] = cost - mean
+	}
+	return mean, v, nil
+}

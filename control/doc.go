@@ -1,0 +1,38 @@
+// Package control finds the best decisions over time: by dynamic programming, in Markov
+// decision processes, and for systems that move continuously.
+//
+//	machine, _ := control.NewMDP([][]control.Action{
+//		{ // sound: run it
+//			{Cost: 0, Next: []control.Outcome{{State: 0, P: 0.9}, {State: 1, P: 0.1}}},
+//		},
+//		{ // worn: run it, or repair it
+//			{Cost: 2, Next: []control.Outcome{{State: 1, P: 1}}},
+//			{Cost: 10, Next: []control.Outcome{{State: 0, P: 1}}},
+//		},
+//	})
+//	best, _ := machine.Solve(ctx, 0.95, nil) // repair; a sound machine then costs 17.35
+//
+// # Conventions
+//
+// Everything minimises cost. To maximise rewards, pass them as costs with their signs reversed,
+// and reverse the signs of the values that come back. States, actions and times are numbered
+// from 0. Errors wrap those of package [stochastic].
+//
+// # Which call
+//
+//   - Lines of text: [Paragraph.Break] and [Paragraph.Wrap].
+//   - A way through a table: [CheapestPath], or [Grid] if moves may slip.
+//   - A fixed number of steps, on states and actions of your own types: [Problem].
+//   - Numbered states: [NewMDP], then [MDP.Solve] with a discount or until a goal,
+//     [MDP.SolveAverage] for the cost per step, or [MDP.SolveHorizon].
+//   - A policy of your own: [MDP.Evaluate], [MDP.EvaluateAverage], [MDP.Transitions], [MDP.Simulate].
+//   - Any motion in one to three dimensions, with or without noise: [HJB].
+//   - Linear motion with bounded controls and a linear final cost: [BangBang].
+//   - Linear motion with quadratic costs: [DiscreteLQR], [ContinuousLQR], [DiscreteLQRHorizon],
+//     [ContinuousLQRHorizon].
+//
+// # Accuracy
+//
+// A decision process is solved with a proven bound on the error of its values, which counts
+// rounding too. [HJB] is as accurate as its grid is fine. The rest is exact but for rounding.
+package control

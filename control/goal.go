@@ -1,0 +1,115 @@
+package control
+
+import (
+	"math"
+	"slices"
+)
+
+// untilGoal solves a process with no discount. It sets aside the states that cannot surely reach
+// a goal, and merges those that can move among each other for free, since they share a value.
+// In what is left, a policy that circles for ever pays for it.
+func (j *job) untilGoal(m *MDP) (answer, error) {
+	g, policy := &graph{MDP: m}, slices.Clone(m.first[:m.States()])
+	goal, open := make([]bool, m.States()), make([]bool, len(m.cost))
+	for s, row := range m.actions {
+		if open[row] = true; m.cost[row] == 0 && !goal[s] && m.stays(s, row) {
+			goal[s], policy[s] = true, row
+		}
+	}
+	isGoal := func(s int32) bool { return goal[s] }
+	var distance []int32
+	risky := func(_, row int32) bool { return !m.all(row, func(s int32) bool { return distance[s] != unreached }) }
+	for again := true; again; again = slices.Contains(distance, unreached) && g.cut(open, risky, isGoal) {
+		if err := j.live(); err != nil {
+			return answer{}, err
+		}
+		distance = g.distances(isGoal, open)
+	}
+
+	free, gains := make([]bool, len(open)), false
+	for row, cost := range m.cost {
+		free[row], gains = open[row] && cost == 0, gains || open[row] && cost < 0
+	}
+	group, groups, err := g.endComponents(free, j.live)
+	if err != nil {
+		return answer{}, err
+	}
+	// The last group is the end. Only a negative cost is a reason to go on from a goal.
+	number, count := slices.Repeat([]int32{none}, groups), int32(0)
+	stops := make([]bool, groups)
+	for s, k := range group {
+		stops[k] = stops[k] || goal[s]
+	}
+	for s, k := range group {
+		if number[k] == none && distance[s] != unreached && (gains || !stops[k]) {
+			number[k], count = count, count+1
+		}
+	}
+	for s, k := range group {
+		if group[s] = number[k]; stops[k] && !gains {
+			group[s] = count
+		}
+	}
+	for s, row := range m.actions {
+		if open[row] && m.cost[row] < 0 && m.within(row, group, group[s]) {
+			return answer{}, errNegativeCycle
+		}
+	}
+	core, origin := m.merge(group, count, open, func(s, row int32) bool { return goal[s] && row == policy[s] })
+	a, err := j.toEnd(core).solve()
+	if err != nil {
+		return answer{}, err
+	}
+
+	// One state of each group acts for it, and the others make their way to that one.
+	value, acts := make([]float64, len(group)), make([]bool, len(group))
+	for s, k := range group {
+		if value[s], acts[s] = math.Inf(1), k == count && goal[s]; k != none {
+			value[s] = a.value[k]
+		}
+	}
+	for s, row := range m.actions {
+		if k := group[s]; k != none && k != count && origin[a.policy[k]] == row {
+			policy[s], acts[s] = row, true
+		}
+	}
+	g.steer(policy, g.distances(func(s int32) bool { return acts[s] }, free), free)
+	return answer{value, policy, a.bound, a.floor}, nil
+}
+
+var errNegativeCycle = fail.NoSolution("a cycle of negative cost can be repeated at will, so with no discount there is no least cost")
+
+// merge returns the process on the groups 0 to end, with the open actions that can leave their
+// group, and the row that each came from. An action that stops leads to the end, whose one action is empty.
+func (m *MDP) merge(group []int32, end int32, open []bool, stops func(state, row int32) bool) (merged *MDP, origin []int32) {
+	merged, origin = newModel(int(end)+1, len(m.cost)+1, len(m.next)), make([]int32, 0, len(m.cost))
+	for k, states := range members(group, int(end)+1)[:end] {
+		for _, s := range states {
+			for row := m.first[s]; row < m.first[s+1]; row++ {
+				switch {
+				case stops != nil && stops(s, row):
+					merged.addOutcome(end, 1)
+					merged.endAction(0)
+				case (open == nil || open[row]) && !m.within(row, group, int32(k)):
+					merged.copyAction(m, row, m.cost[row], group)
+				default:
+					continue
+				}
+				origin = append(origin, row)
+			}
+		}
+		merged.endState()
+	}
+	merged.endAction(0)
+	merged.endState()
+	merged.band = min(merged.band, 2*m.band) // Moves to the end do not fill in an elimination.
+	return merged, origin
+}
+
+// toEnd returns a solver for a merged process, with a policy that reaches the end.
+func (j *job) toEnd(m *MDP) *solver {
+	s := j.solver(m, 1)
+	s.end = int32(m.States() - 1)
+	s.graph.steer(s.policy, s.graph.distances(func(state int32) bool { return state == s.end }, nil), nil)
+	return s
+}

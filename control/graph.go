@@ -1,0 +1,186 @@
+package control
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// graph answers what a process can do, whatever the probabilities. Its methods look only at
+// the actions that are open, which means all if that slice is nil.
+type graph struct {
+	*MDP
+	owner          []int32 // the state of each row
+	entering, into []int32 // the rows that may lead to state j are into[entering[j]:entering[j+1]]
+}
+
+const unreached = math.MaxInt32
+
+// arrivals returns the rows that may lead to a state.
+func (g *graph) arrivals(state int32) []int32 {
+	if g.owner == nil {
+		g.index()
+	}
+	return g.into[g.entering[state]:g.entering[state+1]]
+}
+
+func (g *graph) index() {
+	owner, entering, into := make([]int32, len(g.cost)), make([]int32, g.States()+2), make([]int32, len(g.next))
+	for _, j := range g.next {
+		entering[j+2]++
+	}
+	for j := 2; j < len(entering); j++ {
+		entering[j] += entering[j-1]
+	}
+	for s, row := range g.actions {
+		owner[row] = s
+		for _, j := range g.next[g.start[row]:g.start[row+1]] {
+			into[entering[j+1]] = row
+			entering[j+1]++
+		}
+	}
+	g.owner, g.entering, g.into = owner, entering, into
+}
+
+// distances returns the fewest moves in which each state can reach a target, with luck.
+func (g *graph) distances(target func(state int32) bool, open []bool) []int32 {
+	distance, queue := make([]int32, g.States()), make([]int32, 0, g.States())
+	for s := range int32(len(distance)) {
+		if distance[s] = unreached; target(s) {
+			distance[s], queue = 0, append(queue, s)
+		}
+	}
+	for head := 0; head < len(queue) && len(queue) < len(distance); head++ {
+		j := queue[head]
+		for _, row := range g.arrivals(j) {
+			if s := g.owner[row]; distance[s] == unreached && (open == nil || open[row]) {
+				distance[s], queue = distance[j]+1, append(queue, s)
+			}
+		}
+	}
+	return distance
+}
+
+// steer gives each state on the way to a target an action that may bring it nearer:
+// the one that does so most on average, and of those the cheapest.
+func (g *graph) steer(policy, distance []int32, open []bool) {
+	for s, here := range distance {
+		if here == 0 || here == unreached {
+			continue
+		}
+		least := math.Inf(1)
+		for row := g.first[s]; row < g.first[s+1]; row++ {
+			next, prob := g.row(row)
+			mean, nearer := 0.0, false
+			for k, j := range next {
+				mean, nearer = mean+prob[k]*float64(distance[j]-here), nearer || distance[j] < here
+			}
+			if nearer && (open == nil || open[row]) && (mean < least || mean == least && g.cost[row] < g.cost[policy[s]]) {
+				least, policy[s] = mean, row
+			}
+		}
+	}
+}
+
+// only opens the actions of a policy.
+func (g *graph) only(policy []int32) []bool {
+	open := make([]bool, len(g.cost))
+	for _, row := range policy {
+		open[row] = true
+	}
+	return open
+}
+
+// stranded returns a test for the states from which a policy cannot reach a target, or nil if there are none.
+func (g *graph) stranded(policy []int32, target int32) func(state int32) bool {
+	distance := g.distances(func(s int32) bool { return s == target }, g.only(policy))
+	if !slices.Contains(distance, unreached) {
+		return nil
+	}
+	return func(s int32) bool { return distance[s] == unreached }
+}
+
+// reroute changes a policy where it cannot reach a target, which every state must be able to.
+func (g *graph) reroute(policy []int32, target int32) {
+	if stranded := g.stranded(policy, target); stranded != nil {
+		g.steer(policy, g.distances(func(s int32) bool { return !stranded(s) }, nil), nil)
+	}
+}
+
+// cut closes the actions that are doomed. A state that this leaves with no way to move is a dead end
+// unless it is safe, so it closes the actions that may lead there too. It reports whether it closed any.
+func (g *graph) cut(open []bool, doomed func(state, row int32) bool, safe func(state int32) bool) (closed bool) {
+	moves := make([]int32, g.States())
+	for s, row := range g.actions {
+		if open[row] && doomed(s, row) {
+			open[row], closed = false, true
+		} else if open[row] && !g.stays(s, row) {
+			moves[s]++
+		}
+	}
+	var dead []int32
+	for s := range int32(len(moves)) {
+		if moves[s] == 0 && !safe(s) {
+			dead = append(dead, s)
+		}
+	}
+	for head := 0; head < len(dead); head++ {
+		for _, row := range g.arrivals(dead[head]) {
+			if s := g.owner[row]; open[row] && s != dead[head] {
+				open[row], closed = false, true
+				if moves[s]--; moves[s] == 0 && !safe(s) {
+					dead = append(dead, s)
+				}
+			}
+		}
+	}
+	return closed
+}
+
+// endComponents closes every action that cannot be taken again and again for ever. What stays
+// open divides into groups of states that can surely reach each other. It returns the group of each
+// state, numbered by least state, and their count. A state with nothing open is alone in its group.
+func (g *graph) endComponents(open []bool, live func() error) (group []int32, groups int, err error) {
+	n := g.States()
+	group, depth := make([]int32, n), make([]int32, n)
+	moves := &matrix.Rates{N: n, Start: make([]int, n+1), Val: g.prob} // The search reads no values.
+	for again := true; again && err == nil; err = live() {
+		moves.Col = moves.Col[:0]
+		for s, row := range g.actions {
+			if open[row] {
+				moves.Col = append(moves.Col, g.next[g.start[row]:g.start[row+1]]...)
+			}
+			moves.Start[s+1] = len(moves.Col)
+		}
+		clear(group)
+		groups = moves.Components(group, depth, nil)
+		leaves := func(s, row int32) bool { return !g.within(row, group, group[s]) }
+		again = len(moves.Col) > 0 && g.cut(open, leaves, func(int32) bool { return false })
+	}
+	return group, groups, err
+}
+
+// within reports whether an action surely leads into one group.
+func (m *MDP) within(row int32, group []int32, which int32) bool {
+	return m.all(row, func(j int32) bool { return group[j] == which })
+}
+
+// members lists the states in each group. Those of group none are left out.
+func members(group []int32, groups int) [][]int32 {
+	sizes, lists, all := make([]int, groups), make([][]int32, groups), make([]int32, len(group))
+	for _, k := range group {
+		if k != none {
+			sizes[k]++
+		}
+	}
+	for k, size := range sizes {
+		lists[k], all = all[:0:size], all[size:]
+	}
+	for s, k := range group {
+		if k != none {
+			lists[k] = append(lists[k], int32(s))
+		}
+	}
+	return lists
+}

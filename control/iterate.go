@@ -1,0 +1,255 @@
+package control
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// This file holds policy iteration. Its costs are an argument, since the proofs
+// run it again on what a first solution leaves over.
+
+// advantage returns how much more than v[state] it costs to take an action and then pay v, and a bound
+// on the rounding of that. It sums differences of values, so that a large common part does no harm.
+// A term carries three roundings of its probability, and one each of the difference, the product,
+// the compensated sum, the discount and the total. Two more are spare for the caller.
+func (s *solver) advantage(state, row int32, cost float64, v []float64) (excess, rounding float64) {
+	next, prob := s.row(row)
+	var sum compensated
+	here, size := v[state], 0.0
+	for k, j := range next {
+		term := float64(prob[k] * (v[j] - here))
+		sum, size = sum.plus(term), size+math.Abs(term)
+	}
+	lost := s.leak * here
+	return cost - lost + s.discount*sum.value(), 10*roundoff*(math.Abs(cost)+math.Abs(lost)+s.discount*size) + negligible
+}
+
+// leaving returns the chance that an action moves to another state or is ended by the discount.
+func (s *solver) leaving(state, row int32) (sum float64) {
+	next, prob := s.row(row)
+	for k, j := range next {
+		if j != state {
+			sum += prob[k]
+		}
+	}
+	return s.leak + s.discount*sum
+}
+
+// evaluator keeps the linear system of the last policy.
+type evaluator struct {
+	*matrix.System
+	policy  []int32
+	end     int32
+	inexact bool // whether the system was altered, or a solution missed its tolerance
+}
+
+// rates returns the moves of the policy, with one more state that is entered at the rate leak.
+func (s *solver) rates(leak float64) *matrix.Rates {
+	n := s.States()
+	return matrix.Collect(n+1, func(add func(i, j int, rate float64)) {
+		for i, row := range s.policy {
+			next, prob := s.row(row)
+			for k, j := range next {
+				add(i, int(j), s.discount*prob[k])
+			}
+			add(i, n, leak)
+		}
+	})
+}
+
+// evaluate returns the total of some costs under the policy, which must reach the end if there is one.
+func (s *solver) evaluate(cost []float64) ([]float64, error) {
+	e, n := &s.evaluator, s.States()
+	prepare := func(leak float64) {
+		system := matrix.NewSystem(s.rates(leak), func(i int) bool { return i == n || i == int(s.end) })
+		*e = evaluator{system, slices.Clone(s.policy), s.end, leak != s.leak}
+	}
+	if e.end != s.end || !slices.Equal(e.policy, s.policy) {
+		prepare(s.leak)
+	}
+	total, err := s.solveSigned(cost)
+	if total == nil && s.leak == 0 && s.run.Live() {
+		// A poor policy can take longer than a float64 can count. Cutting it short still shows how to improve it.
+		prepare(1e-50)
+		total, err = s.solveSigned(cost)
+	}
+	return total, err
+}
+
+// solveSigned solves for the costs and the gains apart, since the system takes no negative numbers.
+func (s *solver) solveSigned(cost []float64) ([]float64, error) {
+	n := s.States()
+	total, part := make([]float64, n), make([]float64, n+1)
+	for _, sign := range []float64{1, -1} {
+		if err := s.live(); err != nil {
+			return nil, err
+		}
+		for i, row := range s.policy {
+			part[i] = max(0, sign*cost[row])
+		}
+		size := floats.Max(part)
+		if size == 0 {
+			continue
+		}
+		// The system keeps its accuracy for costs near 1. A power of two scales them exactly.
+		unit := math.Ldexp(1, max(-1000, math.Ilogb(size)))
+		floats.Scale(1/unit, part)
+		x, err := s.evaluator.Solve(matrix.Right, part)
+		if x == nil {
+			return nil, fail.Wrap(err)
+		}
+		s.evaluator.inexact = s.evaluator.inexact || err != nil
+		floats.AddScaled(total, sign*unit, x[:n])
+	}
+	if !allFinite(total) || largest(total) > 0x1p1020 {
+		return nil, errOverflow
+	}
+	return total, nil
+}
+
+// refine corrects the values of the policy by their residuals, unless those are all noise.
+func (s *solver) refine(cost, v []float64) error {
+	residual := make([]float64, len(cost))
+	for i, row := range s.policy {
+		residual[row], _ = s.advantage(int32(i), row, cost[row], v)
+	}
+	correction, err := s.evaluate(residual)
+	if err == nil && largest(correction) <= 1e-6*largest(v) {
+		floats.Add(v, correction)
+	}
+	return err
+}
+
+// improve switches to actions that are better by more than rounding and a margin for each move, so
+// that ties never change the policy. It goes down the states and up again, and lowers v as it goes,
+// which lets one improvement lead to the next along a corridor. It reports whether it switched.
+func (s *solver) improve(cost, v []float64, margin float64) (switched bool) {
+	n := int32(len(v))
+	visit := func(state int32) {
+		held := s.policy[state]
+		least, noise := s.advantage(state, held, cost[held], v)
+		step := margin + 16*roundoff*math.Abs(v[state])
+		for row := s.first[state]; row < s.first[state+1]; row++ {
+			if row == held {
+				continue
+			}
+			excess, rounding := s.advantage(state, row, cost[row], v)
+			if gain := min(least, 0) - excess - rounding - noise; gain > 0 && gain > step*s.leaving(state, row) {
+				least, s.policy[state], switched = excess, row, true
+			}
+		}
+		if leaving := s.leaving(state, s.policy[state]); least+noise < -step*leaving && leaving > 0 && switched {
+			v[state] += least / leaving
+		}
+	}
+	for state := n - 1; state >= 0; state-- {
+		visit(state)
+	}
+	for state := int32(0); state < n && switched; state++ {
+		visit(state)
+	}
+	return switched
+}
+
+// iterate improves the policy until it no longer can, and returns its values.
+func (s *solver) iterate(cost []float64, margin float64) ([]float64, error) {
+	var last []float64
+	for setbacks := 0; ; {
+		v, err := s.evaluate(cost)
+		if err != nil {
+			return nil, err
+		}
+		// Exact values only fall. If they keep failing to, the switches come from noise.
+		fall := 0.0
+		for i, before := range last {
+			fall += (before - v[i]) / (math.Abs(before) + math.Abs(v[i]) + negligible)
+		}
+		if last != nil && !(fall > 0) {
+			setbacks++
+		}
+		if setbacks == 4 || s.spent() {
+			return v, nil
+		}
+		s.iterations++
+		held := slices.Clone(s.policy)
+		if s.improve(cost, slices.Clone(v), margin) && s.end != none {
+			if err := s.keepEnding(held); err != nil {
+				return nil, err
+			}
+		}
+		if last = v; slices.Equal(held, s.policy) {
+			return v, nil
+		}
+		s.revised = true
+	}
+}
+
+// keepEnding takes back the switches that made the policy circle for ever. They come from
+// rounding, unless the circle has a negative cost.
+func (s *solver) keepEnding(held []int32) error {
+	stranded := s.graph.stranded(s.policy, s.end)
+	if stranded == nil {
+		return nil
+	}
+	if s.circled = true; floats.Min(s.cost) < 0 {
+		classes, err := s.closedClasses()
+		if err != nil {
+			return err
+		}
+		for _, c := range classes {
+			if c.mean < -c.rounding {
+				return errNegativeCycle
+			}
+		}
+	}
+	for i, row := range held {
+		if stranded(int32(i)) {
+			s.policy[i] = row
+		}
+	}
+	return nil
+}
+
+// class is a set of states that the policy never leaves.
+type class struct {
+	mean, rounding float64 // of the cost of a step in the long run
+	likeliest      int32
+}
+
+func (s *solver) closedClasses() (classes []class, err error) {
+	open := s.graph.only(s.policy)
+	group, groups, err := s.graph.endComponents(open, s.live)
+	if err != nil {
+		return nil, err
+	}
+	rates, scratch := s.rates(0), make([]int32, len(group)+1)
+	var states []int
+	for _, list := range members(group, groups) {
+		if !open[s.policy[list[0]]] {
+			continue
+		}
+		states = states[:0]
+		for _, i := range list {
+			states = append(states, int(i))
+		}
+		law := []float64{1}
+		if len(list) > 1 {
+			inner, _ := rates.Restrict(states, scratch)
+			if law, err = matrix.Stationary(inner); err != nil && !(isPartial(err) && len(law) > 0) {
+				return nil, fail.Wrap(err)
+			}
+		}
+		var mean compensated
+		size := 0.0
+		for k, i := range list {
+			cost := float64(law[k] * s.cost[s.policy[i]])
+			mean, size = mean.plus(cost), size+math.Abs(cost)
+		}
+		classes = append(classes, class{mean.value(), float64(len(list)+4) * 1e-15 * size, list[floats.MaxIdx(law)]})
+	}
+	return classes, nil
+}

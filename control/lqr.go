@@ -1,0 +1,126 @@
+package control
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// Regulator is the best control of a linear system with quadratic costs: u = −Gain·x,
+// at the cost xᵀ·CostToGo·x from the state x. Additive noise only adds a constant to that.
+type Regulator struct{ Gain, CostToGo *mat.Dense }
+
+// DiscreteLQR returns the regulator that brings x ← Ax + Bu to rest at the least cost
+// Σ xᵀQx + uᵀRu. Its CostToGo is the stabilising solution X of the Riccati equation
+//
+//	X = Q + AᵀXA − AᵀXB(R + BᵀXB)⁻¹BᵀXA.
+//
+// Q and R must be symmetric and positive semidefinite. A and R may be singular, and an unstable
+// mode that costs nothing is stabilised too. For a discount γ, multiply A and B by √γ.
+//
+// It doubles the horizon until the cost settles, and corrects the result by Newton's method,
+// in time proportional to states³, for up to 4096 states. It always checks that A − B·Gain is stable.
+//
+// The error wraps [stochastic.ErrNoSolution] if the control cannot reach an unstable mode, if a
+// mode on the edge of stability costs nothing, if the gain is not unique, or if rounding cannot
+// tell the problem from one of those. If rounding leaves X with fewer than about seven
+// digits, the regulator comes with an error that wraps [stochastic.ErrNoConvergence].
+func DiscreteLQR(a, b, q, r mat.Matrix) (Regulator, error) {
+	e, err := newRiccati(a, b, q, r, false)
+	if err != nil {
+		return Regulator{}, err
+	}
+	return e.solve()
+}
+
+// ContinuousLQR is [DiscreteLQR] for ẋ = Ax + Bu at the cost ∫ xᵀQx + uᵀRu dt, with a positive definite R:
+//
+//	0 = Q + AᵀX + XA − XBR⁻¹BᵀX.
+//
+// The fastest mode of the regulated system may be up to about 10¹² times as fast as the slowest.
+func ContinuousLQR(a, b, q, r mat.Matrix) (Regulator, error) {
+	e, err := newRiccati(a, b, q, r, true)
+	if err != nil {
+		return Regulator{}, err
+	}
+	return e.solve()
+}
+
+// DiscreteLQRHorizon is [DiscreteLQR] for a fixed number of steps, after which the state costs
+// xᵀ·final·x, or nothing if final is nil. Entry t of the result is the regulator at time t, from 0 to
+// steps−1. It may hold 2²⁸ numbers. If R + BᵀXB is singular at some step, the gain is not unique
+// and the error wraps [stochastic.ErrNoSolution].
+func DiscreteLQRHorizon(a, b, q, r, final mat.Matrix, steps int) ([]Regulator, error) {
+	e, err := newRiccati(a, b, q, r, false)
+	if err != nil {
+		return nil, err
+	}
+	x, stages, err := e.stages(final, steps)
+	if err != nil {
+		return nil, err
+	}
+	for t := steps - 1; t >= 0; t-- {
+		gain, unique := e.gain(x)
+		if !unique {
+			return nil, fail.NoSolution("at time %d some control costs nothing and changes no cost, so the gain is not unique", t)
+		}
+		loop := e.closedLoop(gain)
+		if x = symmetrize(plusProduct(e.running(gain), transpose(loop), matrix.Product(x, loop))); !allFinite(x.Data) {
+			return nil, errOverflow
+		}
+		stages[t] = Regulator{gain.Gonum(), x.Gonum()}
+	}
+	return stages, nil
+}
+
+// ContinuousLQRHorizon is [ContinuousLQR] for a fixed duration, after which the state costs
+// xᵀ·final·x, or nothing if final is nil. Entry k of the result is the regulator at time
+// k·duration/steps, for k from 0 to steps−1. The steps only say where to report: each is crossed
+// exactly, by doubling a short one, so the work grows with the logarithm of the duration.
+func ContinuousLQRHorizon(a, b, q, r, final mat.Matrix, duration float64, steps int) ([]Regulator, error) {
+	e, err := newRiccati(a, b, q, r, true)
+	if err := cmp.Or(err, fail.Positive("duration", duration)); err != nil {
+		return nil, err
+	}
+	x, stages, err := e.stages(final, steps)
+	if err != nil {
+		return nil, err
+	}
+	span, repeats := e.span(duration / float64(steps))
+	budget := 1e10 / (math.Pow(float64(x.Rows), 3) + 2000)
+	for k := steps - 1; k >= 0; k-- {
+		for done := 0.0; done < repeats; done++ {
+			last := x
+			if x = span.before(x); !allFinite(x.Data) {
+				return nil, errOverflow
+			}
+			if isNear(last, x, 4*roundoff) {
+				break
+			}
+			if budget -= min(done, 1); budget < 0 {
+				return nil, fail.TooLarge("an unstable mode costs nothing, and the cost has not settled after %v of its growth times", done)
+			}
+		}
+		gain, _ := e.gain(x)
+		stages[k] = Regulator{gain.Gonum(), x.Clone().Gonum()}
+	}
+	return stages, nil
+}
+
+// stages returns the final cost, and room for the regulators before it.
+func (e *riccati) stages(final mat.Matrix, steps int) (x dense, stages []Regulator, err error) {
+	n := e.a.Rows
+	if x = matrix.NewDense(n, n); final != nil {
+		x, err = readWeight("final", final, n)
+	}
+	if err := cmp.Or(err, fail.AtLeast("steps", steps, 1)); err != nil {
+		return x, nil, err
+	}
+	if steps > maxStored/(n*(n+e.b.Cols)+20) {
+		return x, nil, fail.TooLarge("%d regulators of %d states are too many to store", steps, n)
+	}
+	return x, make([]Regulator, steps), nil
+}

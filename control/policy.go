@@ -1,0 +1,101 @@
+package control
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// follow returns the process that has only the actions of a policy.
+func (m *MDP) follow(policy []int) (*MDP, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	if len(policy) != m.States() {
+		return nil, fail.Invalid("the policy has %d entries for %d states", len(policy), m.States())
+	}
+	outcomes := 0
+	for s, a := range policy {
+		if count := int(m.first[s+1] - m.first[s]); a < 0 || a >= count {
+			return nil, fail.Invalid("policy[%d] is %d, but that state has the actions 0 to %d", s, a, count-1)
+		}
+		next, _ := m.row(m.first[s] + int32(a))
+		outcomes += len(next)
+	}
+	fixed := newModel(len(policy), len(policy), outcomes)
+	for s, a := range policy {
+		row := m.first[s] + int32(a)
+		fixed.copyAction(m, row, m.cost[row], nil)
+		fixed.endState()
+	}
+	return fixed, nil
+}
+
+// Evaluate returns the expected total cost of a policy, which gives an index into each state's actions.
+// It is [MDP.Solve] with no other action open, so a goal is where the policy stays put at no cost.
+func (m *MDP) Evaluate(ctx context.Context, policy []int, discount float64, settings *Settings) (Solution, error) {
+	return m.evaluate(policy, func(fixed *MDP) (Solution, error) { return fixed.Solve(ctx, discount, settings) })
+}
+
+// EvaluateAverage returns a policy's cost per step in the long run, as [MDP.SolveAverage] does for the best one.
+func (m *MDP) EvaluateAverage(ctx context.Context, policy []int, settings *Settings) (Solution, error) {
+	return m.evaluate(policy, func(fixed *MDP) (Solution, error) { return fixed.SolveAverage(ctx, settings) })
+}
+
+func (m *MDP) evaluate(policy []int, solve func(*MDP) (Solution, error)) (Solution, error) {
+	fixed, err := m.follow(policy)
+	if err != nil {
+		return Solution{}, err
+	}
+	solution, err := solve(fixed)
+	copy(solution.Policy, policy)
+	return solution, err
+}
+
+// Transitions returns the transition matrix of the Markov chain that a policy makes.
+func (m *MDP) Transitions(policy []int) (*Transitions, error) {
+	fixed, err := m.follow(policy)
+	if err != nil {
+		return nil, err
+	}
+	return &Transitions{matrix.Collect(len(policy), func(add func(i, j int, p float64)) {
+		for s := range policy {
+			next, prob := fixed.row(int32(s))
+			for k, j := range next {
+				add(s, int(j), prob[k])
+			}
+		}
+	})}, nil
+}
+
+// Transitions is a sparse [mat.Matrix] whose row i is the law of a step from state i.
+// Pass a small one to markov.New, and list a large one for markov.NewSparse with DoNonZero.
+type Transitions struct{ p *matrix.Rates }
+
+// Dims returns the number of states, twice.
+func (t *Transitions) Dims() (rows, cols int) {
+	if t == nil || t.p == nil {
+		return 0, 0
+	}
+	return t.p.N, t.p.N
+}
+
+// At returns the probability of a step from i to j, or 0 if either is not a state.
+func (t *Transitions) At(i, j int) float64 {
+	if n, _ := t.Dims(); min(i, j) < 0 || max(i, j) >= n {
+		return 0
+	}
+	return t.p.At(i, j)
+}
+
+// T returns a view of the transpose.
+func (t *Transitions) T() mat.Matrix { return mat.Transpose{Matrix: t} }
+
+// DoNonZero calls f on each positive entry, row by row.
+func (t *Transitions) DoNonZero(f func(i, j int, p float64)) {
+	if n, _ := t.Dims(); n > 0 && f != nil {
+		t.p.Each(f)
+	}
+}

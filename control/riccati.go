@@ -1,0 +1,220 @@
+package control
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// riccati is the equation for the cost to go of a regulator.
+type riccati struct {
+	a, b, q, r dense
+	continuous bool
+}
+
+func newRiccati(a, b, q, r mat.Matrix, continuous bool) (e *riccati, err error) {
+	e = &riccati{continuous: continuous}
+	if e.a, e.b, err = readSystem(a, b); err != nil {
+		return nil, err
+	}
+	var errR error
+	e.q, err = readWeight("Q", q, e.a.Rows)
+	e.r, errR = readWeight("R", r, e.b.Cols)
+	if err = cmp.Or(err, errR); err == nil && continuous && !isDefinite(e.r) {
+		err = fail.Invalid("R is singular; in continuous time every control must cost something")
+	}
+	return e, err
+}
+
+// gain returns the best gain if x is the cost to go, and whether that is unique.
+func (e *riccati) gain(x dense) (gain dense, unique bool) {
+	pull, weight := matrix.Product(transpose(e.b), x), e.r.Clone()
+	if !e.continuous {
+		pull, weight = matrix.Product(pull, e.a), symmetrize(plusProduct(e.r, pull, e.b))
+	}
+	unique = isDefinite(weight)
+	return divide(weight, pull)[0], unique
+}
+
+func (e *riccati) closedLoop(gain dense) dense { return plusProduct(e.a, e.b, scaled(-1, gain)) }
+
+// running returns Q + KᵀRK, the cost of a step or a unit of time under a gain.
+func (e *riccati) running(gain dense) dense {
+	return plusProduct(e.q, transpose(gain), matrix.Product(e.r, gain))
+}
+
+// reach returns BR⁻¹Bᵀ, which says how cheaply the control moves the state.
+func (e *riccati) reach() dense {
+	return symmetrize(matrix.Product(e.b, divide(e.r.Clone(), transpose(e.b))[0]))
+}
+
+// residual returns what the equation for the cost of a gain lacks at x. With the absolute
+// values of the matrices and a sign of +1, it returns the size of that equation's terms.
+func (e *riccati) residual(running, loop, x dense, sign float64) dense {
+	moved := matrix.Product(x, loop)
+	if e.continuous {
+		sum := running.Clone()
+		floats.AddScaled(sum.Data, 2, moved.Data)
+		return symmetrize(sum)
+	}
+	sum := plusProduct(running, transpose(loop), moved)
+	floats.AddScaled(sum.Data, sign, x.Data)
+	return symmetrize(sum)
+}
+
+var errUnstabilisable = fail.NoSolution("no gain makes the system stable: the control cannot reach an unstable mode, or too weakly to tell from rounding")
+
+// solve tries doubling, which finds the least solution. That is the stabilising one unless
+// an unstable mode costs nothing. Otherwise it stabilises the system at costs that leave nothing
+// free, and lets Newton's method, which keeps it stable, go from there to the true costs.
+func (e *riccati) solve() (Regulator, error) {
+	if isDefinite(e.r) {
+		if x, settled := e.double(); settled {
+			if regulator, err := e.newton(x, 3); err == nil {
+				return regulator, nil
+			}
+		}
+	}
+	gain, err := e.stabilize()
+	if err != nil {
+		return Regulator{}, err
+	}
+	x, doublings := e.accumulate(e.closedLoop(gain), e.running(gain))
+	if doublings == unstable {
+		return Regulator{}, errUnstabilisable
+	}
+	return e.newton(x, 200)
+}
+
+// stabilize returns the gain for unit costs, with the controls scaled to unit effect.
+func (e *riccati) stabilize() (dense, error) {
+	plain := &riccati{e.a, e.b.Clone(), matrix.Identity(e.a.Rows), matrix.Identity(e.b.Cols), e.continuous}
+	unit, scales := 1.0, make([]float64, e.b.Cols)
+	if e.continuous && largest(e.a.Data) > 0 {
+		unit = pace(e.a, 1e-3*largest(e.a.Data))
+	}
+	for j, column := 0, transpose(e.b); j < len(scales); j++ {
+		scales[j] = unit / cmp.Or(largest(column.Row(j)), unit)
+	}
+	for i := range plain.b.Rows {
+		floats.Mul(plain.b.Row(i), scales)
+	}
+	x, settled := plain.double()
+	if !settled {
+		return dense{}, errUnstabilisable
+	}
+	gain, _ := plain.gain(x)
+	for j, scale := range scales {
+		floats.Scale(scale, gain.Row(j))
+	}
+	return gain, nil
+}
+
+// newton corrects x by the cost of its own gain, until only rounding is left.
+func (e *riccati) newton(x dense, limit int) (Regulator, error) {
+	marginal := fail.NoSolution("no stabilising gain is best: a mode on the edge of stability costs nothing, or too little to tell from rounding")
+	smallest, stalls, settled := math.Inf(1), 0, false
+	for step := 0; ; step++ {
+		gain, unique := e.gain(x)
+		if !allFinite(x.Data) {
+			return Regulator{}, errOverflow
+		}
+		if !unique {
+			return Regulator{}, fail.NoSolution("some control costs nothing and changes no cost, so the gain is not unique")
+		}
+		loop, running := e.closedLoop(gain), e.running(gain)
+		residual := e.residual(running, loop, x, -1)
+		correction, doublings := e.accumulate(loop, residual)
+		if doublings == unstable {
+			return Regulator{}, marginal
+		}
+		next := x.Clone()
+		floats.Add(next.Data, correction.Data)
+		size := largest(correction.Data)
+		if size >= smallest && size <= 1e-4*largest(x.Data) {
+			stalls++
+		}
+		smallest = min(smallest, size)
+		if settled = isNear(x, next, 1e-13); !settled && stalls < 4 && step < limit {
+			x = next
+			continue
+		}
+		// A loop that dies out within a few hundred steps is far from the edge.
+		if doublings > 8 && !e.isRobust(x, running, loop, residual) {
+			return Regulator{}, marginal
+		}
+		regulator := Regulator{gain.Gonum(), x.Gonum()}
+		if !(size <= 1e-7*largest(x.Data)) || !settled && stalls == 0 && limit < 10 {
+			return regulator, fail.NoConvergence("the cost to go is known only to a relative %.1e", size/largest(x.Data))
+		}
+		return regulator, nil
+	}
+}
+
+// isRobust reports whether the gain would still stabilise if x were too large by several times
+// what its residual and rounding allow. Near a mode that is marginal and free, it would not.
+func (e *riccati) isRobust(x, running, loop, residual dense) bool {
+	terms, doubt := e.residual(absolute(running), absolute(loop), absolute(x), 1), matrix.NewDense(x.Rows, x.Rows)
+	for i := range x.Rows { // Weighted row sums make a diagonal matrix that exceeds any such error.
+		for j, term := range terms.Row(i) {
+			if own, other := terms.Row(i)[i], terms.Row(j)[j]; other > 0 {
+				doubt.Row(i)[i] += (math.Abs(residual.Row(i)[j]) + roundoff*term) * math.Sqrt(own) / math.Sqrt(other)
+			}
+		}
+	}
+	excess, _ := e.accumulate(loop, doubt)
+	floats.AddScaledTo(excess.Data, x.Data, -4, excess.Data)
+	gain, _ := e.gain(excess)
+	_, doublings := e.accumulate(e.closedLoop(gain), doubt)
+	return doublings != unstable
+}
+
+// isNear reports whether two positive semidefinite matrices agree to a relative tolerance, whatever the units of the state.
+func isNear(x, y dense, tolerance float64) bool {
+	roots := make([]float64, x.Rows)
+	for i := range roots {
+		roots[i] = math.Sqrt(math.Abs(y.Row(i)[i]))
+	}
+	for i, root := range roots {
+		for j, entry := range x.Row(i)[:i+1] {
+			if !(math.Abs(entry-y.Row(i)[j]) <= tolerance*root*roots[j]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// unstable is the count of doublings for a loop that does not die out within 2⁴⁸ steps.
+const unstable = 49
+
+// accumulate returns the total of a quadratic cost along a closed loop, which solves Lyapunov's
+// equation, and how many doublings of the time it took for the loop to die out.
+func (e *riccati) accumulate(loop, cost dense) (total dense, doublings int) {
+	if !allFinite(loop.Data) {
+		return cost, unstable
+	}
+	if total = cost.Clone(); e.continuous {
+		// Cayley's transform gives a discrete loop with the same total.
+		shift := 1.25 * pace(loop, 1e-15*largest(loop.Data))
+		inverse := divide(addIdentity(scaled(-1/shift, loop), 1), matrix.Identity(loop.Rows))[0]
+		total = matrix.Product(transpose(inverse), matrix.Product(scaled(2/shift, cost), inverse))
+		loop = addIdentity(scaled(2, inverse), -1)
+	}
+	for ; doublings < unstable; doublings++ {
+		size := floats.Dot(loop.Data, loop.Data)
+		if size < 1e-16 {
+			return symmetrize(total), doublings
+		}
+		if !(size < math.MaxFloat64) {
+			break
+		}
+		matrix.MulAdd(total, transpose(loop), matrix.Product(total, loop))
+		loop = matrix.Product(loop, loop)
+	}
+	return total, unstable
+}

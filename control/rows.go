@@ -1,0 +1,70 @@
+package control
+
+// rows holds actions as a sparse matrix. Row r costs cost[r], and its outcomes are next and
+// prob from start[r] to start[r+1]. Repeated states stay apart, so that rows that were
+// given with equal lengths keep them, and the branch on the length is predictable.
+type rows struct {
+	start, next []int32
+	prob, cost  []float64
+}
+
+func (r *rows) row(row int32) ([]int32, []float64) {
+	from, to := r.start[row], r.start[row+1]
+	return r.next[from:to], r.prob[from:to]
+}
+
+// all reports whether every next state of a row passes a test.
+func (r *rows) all(row int32, test func(state int32) bool) bool {
+	for _, j := range r.next[r.start[row]:r.start[row+1]] {
+		if !test(j) {
+			return false
+		}
+	}
+	return true
+}
+
+// expect sets dst[i] to the cost of row from+i plus the discounted mean of v after it.
+// If dst is v, that is a Gauss-Seidel sweep. Nearly all the time of a large solve is spent here.
+func (r *rows) expect(dst, v []float64, from int, discount float64) {
+	cost, ends := r.cost[from:][:len(dst)], r.start[from+1:][:len(dst)]
+	next := r.next[:len(r.next):len(r.next)]
+	prob := r.prob[:len(next):len(next)]
+	k := uint(uint32(r.start[from]))
+	for i := range dst {
+		var sum float64
+		end := uint(uint32(ends[i]))
+		j, p := next[k:end], prob[k:end]
+		k = end
+		switch len(j) {
+		case 1:
+			sum = p[0] * v[j[0]]
+		case 2:
+			sum = p[0]*v[j[0]] + p[1]*v[j[1]]
+		case 3:
+			sum = p[0]*v[j[0]] + p[1]*v[j[1]] + p[2]*v[j[2]]
+		case 4:
+			sum = p[0]*v[j[0]] + p[1]*v[j[1]] + (p[2]*v[j[2]] + p[3]*v[j[3]])
+		case 5:
+			sum = p[0]*v[j[0]] + p[1]*v[j[1]] + (p[2]*v[j[2]] + p[3]*v[j[3]]) + p[4]*v[j[4]]
+		default:
+			for ; len(j) >= 4 && len(p) >= 4; j, p = j[4:], p[4:] {
+				sum += p[0]*v[j[0]] + p[1]*v[j[1]] + (p[2]*v[j[2]] + p[3]*v[j[3]])
+			}
+			for e, state := range j {
+				sum += p[e] * v[state]
+			}
+		}
+		dst[i] = cost[i] + discount*sum
+	}
+}
+
+// compensated is a sum with the rounding error that it has lost.
+type compensated struct{ sum, lost float64 }
+
+func (c compensated) plus(x float64) compensated {
+	sum := c.sum + x
+	part := sum - c.sum
+	return compensated{sum, c.lost + ((c.sum - (sum - part)) + (x - part))}
+}
+
+func (c compensated) value() float64 { return c.sum + c.lost }

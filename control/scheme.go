@@ -1,0 +1,188 @@
+package control
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/stochastic/stochastic/internal/team"
+	"github.com/stochastic/stochastic/internal/watch"
+)
+
+// The scheme replaces the diffusion by jumps to the neighbouring points of the grid, at rates that
+// match its drift and its variance. It is monotone because no rate is negative, and stable
+// while a time step times the total rate is at most 1.
+
+// jumps sets dst to the options at x: for each control, the cost and the rates of jumping up
+// and down each axis. It returns the greatest total rate.
+func (f *Feedback) jumps(dst, x, drift []float64, t float64) (fastest float64, err error) {
+	h, open := &f.problem, false
+	for _, u := range f.controls {
+		option := dst[:1+2*len(x)]
+		dst = dst[len(option):]
+		if option[0] = 0; h.Cost != nil {
+			option[0] = h.Cost(x, u, t)
+		}
+		if notCost(option[0]) {
+			return 0, fail.Invalid("Cost(%v, %v, %v) is %v", x, u, t, option[0])
+		}
+		if option[0] > math.MaxFloat64 {
+			clear(option[1:])
+			continue
+		}
+		clear(drift)
+		h.Drift(drift, x, u, t)
+		total := 0.0
+		for d, velocity := range drift {
+			flow, both := velocity*f.perUnit[d]/2, f.spread[d]
+			if !(math.Abs(flow) <= both) { // Add only as much diffusion as keeps both rates from being negative.
+				both = math.Abs(flow)
+			}
+			option[1+2*d], option[2+2*d], total = both+flow, both-flow, total+2*both
+		}
+		if open = true; !(total <= fastest) {
+			if fastest = total; !allFinite(drift) {
+				return 0, fail.Invalid("Drift(%v, %v, %v) is %v", x, u, t, drift)
+			}
+		}
+	}
+	if !open {
+		return 0, fail.Invalid("Cost forbids every control at %v, time %v; use a large finite cost", x, t)
+	}
+	return fastest, nil
+}
+
+// rises holds how much J rises to the neighbour up and down each axis.
+type rises [2 * maxAxes]float64
+
+// least returns the least rate at which an option adds to J.
+func (r *rises) least(options []float64, axes int) float64 {
+	least := math.Inf(1)
+	switch axes {
+	case 1:
+		for o := options; len(o) >= 3; o = o[3:] {
+			least = min(least, o[0]+o[1]*r[0]+o[2]*r[1])
+		}
+	case 2:
+		for o := options; len(o) >= 5; o = o[5:] {
+			least = min(least, o[0]+o[1]*r[0]+o[2]*r[1]+(o[3]*r[2]+o[4]*r[3]))
+		}
+	default:
+		for o := options; len(o) >= 7; o = o[7:] {
+			least = min(least, o[0]+o[1]*r[0]+o[2]*r[1]+(o[3]*r[2]+o[4]*r[3])+(o[5]*r[4]+o[6]*r[5]))
+		}
+	}
+	return least
+}
+
+// scheme is the work space of [HJB.Solve].
+type scheme struct {
+	*Feedback
+	run     *watch.Run
+	workers []*sweepSpace
+	table   []float64 // the options at every point, if they are steady and fit
+	filled  bool
+	block   int // the points in one job
+}
+
+// sweepSpace is a worker's own memory.
+type sweepSpace struct {
+	x, drift, options []float64
+	fastest           float64
+}
+
+func (f *Feedback) newSpace() *sweepSpace {
+	const apart = 16 // Padding keeps workers off each other's cache lines.
+	n := len(f.problem.State)
+	all := make([]float64, 2*n+len(f.controls)*(1+2*n)+apart)
+	return &sweepSpace{x: all[:n:n], drift: all[n : 2*n : 2*n], options: all[2*n : len(all)-apart]}
+}
+
+func newScheme(f *Feedback, run *watch.Run, workers int) *scheme {
+	s := &scheme{Feedback: f, run: run, block: max(1, 4096/len(f.controls))}
+	for range team.Limit(workers, f.nodes*len(f.controls)>>15) {
+		s.workers = append(s.workers, f.newSpace())
+	}
+	if size := len(s.workers[0].options); f.problem.Steady && size <= maxTabulated/f.nodes {
+		s.table = make([]float64, f.nodes*size)
+	}
+	return s
+}
+
+// slopes sets dst to −∂J/∂t at time t, and returns the greatest total rate of jumps.
+func (s *scheme) slopes(dst, j []float64, t float64) (fastest float64, err error) {
+	errs := make([]error, (len(j)-1)/s.block+1)
+	err = s.run.Side(len(errs)).Parallel(len(s.workers), len(errs), func(worker, k int, _ func() bool) {
+		errs[k] = s.slopesFrom(k*s.block, dst[k*s.block:min((k+1)*s.block, len(j))], j, t, s.workers[worker])
+	})
+	if err != nil {
+		return 0, s.run.Stopped(s.run.Reported)
+	}
+	s.filled = s.table != nil
+	for _, w := range s.workers {
+		if fastest = max(fastest, w.fastest); !s.filled {
+			w.fastest = 0
+		}
+	}
+	return fastest, cmp.Or(errs...)
+}
+
+func (s *scheme) slopesFrom(first int, dst, j []float64, t float64, w *sweepSpace) error {
+	axes, fastest := s.problem.State, w.fastest
+	var index [maxAxes]int
+	for d, axis := range axes {
+		index[d] = first / s.strides[d] % axis.Points
+		w.x[d] = axis.at(index[d])
+	}
+	for k := range dst {
+		i, options := first+k, w.options
+		if s.table != nil {
+			options = s.table[i*len(options):][:len(options)]
+		}
+		if !s.filled {
+			rate, err := s.jumps(options, w.x, w.drift, t)
+			if err != nil {
+				return err
+			}
+			fastest = max(fastest, rate)
+			s.reflect(options, &index)
+		}
+		var r rises
+		for d := range axes {
+			if index[d]+1 < axes[d].Points {
+				r[2*d] = j[i+s.strides[d]] - j[i]
+			}
+			if index[d] > 0 {
+				r[2*d+1] = j[i-s.strides[d]] - j[i]
+			}
+		}
+		dst[k] = r.least(options, len(axes))
+		for d := len(axes) - 1; d >= 0; d-- {
+			if index[d]++; index[d] == axes[d].Points {
+				index[d] = 0
+			}
+			if !s.filled {
+				w.x[d] = axes[d].at(index[d])
+			}
+			if index[d] != 0 {
+				break
+			}
+		}
+	}
+	w.fastest = fastest
+	return nil
+}
+
+// reflect changes the options of a point on a wall. The noise that would pass through the wall
+// comes back, so that J meets it with no slope.
+func (s *scheme) reflect(options []float64, index *[maxAxes]int) {
+	n := len(s.problem.State)
+	for d, spread := range s.spread[:n] {
+		if spread == 0 || index[d] > 0 && index[d]+1 < s.problem.State[d].Points {
+			continue
+		}
+		inward := 1 + 2*d + min(index[d], 1)
+		for o := options; len(o) > 0; o = o[1+2*n:] {
+			o[inward] = max(o[inward], 2*spread)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package control
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/watch"
+)
+
+const fail fault.Package = "control"
+
+// Method is a way to solve a decision process. All give the same [Solution], within its Bound.
+// Sweeps that stall, or that would take millions of passes, hand over to policy iteration.
+type Method int
+
+const (
+	// Automatic sweeps while that pays, and then turns to policy iteration.
+	Automatic Method = iota
+	// ValueIteration repeats Bellman's minimisation over all actions.
+	ValueIteration
+	// PolicyIteration solves for the values of a policy, improves it, and repeats.
+	PolicyIteration
+	// ModifiedPolicyIteration evaluates each policy only roughly, by a few cheap sweeps.
+	ModifiedPolicyIteration
+)
+
+// Settings adjusts a long run. A nil pointer, like a zero field, means the default.
+type Settings struct {
+	// Workers limits the goroutines that the run uses. The result does not depend on it.
+	Workers int
+
+	// Progress is told how much of the work is done, up to about a thousand times,
+	// on the goroutine that started the run.
+	Progress func(done, total int)
+
+	// Method is how an [MDP] is solved over an infinite horizon.
+	Method Method
+
+	// Tolerance is the largest [Solution].Bound to accept. If rounding does not allow it,
+	// the best solution comes with an error that wraps [stochastic.ErrNoConvergence].
+	Tolerance float64
+
+	// MaxIterations limits [Solution].Iterations, with the same error. By default there is no limit.
+	MaxIterations int
+}
+
+// begin checks the settings, and starts a run of so many steps.
+func (s *Settings) begin(ctx context.Context, total int) (Settings, *watch.Run, error) {
+	given := *cmp.Or(s, &Settings{})
+	run, err := watch.Start(ctx, fail, total, given.Progress)
+	err = cmp.Or(err, fail.AtLeast("Workers", given.Workers, 0), fail.NonNegative("Tolerance", given.Tolerance),
+		fail.AtLeast("MaxIterations", given.MaxIterations, 0))
+	if err == nil && (given.Method < Automatic || given.Method > ModifiedPolicyIteration) {
+		err = fail.Invalid("there is no Method %d", given.Method)
+	}
+	if err == nil && !run.Live() {
+		err = run.Stopped(0)
+	}
+	return given, run, err
+}

@@ -1,0 +1,91 @@
+package control
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/numeric"
+)
+
+// switching follows one entry of Bᵀψ back in time.
+type switching struct {
+	sign     float64 // when it was last clear of rounding, or 0
+	root     float64 // the time when it has crossed 0 since then, or +Inf
+	switches []float64
+}
+
+func switchings(a, b dense, final []float64, time float64, pieces int) []switching {
+	all, gradient := make([]switching, b.Cols), slices.Clone(final)
+	terms, sizes, clock := matrix.NewDense(taylorDegree+1, b.Rows), absolute(b), Axis{0, time, pieces + 1}
+	for piece := pieces; piece > 0; piece-- {
+		if size := largest(gradient); size > 0 { // Only signs matter, so ψ need never overflow.
+			floats.Scale(math.Ldexp(1, min(1000, -math.Ilogb(size))), gradient)
+		}
+		taylor(terms, gradient, a, nil, clock.spacing())
+		values, scales := transpose(matrix.Product(terms, b)), transpose(matrix.Product(absolute(terms), sizes))
+		noise := 8 * roundoff * math.Sqrt(float64(b.Rows)*float64(pieces-piece+4))
+		for j := range all {
+			w, p := &all[j], polynomial(values.Row(j))
+			when := func(x float64) float64 { return max(0, clock.at(piece)-x*clock.spacing()) }
+			from := 0.0
+			for _, to := range append([]float64{0}, p.turns()...) {
+				if root, found := p.root(from, to); found {
+					w.root = when(root)
+				} else if p.at(to)*w.sign <= 0 && math.IsInf(w.root, 1) {
+					w.root = when(to) // It crossed between two pieces.
+				}
+				if value := p.at(to); math.Abs(value) > noise*polynomial(scales.Row(j)).at(to) {
+					if value*w.sign < 0 {
+						w.switches = append(w.switches, w.root)
+					}
+					w.sign, w.root = math.Copysign(1, value), math.Inf(1)
+				}
+				from = to
+			}
+		}
+	}
+	return all
+}
+
+// polynomial lists coefficients from the constant up.
+type polynomial []float64
+
+func (p polynomial) at(x float64) (sum float64) {
+	for k := len(p) - 1; k >= 0; k-- {
+		sum = sum*x + p[k]
+	}
+	return sum
+}
+
+// root returns where p changes sign between two points, if it does.
+func (p polynomial) root(from, to float64) (x float64, found bool) {
+	lo, hi := p.at(from), p.at(to)
+	if lo < 0 == (hi < 0) {
+		return 0, false
+	}
+	sign := math.Copysign(1, hi-lo)
+	return numeric.Root(func(x float64) float64 { return sign * p.at(x) }, from, to, 0), true
+}
+
+// turns returns increasing points up to 1 that cut [0, 1] into parts with at most one change of sign each.
+// They are the roots of the derivative.
+func (p polynomial) turns() (points []float64) {
+	if len(p) <= 2 || floats.Norm(p[1:], 1) <= math.Abs(p[0]) {
+		return []float64{1}
+	}
+	slope := make(polynomial, len(p)-1)
+	for k := range slope {
+		slope[k] = float64(k+1) * p[k+1]
+	}
+	from := 0.0
+	for _, to := range slope.turns() {
+		if x, found := slope.root(from, to); found {
+			points = append(points, x)
+		}
+		from = to
+	}
+	return append(points, 1)
+}

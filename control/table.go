@@ -1,0 +1,79 @@
+package control
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// Cell is a place in a table, counted from the top left.
+type Cell struct{ Row, Col int }
+
+// Route is a way through a table.
+type Route struct {
+	Cells []Cell
+	Cost  float64
+}
+
+// maxCells is the most cells that a table may have.
+const maxCells = 1 << 28
+
+// readTable copies a table of costs, in which +Inf blocks a cell.
+func readTable(costs mat.Matrix) (matrix.Dense, error) {
+	rows, cols := matrix.Dims(costs)
+	if rows < 1 || cols < 1 {
+		return matrix.Dense{}, fail.Invalid("the table of costs is empty")
+	}
+	if rows > maxCells/cols {
+		return matrix.Dense{}, fail.TooLarge("the table is %d by %d; the limit is %d cells", rows, cols, maxCells)
+	}
+	table := matrix.CopyOf(costs)
+	for k, cost := range table.Data {
+		if notCost(cost) {
+			return matrix.Dense{}, fail.Invalid("the cost in row %d, column %d is %v", k/cols, k%cols, cost)
+		}
+	}
+	return table, nil
+}
+
+// CheapestPath returns the cheapest way from the top left cell of a table to the bottom right one,
+// by steps right or down. It pays for every cell on the way, both corners included. Costs may
+// be negative, and +Inf blocks a cell. Of equal ways it takes the one that goes right first.
+//
+// Time and memory are linear in the cells, of which there may be 2²⁸. If every way is
+// blocked, the error wraps [stochastic.ErrNoSolution]. For other moves, see [Grid].
+func CheapestPath(costs mat.Matrix) (Route, error) {
+	toGo, err := readTable(costs)
+	if err != nil {
+		return Route{}, err
+	}
+	below := matrix.Constant(toGo.Cols, math.Inf(1))
+	below[toGo.Cols-1] = 0
+	for i := toGo.Rows - 1; i >= 0; i-- {
+		row, right := toGo.Row(i), math.Inf(1)
+		for j := len(row) - 1; j >= 0; j-- {
+			rest := min(right, below[j])
+			if right = row[j] + rest; math.IsInf(right, 0) && !math.IsInf(max(row[j], rest), 1) {
+				return Route{}, errOverflow
+			}
+			row[j] = right
+		}
+		below = row
+	}
+	if math.IsInf(toGo.Data[0], 1) {
+		return Route{}, fail.NoSolution("every way through the table is blocked")
+	}
+	route := Route{make([]Cell, toGo.Rows+toGo.Cols-1), toGo.Data[0]}
+	i, j := 0, 0
+	for k := 1; k < len(route.Cells); k++ {
+		if i+1 == toGo.Rows || j+1 < toGo.Cols && toGo.Row(i)[j+1] <= toGo.Row(i + 1)[j] {
+			j++
+		} else {
+			i++
+		}
+		route.Cells[k] = Cell{i, j}
+	}
+	return route, nil
+}
