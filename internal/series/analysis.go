@@ -48,7 +48,7 @@ func (s *Series) Analyze() (*Analysis, error) {
 	// never stands out is gone after a few autocorrelation times.
 	skip := 0
 	for q := range width {
-		skip = max(skip, 2*settlingBlock(s.means(q, 0, blocks)))
+		skip = max(skip, 2*SettlingBlock(s.means(q, 0, blocks)))
 	}
 	a.correlate(s, min(skip, blocks/2), blocks)
 	skip += int(min(math.Ceil(5*a.Time/float64(length)), maxBlocks))
@@ -98,9 +98,9 @@ func (s *Series) means(q, from, to int) []float64 {
 	return means
 }
 
-// settlingBlock returns the first block that comes within a standard deviation
+// SettlingBlock returns the first block that comes within a standard deviation
 // of the mean of the second half, or passes it.
-func settlingBlock(means []float64) int {
+func SettlingBlock(means []float64) int {
 	mean, deviation := stat.PopMeanStdDev(means[len(means)/2:], nil)
 	deviation += 1e-12 * math.Abs(mean) // Even the mean of a constant is rounded.
 	side := math.Copysign(1, means[0]-mean)

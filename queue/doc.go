@@ -1,0 +1,25 @@
+// Package queue sizes worker pools, call centres and networks of queues, by exact formulas
+// and by a simulator that takes the same values.
+//
+//	pool := queue.Station{Arrival: 90, Service: 10, Servers: 12} // jobs a second
+//	metrics, _ := pool.Steady()                                  // metrics.Wait is 0.0089 s
+//	waits, _ := pool.WaitLaw()
+//	p99 := waits.Quantile(0.99) // 0.109 s
+//
+// # Conventions
+//
+// Rates and times are in any one unit. The load of a station is the work that arrives in a unit of
+// time, over its servers. A wait is the time in line, and a sojourn includes the service. Times are
+// over the customers who are admitted, and probabilities over all arrivals: see [Metrics].
+// Errors wrap those of package [stochastic]. A formula never approximates unless its name says so.
+//
+// # Which call
+//
+//   - One station, exactly: [Station.Steady], [Station.SteadyClasses], [Station.Occupancy],
+//     [Station.WaitLaw], [Station.SojournLaw], [Station.Transient], [ErlangB], [ErlangC].
+//   - One station with any laws, roughly: [Station.Approximate].
+//   - How many servers, or how much traffic: [Station.FewestServers], [Station.HighestArrival].
+//   - Open and closed networks, exactly: [Tandem], [Network.Steady].
+//   - Anything, with error bars: [Network.Simulate] for the long run, and [Network.Follow] for a
+//     day with a varying rate, a replayed trace or an overload.
+package queue

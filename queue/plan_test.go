@@ -1,0 +1,82 @@
+package queue_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/distributions"
+	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/queue"
+)
+
+func meets(s queue.Station, target queue.Target) bool {
+	m, err := s.Steady()
+	within := func(x, limit float64) bool { return limit == 0 || x <= limit }
+	return err == nil && within(m.Wait, target.Wait) && within(m.PBlock, target.PBlock) && within(m.PAbandon, target.PAbandon) &&
+		check.Must(s.WaitLaw()).CDF(target.Within) >= target.Level-1e-14
+}
+
+func TestPlansAreTight(t *testing.T) {
+	for i, c := range []struct {
+		s      queue.Station
+		target queue.Target
+	}{
+		{queue.Station{Arrival: 0.2}, queue.Target{Wait: 0.01}}, {queue.Station{Arrival: 80}, queue.Target{Level: 0.99, Within: 0.1}},
+		{queue.Station{Arrival: 1e6}, queue.Target{Level: 0.8}}, {queue.Station{Arrival: 30, Servers: 1, Capacity: 1}, queue.Target{PBlock: 1e-9}},
+		{queue.Station{Arrival: 300, Abandon: 2}, queue.Target{PAbandon: 0.3}}, {queue.Station{Arrival: 30, Capacity: 45}, queue.Target{PBlock: 0.01, Wait: 0.1}},
+		{queue.Station{Arrival: 0.1, Sources: 200, Abandon: 1}, queue.Target{Level: 0.9, Within: 0.2}},
+	} {
+		c.s.Service = 1
+		plan := check.Must(c.s.FewestServers(ctx, c.target, nil, nil))
+		fewer := plan.Station
+		if fewer.Servers--; c.s.Servers > 0 {
+			fewer.Capacity--
+		}
+		if plan.Simulated || !meets(plan.Station, c.target) || meets(fewer, c.target) {
+			t.Errorf("case %d: %+v", i, plan)
+		}
+		plan = check.Must(plan.Station.HighestArrival(ctx, c.target, nil, nil))
+		busier := plan.Station
+		if busier.Arrival *= 1 + 1e-10; !meets(plan.Station, c.target) || meets(busier, c.target) {
+			t.Errorf("case %d: %+v", i, plan)
+		}
+	}
+}
+
+// hidden is a law that does not show what it is.
+type hidden struct{ queue.Law }
+
+func TestPlansBySimulation(t *testing.T) {
+	settings, src := &queue.Settings{Budget: 1 << 21}, stochastic.NewSource(1)
+	exponential := queue.Station{Arrival: 8, Service: 1}
+	disguised := queue.Station{Arrival: 8, ServiceLaw: hidden{check.Must(distributions.NewExponential(1))}}
+	for _, target := range []queue.Target{{Wait: 0.14}, {Level: 0.99, Within: 1.4}, {Level: 0.9}} {
+		got, want := check.Must(disguised.FewestServers(ctx, target, src, settings)), check.Must(exponential.FewestServers(ctx, target, nil, nil))
+		if !got.Simulated || got.Servers != want.Servers {
+			t.Error(target, got, want)
+		}
+		check.Covers(t, fmt.Sprint(target), got.Wait, want.Wait.Value)
+	}
+	if testing.Short() {
+		return
+	}
+	exponential.Servers, disguised.Servers = 10, 10
+	target := queue.Target{Wait: 0.1}
+	got, want := check.Must(disguised.HighestArrival(ctx, target, src, settings)), check.Must(exponential.HighestArrival(ctx, target, nil, nil))
+	if !(got.Arrival <= want.Arrival && got.Arrival > 0.98*want.Arrival) { // The wait changes ten times as fast as the rate.
+		t.Error(got, want)
+	}
+
+	target = queue.Target{Level: 0.99, Within: 2}
+	skewed := queue.Station{Arrival: 8, ServiceLaw: check.Must(distributions.NewLogNormal(-1.125, 1.5))}
+	if plan := check.Must(skewed.FewestServers(ctx, target, src, settings)); plan.Servers <= 10 || !meets(exponential, target) {
+		t.Error(plan)
+	}
+	disguised.Capacity, disguised.Servers = 3, 1
+	if _, err := disguised.FewestServers(ctx, queue.Target{PBlock: math.Pow10(-12)}, src, settings); !errors.Is(err, stochastic.ErrNoConvergence) {
+		t.Error(err)
+	}
+}

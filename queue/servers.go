@@ -1,0 +1,77 @@
+package queue
+
+import "math"
+
+// servers knows when each server of a first-come station is next free. So a customer's whole
+// visit is settled on arrival, by the recursion of Kiefer and Wolfowitz, and takes no further event.
+type servers struct {
+	count int
+	free  times // in order if there are few, or else a heap of those that have been needed
+}
+
+const fewServers = 16
+
+func (s *servers) reset() {
+	if s.free = append(s.free[:0], 0); s.count <= fewServers {
+		s.free = append(s.free, make(times, s.count-1)...)
+	}
+}
+
+// start returns when the service of an arrival would start.
+func (s *servers) start(now float64) float64 {
+	if len(s.free) < s.count {
+		return now
+	}
+	return later(now, math.Float64frombits(s.free[0]))
+}
+
+// book keeps the first free server busy until leave.
+func (s *servers) book(now, leave float64) {
+	switch free, until := s.free, math.Float64bits(leave); {
+	case s.count <= fewServers:
+		kept := until
+		for k := 1; k < len(free); k++ {
+			next := free[k]
+			free[k-1], kept = min(kept, next), max(until, next)
+		}
+		free[len(free)-1] = kept
+	case s.count == Infinite:
+	case len(free) < s.count && free[0] > math.Float64bits(now):
+		s.free.push(leave)
+	default:
+		free.replace(until)
+	}
+}
+
+// times is a heap of times, as bits.
+type times []uint64
+
+func (h *times) push(t float64) {
+	x, i := math.Float64bits(t), len(*h)
+	for *h = append(*h, x); i > 0 && x < (*h)[(i-1)/2]; i = (i - 1) / 2 {
+		(*h)[i] = (*h)[(i-1)/2]
+	}
+	(*h)[i] = x
+}
+
+// replace puts x in place of the earliest time.
+func (h times) replace(x uint64) {
+	i := 0
+	for child := 1; child < len(h); child = 2*i + 1 {
+		child += int((h[min(child+1, len(h)-1)] - h[child]) >> 63)
+		if h[child] >= x {
+			break
+		}
+		h[i], i = h[child], child
+	}
+	h[i] = x
+}
+
+// after drops the times up to now, and returns how many are left.
+func (h *times) after(now float64) int {
+	for n := len(*h) - 1; n >= 0 && (*h)[0] <= math.Float64bits(now); n-- {
+		(*h).replace((*h)[n])
+		*h = (*h)[:n]
+	}
+	return len(*h)
+}

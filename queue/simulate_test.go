@@ -1,0 +1,334 @@
+package queue_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/distributions"
+	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/queue"
+)
+
+var ctx = context.Background()
+
+// constant is a law with one value.
+type constant float64
+
+func (c constant) Mean() float64     { return float64(c) }
+func (c constant) Variance() float64 { return 0 }
+
+func (c constant) Fill(dst []float64, _ rand.Source) {
+	for i := range dst {
+		dst[i] = float64(c)
+	}
+}
+
+func alone(s queue.Station) queue.Network { return queue.Network{Stations: []queue.Station{s}} }
+
+func simulate(n queue.Network, customers int) queue.Report {
+	return check.Must(n.Simulate(ctx, customers, stochastic.NewSource(1), nil))
+}
+
+func covers(t *testing.T, name string, r queue.Report, m queue.Metrics) {
+	t.Helper()
+	want := reflect.ValueOf(m)
+	for i := range want.NumField() {
+		field := want.Type().Field(i).Name
+		e := reflect.ValueOf(r).FieldByName(field).Interface().(stochastic.Estimate)
+		check.Covers(t, name+" "+field, e, want.Field(i).Float())
+	}
+}
+
+func TestStationsMatchFormulas(t *testing.T) {
+	uniform, skewed := check.Must(distributions.NewUniform(0, 2)), check.Must(distributions.NewGamma(0.5, 0.5))
+	mixed := []queue.Class{{Arrival: 0.2, ServiceLaw: uniform}, {Arrival: 0.6, Service: 4}, {Arrival: 0.3, ServiceLaw: skewed}}
+	alike := []queue.Class{{Arrival: 0.7}, {Arrival: 1.5}}
+	for i, s := range []queue.Station{
+		{Arrival: 0.7, Service: 1, Servers: 1}, {Arrival: 8, Service: 1, Servers: 10}, {Arrival: 45, Service: 1, Servers: 50},
+		{Arrival: 5, ServiceLaw: skewed, Servers: queue.Infinite}, {Arrival: 9, ServiceLaw: uniform, Servers: 8, Capacity: 8},
+		{Arrival: 4, Service: 1, Servers: 3, Capacity: 9}, {Arrival: 12, Service: 1, Abandon: 0.5, Servers: 10},
+		{Arrival: 0.3, Service: 1, Abandon: 0.2, Servers: 2, Capacity: 6, Sources: 9}, {Arrival: 0.1, Service: 1, Servers: 1, Sources: 30},
+		{Arrival: 0.7, ServiceLaw: skewed, Servers: 1}, {Arrival: 0.7, ServiceLaw: constant(1), Servers: 1},
+		{Arrival: 2.2, ServiceLaw: uniform, Servers: 3, Discipline: queue.Sharing}, {Classes: mixed, Servers: 1, Capacity: 4, Discipline: queue.Sharing},
+		{Classes: mixed, Servers: 1}, {Classes: mixed, Servers: 1, Discipline: queue.Priority}, {Classes: mixed, Servers: 1, Discipline: queue.Preemptive},
+		{Classes: alike, Service: 1, Servers: 3, Discipline: queue.Priority}, {Classes: alike, Service: 1, Abandon: 1, Servers: 2, Capacity: 5, Discipline: queue.Priority},
+		{Arrival: 1e-12, Service: 1e3, Servers: 1},
+	} {
+		name, r := fmt.Sprint("case ", i), simulate(alone(s), 300_000)
+		covers(t, name, r, check.Must(s.Steady()))
+		covers(t, name, r.Stations[0], check.Must(s.Steady()))
+		if classes, err := s.SteadyClasses(); err == nil {
+			for k, class := range r.Stations[0].Classes {
+				covers(t, fmt.Sprint(name, " class ", k), class, classes[k])
+			}
+		}
+		if law, err := s.WaitLaw(); err == nil {
+			check.Covers(t, name+" p90 wait", check.Must(r.WaitQuantile(0.9)), law.Quantile(0.9))
+		}
+		if law, err := s.SojournLaw(); err == nil {
+			check.Covers(t, name+" median sojourn", check.Must(r.SojournQuantile(0.5)), law.Quantile(0.5))
+		}
+	}
+}
+
+// With one exponential service time, the first class does not see the second, and the total is that of one class.
+func TestPreemptionWithManyServers(t *testing.T) {
+	r := simulate(alone(queue.Station{Classes: []queue.Class{{Arrival: 2}, {Arrival: 2}}, Service: 1, Abandon: 0.3, Servers: 3, Discipline: queue.Preemptive}), 300_000)
+	covers(t, "urgent", r.Stations[0].Classes[0], check.Must(queue.Station{Arrival: 2, Service: 1, Abandon: 0.3, Servers: 3}.Steady()))
+	all := check.Must(queue.Station{Arrival: 4, Service: 1, Abandon: 0.3, Servers: 3}.Steady())
+	check.Covers(t, "sojourn", r.Sojourn, all.Sojourn)
+	check.Covers(t, "abandonment", r.PAbandon, all.PAbandon)
+}
+
+func feedback() queue.Network {
+	return queue.Network{
+		Stations: []queue.Station{{Arrival: 0.6, Service: 1, Servers: 1}, {Service: 1.25, Servers: 1}, {Service: 1.6, Servers: 1}},
+		Routing:  mat.NewDense(3, 3, []float64{0, 1, 0, 0, 0, 1, 0.25, 0, 0}),
+	}
+}
+
+// mesh returns stations at a load of about ½, each with two ways on and four visits to a customer.
+func mesh(size int) queue.Network {
+	routing, u := mat.NewDense(size, size, nil), check.Uniforms(1, size)
+	n := queue.Network{Routing: routing}
+	for i := range size {
+		routing.Set(i, (i+1)%size, 0.5)
+		j := int(u[i] * float64(size))
+		routing.Set(i, j, routing.At(i, j)+0.25)
+		n.Stations = append(n.Stations, queue.Station{Arrival: 1, Service: 1, Servers: queue.Infinite})
+	}
+	for i, m := range check.Must(n.Steady()).Stations {
+		n.Stations[i].Servers, n.Stations[i].Service = 1, 2*m.Throughput
+	}
+	return n
+}
+
+func TestNetworksMatchFormulas(t *testing.T) {
+	check.Close(t, "feedback", check.Must(feedback().Steady()).Sojourn, (4+16./9+1)/0.6, 1e-13)
+	loop := mat.NewDense(3, 3, []float64{0.2, 0.5, 0.3, 0.5, 0, 0.5, 1, 0, 0})
+	uniform := check.Must(distributions.NewUniform(0, 1))
+	for i, n := range []queue.Network{
+		feedback(), mesh(40),
+		{Population: 7, Routing: loop, Stations: []queue.Station{{Service: 1, Servers: 2}, {ServiceLaw: uniform, Servers: 1, Discipline: queue.Sharing}, {ServiceLaw: uniform, Servers: queue.Infinite}}},
+		{Stations: []queue.Station{{Classes: []queue.Class{{Arrival: 1, Service: 5}, {Arrival: 0.5, ServiceLaw: uniform}}, Servers: 1, Discipline: queue.Sharing}, {Service: 1, Servers: 2}},
+			Routing: mat.NewDense(2, 2, []float64{0, 0.6, 0.1, 0}), ClassRouting: []mat.Matrix{nil, mat.NewDense(2, 2, []float64{0.3, 0.3, 0, 0})}},
+	} {
+		r, e := simulate(n, 400_000), check.Must(n.Steady())
+		check.Covers(t, fmt.Sprint(i, " sojourn"), r.Sojourn, e.Sojourn)
+		check.Covers(t, fmt.Sprint(i, " wait"), r.Wait, e.Wait)
+		check.Covers(t, fmt.Sprint(i, " throughput"), r.Throughput, e.Throughput)
+		for j, m := range e.Stations[:2] {
+			covers(t, fmt.Sprint(i, " station ", j), r.Stations[j], m)
+		}
+	}
+}
+
+func TestShortestQueueMatchesItsChain(t *testing.T) {
+	const room = 4
+	start := make([]float64, (room+1)*(room+1))
+	start[0] = 1
+	law := evolve(start, 300, func(add func(i, j int, rate float64)) {
+		for k := range start {
+			a, b := k/(room+1), k%(room+1)
+			share := 1.0
+			if a == b {
+				share = 0.5
+			}
+			if a <= b && a < room {
+				add(k, k+room+1, 2.5*share)
+			}
+			if b <= a && b < room {
+				add(k, k+1, 2.5*share)
+			}
+			if a > 0 {
+				add(k, k-room-1, 1)
+			}
+			if b > 0 {
+				add(k, k-1, 2)
+			}
+		}
+	})
+	first := 0.0
+	for k, p := range law {
+		first += p * float64(k/(room+1))
+	}
+	r := simulate(queue.Network{Shortest: [][]int{{0, 1}}, Stations: []queue.Station{
+		{Arrival: 2.5, Service: 1, Servers: 1, Capacity: room}, {Service: 2, Servers: 1, Capacity: room, Discipline: queue.Sharing}}}, 300_000)
+	check.Covers(t, "first station", r.Stations[0].InSystem, first)
+	check.Covers(t, "blocked", r.PBlock, law[len(law)-1])
+}
+
+func TestIntervalsCover(t *testing.T) {
+	if testing.Short() {
+		t.Skip()
+	}
+	const runs = 200
+	s := queue.Station{Arrival: 0.9, Service: 1, Servers: 1}
+	hits := map[string]int{}
+	for seed := range uint64(runs) {
+		r := check.Must(alone(s).Simulate(ctx, 1e6, stochastic.NewSource(seed), nil))
+		p99, _ := r.SojournQuantile(0.99)
+		for name, miss := range map[string]stochastic.Estimate{"sojourn": r.Sojourn, "p99": p99, "busy": r.Utilization} {
+			want := map[string]float64{"sojourn": 10, "p99": 10 * math.Log(100), "busy": 0.9}[name]
+			if lo, hi := miss.Interval(0.95); lo <= want && want <= hi {
+				hits[name]++
+			}
+		}
+	}
+	for _, name := range []string{"sojourn", "p99", "busy"} {
+		check.Binomial(t, name, hits[name], runs, 0.95)
+	}
+}
+
+func TestRunsThatCannotAnswer(t *testing.T) {
+	one := func(arrival float64) queue.Station { return queue.Station{Arrival: arrival, Service: 1, Servers: 1} }
+	for i, c := range []struct {
+		n         queue.Network
+		customers int
+		want      error
+	}{
+		{alone(one(0.9)), 1, stochastic.ErrNoConvergence}, {alone(one(0.9)), 5000, stochastic.ErrNoConvergence}, {alone(one(0.999)), 1e6, stochastic.ErrNoConvergence},
+		{alone(queue.Station{Arrival: 1.01, Service: 1, Servers: 1, Capacity: 5000}), 3e5, stochastic.ErrNoConvergence},
+		{alone(queue.Station{Arrival: 99_990, Service: 1, Servers: 1e5}), 1e5, stochastic.ErrNoConvergence},
+		{alone(one(1)), 1e5, stochastic.ErrNoSolution}, {queue.Tandem(queue.Station{Arrival: 1.2, Service: 2, Servers: 1}, one(0)), 1e5, stochastic.ErrNoSolution},
+		{queue.Tandem(queue.Station{Arrival: 3, Service: 1.2, Servers: 1, Capacity: 9}, one(0)), 1e5, stochastic.ErrNoSolution},
+		{queue.Network{Stations: []queue.Station{one(2.2), one(0)}, Shortest: [][]int{{0, 1}}}, 1e5, stochastic.ErrNoSolution},
+		{queue.Tandem(queue.Station{Arrival: 3, Service: 0.6, Servers: 1, Capacity: 9}, one(0)), 1e5, nil},
+		{queue.Tandem(queue.Station{Arrival: 1, Service: 9, Servers: 1, Sources: 20}, one(0)), 1e5, nil},
+		{queue.Network{Stations: []queue.Station{one(1.6), one(0)}, Shortest: [][]int{{0, 1}}}, 1e5, nil},
+	} {
+		r, err := c.n.Simulate(ctx, c.customers, stochastic.NewSource(1), nil)
+		if !errors.Is(err, c.want) || errors.Is(err, stochastic.ErrNoConvergence) && !(r.Sojourn.DoF <= 1 && r.Sojourn.Value >= 0) {
+			t.Errorf("case %d: %+v, %v; want %v", i, r.Sojourn, err, c.want)
+		}
+	}
+}
+
+func counts(r queue.Report) [5]int {
+	return [5]int{r.Arrived, r.Served, r.Blocked, r.Abandoned, r.Remaining}
+}
+
+func TestSimultaneousEvents(t *testing.T) {
+	var trace []queue.Job
+	for k := range 10 {
+		trace = append(trace, queue.Job{Time: float64(2*k + 2), Service: 2})
+	}
+	for _, d := range []queue.Discipline{queue.FirstCome, queue.Sharing} {
+		for _, s := range []queue.Station{{Trace: trace}, {ArrivalLaw: constant(2), ServiceLaw: constant(2)}} {
+			s.Servers, s.Capacity, s.Discipline = 1, 1, d
+			r := check.Must(alone(s).Follow(ctx, 20, 1, nil, nil))
+			if counts(r) != [5]int{10, 9, 0, 0, 1} || r.Utilization.Value != 0.9 {
+				t.Error(d, counts(r), r.Utilization)
+			}
+			second := queue.Station{ServiceLaw: constant(2), Servers: 1, Capacity: 1, Discipline: d}
+			if r = check.Must(queue.Tandem(s, second).Follow(ctx, 21, 1, nil, nil)); counts(r) != [5]int{10, 8, 0, 0, 2} || r.InSystem.Value != 36./21 {
+				t.Error(d, counts(r), r.InSystem)
+			}
+		}
+	}
+	r := check.Must(alone(queue.Station{Trace: trace, Servers: 1, Capacity: 1}).Follow(ctx, 99, 1, nil, nil))
+	if counts(r) != [5]int{10, 10, 0, 0, 0} {
+		t.Error(counts(r))
+	}
+}
+
+func TestTraceUnderEachDiscipline(t *testing.T) {
+	trace := []queue.Job{{Time: 0, Service: 4, Class: 1}, {Time: 1, Service: 1, Class: 1}, {Time: 2, Service: 2}}
+	for d, want := range map[queue.Discipline][]float64{queue.FirstCome: {4, 5, 7}, queue.Priority: {4, 7, 6}, queue.Preemptive: {6, 7, 4}, queue.Sharing: {7, 3.5, 6.5}} {
+		got := make([]float64, 3)
+		r := check.Must(alone(queue.Station{Trace: trace, Servers: 1, Discipline: d}).Follow(ctx, 3, 1, nil, &queue.Settings{Record: func(r queue.Record) {
+			got[r.Customer] = r.Departure
+			check.Close(t, "times", r.Arrival+r.Wait+r.Service, r.Departure, 1e-15)
+		}}))
+		check.AllClose(t, fmt.Sprint(d), got, want, 1e-15)
+		check.AllClose(t, fmt.Sprint(d), []float64{r.InSystem.Value, r.Waiting.Value, r.Utilization.Value}, []float64{2, 1, 1}, 1e-15)
+	}
+}
+
+func TestFollowMatchesTransients(t *testing.T) {
+	for horizon, want := range map[float64]float64{200: 5.930491409756167391, 2000: 8.5502370165224362522} {
+		r := check.Must(alone(queue.Station{Arrival: 0.9, Service: 1, Servers: 1}).Follow(ctx, horizon, int(2e6/horizon), stochastic.NewSource(1), nil))
+		check.Covers(t, fmt.Sprint(horizon), r.InSystem, want)
+	}
+	// With unlimited servers, the mean number is the arrival rate smoothed by the service.
+	ramp := queue.Station{Arrival: 10, Rate: func(t float64) float64 { return min(t, 10) }, Service: 1, Servers: queue.Infinite}
+	r := check.Must(alone(ramp).Follow(ctx, 10, 5000, stochastic.NewSource(1), nil))
+	check.Covers(t, "ramp", r.InSystem, (50-10+1-math.Exp(-10))/10)
+}
+
+func TestRecordsLoseNobody(t *testing.T) {
+	n := feedback()
+	n.Stations[1].Capacity, n.Stations[2].Abandon, n.Stations[0].Discipline = 3, 0.4, queue.Sharing
+	const customers = 100_000
+	departures, visits := map[[2]int]float64{}, 0
+	settings := &queue.Settings{Replications: 3, Record: func(r queue.Record) {
+		who := [2]int{r.Replication, r.Customer}
+		if before, ok := departures[who]; ok && before != r.Arrival || !ok && r.Station != 0 {
+			t.Fatal(before, r)
+		}
+		departures[who], visits = r.Departure, visits+1
+	}}
+	recorded := check.Must(n.Simulate(ctx, customers, stochastic.NewSource(1), settings))
+	if plain := check.Must(n.Simulate(ctx, customers, stochastic.NewSource(1), &queue.Settings{Replications: 3})); len(departures) != customers || plain.Sojourn != recorded.Sojourn {
+		t.Error(len(departures), visits, plain.Sojourn, recorded.Sojourn)
+	}
+}
+
+func TestWorkersDoNotMatter(t *testing.T) {
+	n := feedback()
+	n.Stations[1].Service, n.Stations[1].ServiceLaw = 0, check.Must(distributions.NewUniform(0, 1))
+	results := func(workers int) (all []stochastic.Estimate) {
+		steady := check.Must(n.Simulate(ctx, 2e5, stochastic.NewSource(1), &queue.Settings{Workers: workers, Replications: 5}))
+		day := check.Must(n.Follow(ctx, 100, 1000, stochastic.NewSource(1), &queue.Settings{Workers: workers}))
+		for _, r := range []queue.Report{steady, steady.Stations[2], day} {
+			all = append(all, r.Sojourn, r.Throughput, check.Must(r.WaitQuantile(0.9)))
+		}
+		return all
+	}
+	if one, two := results(1), results(2); !reflect.DeepEqual(one, two) {
+		t.Error(one, two)
+	}
+}
+
+func TestMemoryDoesNotGrow(t *testing.T) {
+	n := feedback()
+	n.Stations[0].Discipline = queue.Sharing
+	allocated := func(customers int) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		check.Must(n.Simulate(ctx, customers, stochastic.NewSource(1), &queue.Settings{Replications: 1}))
+		runtime.ReadMemStats(&after)
+		return after.Mallocs - before.Mallocs
+	}
+	if few, many := allocated(1e5), allocated(1e6); many > 2*few {
+		t.Error(few, many)
+	}
+}
+
+func TestCancellation(t *testing.T) {
+	stopping, cancel := context.WithCancel(ctx)
+	n := feedback()
+	seen := 0
+	_, err := n.Simulate(stopping, 2e9, nil, &queue.Settings{Record: func(queue.Record) {
+		if seen++; seen == 1000 {
+			cancel()
+		}
+	}})
+	_, followErr := n.Follow(stopping, 1e9, 10, nil, nil)
+	_, planErr := n.Stations[0].FewestServers(stopping, queue.Target{Wait: 1}, nil, nil)
+	for _, err := range []error{err, followErr, planErr} {
+		if !errors.Is(err, context.Canceled) {
+			t.Error(err)
+		}
+	}
+	cancel()
+}

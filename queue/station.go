@@ -1,0 +1,278 @@
+package queue
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+
+	"github.com/stochastic/stochastic/internal/fault"
+)
+
+const fail fault.Package = "queue"
+
+// Infinite is a number of servers: one for every customer.
+const Infinite = math.MaxInt
+
+// Law is a law of times. Every law of package distributions is one, if its draws are never
+// negative. Fill may be called from several goroutines at once.
+type Law interface {
+	Fill(dst []float64, src rand.Source)
+	Mean() float64
+	Variance() float64
+}
+
+// Station is a queue: customers arrive, wait if every server is busy, are served and leave.
+type Station struct {
+	// Arrival, Service (for each server) and Abandon (for each waiting customer) are the rates
+	// of exponential times.
+	Arrival, Service, Abandon float64
+
+	// Servers is at least 1, and may be Infinite. Capacity counts those in service too, and
+	// 0 means no limit. A customer who finds the station full is lost.
+	Servers, Capacity int
+
+	// ArrivalLaw, of the gaps between arrivals, and ServiceLaw replace a rate by any law.
+	// It is an error to set both a rate and its law.
+	ArrivalLaw, ServiceLaw Law
+
+	// Sources, unless 0, is a finite number of callers, such as machines that break down.
+	// Arrival or ArrivalLaw then gives the time from a caller's leaving to its next arrival.
+	Sources int
+
+	// Discipline is the order of service.
+	Discipline Discipline
+
+	// Classes replaces Arrival and ArrivalLaw by several kinds of customer, the most urgent first.
+	Classes []Class
+
+	// Rate makes the arrival rate vary with time, from 0 up to Arrival. It is for [Network.Follow],
+	// which may call it from several goroutines at once.
+	Rate func(t float64) float64
+
+	// Trace lists arrivals in order of time, for [Network.Follow] to replay.
+	Trace []Job
+}
+
+// Class is the arrivals and the service of one kind of customer at one station. With no service
+// of its own it has the station's. At a station with no Classes, arrivals are of class 0.
+type Class struct {
+	Arrival, Service       float64
+	ArrivalLaw, ServiceLaw Law
+}
+
+// Job is one arrival of a trace. A Service of 0 is drawn from the station's law, if it has one.
+type Job struct {
+	Time, Service float64
+	Class         int
+}
+
+// Discipline is a rule for who is served.
+type Discipline int
+
+// The disciplines. Under the first three, each class is served in order of arrival.
+const (
+	FirstCome  Discipline = iota // in order of arrival, whatever the class
+	Priority                     // a free server takes the most urgent class
+	Preemptive                   // an urgent arrival also displaces the least urgent customer, who resumes later
+	Sharing                      // processor sharing: n customers each go at a speed of min(1, Servers/n)
+)
+
+// timing is a checked rate or law. The zero value is an event that never happens.
+type timing struct {
+	rate, mean  float64
+	variability float64 // the variance over the squared mean
+	law         Law     // nil for a plain rate
+	exponential bool
+}
+
+func newTiming(name string, rate float64, law Law) (timing, error) {
+	if err := fault.Internal.NonNegative(name, rate); err != nil {
+		return timing{}, err
+	}
+	t := timing{rate: rate, variability: 1, exponential: true}
+	switch v := reflect.ValueOf(law); {
+	case law == nil && rate == 0:
+		return t, nil
+	case law == nil:
+		t.mean = 1 / rate
+	case rate != 0:
+		return t, fault.Internal.Invalid("both %s and %[1]sLaw are set", name)
+	case v.Kind() == reflect.Pointer && v.IsNil():
+		return t, fault.Internal.Invalid("%sLaw is a nil pointer", name)
+	default:
+		mean, variance := law.Mean(), law.Variance()
+		if !(mean > 0 && fault.IsFinite(mean) && variance >= 0) {
+			return t, fault.Internal.Invalid("%sLaw has mean %v and variance %v; need a finite mean > 0", name, mean, variance)
+		}
+		t = timing{1 / mean, mean, variance / mean / mean, law, isExponential(law)}
+	}
+	if t.rate < 1e-150 || t.rate > 1e150 {
+		return t, fault.Internal.Invalid("%s has a rate of %v; need 1e-150 to 1e150", name, t.rate)
+	}
+	return t, nil
+}
+
+// isExponential reports whether a law shows an exponential tail. Two moments cannot tell.
+func isExponential(law Law) bool {
+	tailed, ok := law.(interface{ Survival(x float64) float64 })
+	for _, x := range []float64{0.03, 0.3, 1, math.Pi, 10} {
+		ok = ok && math.Abs(tailed.Survival(x*law.Mean())*math.Exp(x)-1) < 1e-12
+	}
+	return ok
+}
+
+// station is a checked Station.
+type station struct {
+	Station
+	classes []class // at least one
+	service timing  // for the classes that are not listed
+}
+
+type class struct{ arrival, service timing }
+
+// check validates s. Its errors do not yet name the package.
+func (s Station) check() (*station, error) {
+	c := &station{Station: s}
+	if s.Servers == Infinite && s.Capacity > 0 {
+		c.Servers = s.Capacity
+	}
+	var err error
+	switch {
+	case s.Servers < 1:
+		err = fault.Internal.AtLeast("Servers", s.Servers, 1)
+	case s.Capacity != 0 && s.Capacity < c.Servers:
+		err = fault.Internal.Invalid("Capacity is %d; it counts those in service, so need 0 or at least the %d Servers", s.Capacity, s.Servers)
+	case s.Sources < 0:
+		err = fault.Internal.AtLeast("Sources", s.Sources, 0)
+	case s.Discipline < FirstCome || s.Discipline > Sharing:
+		err = fault.Internal.Invalid("Discipline is %d", s.Discipline)
+	case s.Discipline == Sharing && s.Abandon > 0:
+		err = fault.Internal.Invalid("Abandon is %v, but nobody waits in line under Sharing", s.Abandon)
+	default:
+		_, err = newTiming("Abandon", s.Abandon, nil)
+	}
+	if err == nil {
+		err = c.readClasses()
+	}
+	if err == nil {
+		err = c.checkArrivals()
+	}
+	if c.Capacity == Infinite {
+		c.Capacity = 0
+	}
+	return c, err
+}
+
+func (s *station) readClasses() error {
+	arrival, err := newTiming("Arrival", s.Arrival, s.ArrivalLaw)
+	if err != nil {
+		return err
+	}
+	if s.service, err = newTiming("Service", s.Service, s.ServiceLaw); err != nil {
+		return err
+	}
+	if len(s.Classes) == 0 {
+		s.classes = []class{{arrival, s.service}}
+	} else if arrival.rate > 0 {
+		return fault.Internal.Invalid("both Classes and the station's own arrivals are set")
+	}
+	for k, given := range s.Classes {
+		var c class
+		if c.arrival, err = newTiming(fmt.Sprintf("Classes[%d].Arrival", k), given.Arrival, given.ArrivalLaw); err != nil {
+			return err
+		}
+		if c.service, err = newTiming(fmt.Sprintf("Classes[%d].Service", k), given.Service, given.ServiceLaw); err != nil {
+			return err
+		}
+		if c.service.rate == 0 {
+			c.service = s.service
+		}
+		s.classes = append(s.classes, c)
+	}
+	served := len(s.Trace) > 0
+	for k, c := range s.classes {
+		if served = served || c.service.rate > 0; c.service.rate == 0 && c.arrival.rate > 0 && len(s.Classes) > 0 {
+			return fault.Internal.Invalid("Classes[%d] has no Service, and nor has the station", k)
+		}
+	}
+	if !served {
+		return fault.Internal.Invalid("Service is 0; need a rate > 0 or a ServiceLaw")
+	}
+	return nil
+}
+
+func (s *station) checkArrivals() error {
+	switch {
+	case s.Sources > 0 && (len(s.Classes) > 0 || s.varies() || s.classes[0].arrival.rate == 0):
+		return fault.Internal.Invalid("Sources needs an Arrival or an ArrivalLaw, and no Classes, Rate or Trace")
+	case s.Rate != nil && s.Arrival == 0:
+		return fault.Internal.Invalid("Rate needs Arrival as its upper bound")
+	case len(s.Trace) > 0 && s.arrivalRate() > 0:
+		return fault.Internal.Invalid("both Trace and other arrivals are set")
+	}
+	last := 0.0
+	for i, job := range s.Trace {
+		if !fault.IsWeight(job.Time) || job.Time < last || !fault.IsWeight(job.Service) || job.Class < 0 {
+			return fault.Internal.Invalid("Trace[%d] is %+v; need finite numbers ≥ 0, in order of Time", i, job)
+		}
+		last = job.Time
+	}
+	return nil
+}
+
+// class returns class k, listed or not.
+func (s *station) class(k int) class {
+	if k < len(s.classes) {
+		return s.classes[k]
+	}
+	return class{timing{exponential: true}, s.service}
+}
+
+func (s *station) varies() bool { return s.Rate != nil || len(s.Trace) > 0 }
+
+// lossy reports whether a customer can leave unserved.
+func (s *station) lossy() bool { return s.Capacity > 0 || s.Abandon > 0 && s.Servers != Infinite }
+
+// arrivalRate returns the rate of all classes, for one source if they are finite.
+func (s *station) arrivalRate() (rate float64) {
+	for _, c := range s.classes {
+		rate += c.arrival.rate
+	}
+	return rate
+}
+
+// share returns the share of class k in the arrivals. With no arrivals, the classes that have a service count equally.
+func (s *station) share(k int) float64 {
+	if total := s.arrivalRate(); total > 0 {
+		return s.classes[k].arrival.rate / total
+	}
+	served := 0.0
+	for _, c := range s.classes {
+		served += math.Ceil(min(c.service.rate, 1))
+	}
+	return math.Ceil(min(s.classes[k].service.rate, 1)) / served
+}
+
+// mixedService returns the service time of an arrival of any class.
+func (s *station) mixedService() timing {
+	var mixed timing
+	var mean, square float64
+	alike := true
+	for k, c := range s.classes {
+		if share := s.share(k); share > 0 {
+			alike = alike && (mixed.rate == 0 || c.service.rate == mixed.rate && c.service.exponential && mixed.exponential)
+			mixed = c.service
+			mean, square = mean+share*mixed.mean, square+share*mixed.mean*mixed.mean*(1+mixed.variability)
+		}
+	}
+	if alike {
+		return mixed
+	}
+	return timing{rate: 1 / mean, mean: mean, variability: max(0, square/mean/mean-1)}
+}
+
+// overloaded is the error for a queue that grows without end.
+func overloaded(name string, load float64) error {
+	return fault.Internal.NoSolution("%s has a load of %.9g for each server, so its queue grows without end; a steady state needs less than 1", name, load)
+}

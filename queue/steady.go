@@ -1,0 +1,244 @@
+package queue
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/stochastic/stochastic/internal/fault"
+)
+
+// Metrics is the steady state of a station.
+type Metrics struct {
+	// InSystem is the mean number of customers, and Waiting that of those not in service.
+	InSystem, Waiting float64
+
+	// Sojourn is the mean time at the station, and Wait the part of it that is not service.
+	// Both are over the customers who are admitted, those who abandon included.
+	Sojourn, Wait float64
+
+	// Of all arrivals, PWait are admitted but find no server for them, PBlock find the
+	// station full, and PAbandon give up waiting.
+	PWait, PBlock, PAbandon float64
+
+	// Throughput is the rate of finished services. Utilization is the share of the time that
+	// a server is busy, which is 0 if they are Infinite.
+	Throughput, Utilization float64
+}
+
+// Steady returns the exact steady state, over all classes. It takes these stations, if the
+// arrivals are given by a rate or an exponential law:
+//
+//   - any with one exponential service time: M/M/c, with or without Capacity, Abandon and Sources;
+//   - any service laws, if nobody waits in line: Sharing, Infinite servers, or Capacity = Servers;
+//   - any service laws at one server with no Capacity, Abandon or Sources, by the formulas of
+//     Pollaczek, Khinchine and Cobham. A law of infinite variance makes the waits +Inf.
+//
+// Other stations get an error wrapping [stochastic.ErrInvalid]: use [Network.Simulate].
+// If the queue grows without end, the error wraps [stochastic.ErrNoSolution].
+//
+// The relative error is below 1e-9, and the time at most proportional to the standard deviation
+// of the number of customers. Past a deviation of about 10⁵ the error wraps [stochastic.ErrTooLarge],
+// unless the spread is that of a plain queue, which is summed in closed form for any Capacity.
+func (s Station) Steady() (Metrics, error) { return solve(s, (*station).steady) }
+
+// solve checks a station and applies a formula.
+func solve[T any](s Station, formula func(*station) (T, error)) (result T, err error) {
+	checked, err := s.check()
+	if err == nil {
+		result, err = formula(checked)
+	}
+	return result, fail.Wrap(err)
+}
+
+func (s *station) steady() (Metrics, error) {
+	b, err := s.insensitiveChain()
+	if err == nil {
+		return b.metrics()
+	}
+	if !s.singleServer() {
+		return Metrics{}, err
+	}
+	classes, err := s.oneServerClasses()
+	var all Metrics
+	for k, m := range classes {
+		if share := s.share(k); share > 0 {
+			all.InSystem, all.Waiting = all.InSystem+m.InSystem, all.Waiting+m.Waiting
+			all.Sojourn, all.Wait, all.PWait = all.Sojourn+share*m.Sojourn, all.Wait+share*m.Wait, all.PWait+share*m.PWait
+			all.Throughput, all.Utilization = all.Throughput+m.Throughput, all.Utilization+m.Utilization
+		}
+	}
+	return all, err
+}
+
+// noFormula is the error for a station that a formula is not exact for.
+func noFormula(because string) error {
+	return fault.Internal.Invalid("no exact formula here for %s; simulate instead", because)
+}
+
+func (s *station) poisson() bool {
+	for _, c := range s.classes {
+		if !c.arrival.exponential {
+			return false
+		}
+	}
+	return !s.varies()
+}
+
+// chain returns the chain with the station's mean rates, exact or not.
+func (s *station) chain() birthDeath {
+	return birthDeath{s.arrivalRate(), s.mixedService().rate, s.Abandon, s.Servers, cmp.Or(s.Capacity, Infinite), cmp.Or(s.Sources, Infinite)}
+}
+
+// markovChain returns the chain, if it is exact at all times.
+func (s *station) markovChain() (birthDeath, error) {
+	switch {
+	case !s.poisson():
+		return birthDeath{}, noFormula("arrivals that are not Poisson at a constant rate")
+	case !s.mixedService().exponential:
+		return birthDeath{}, noFormula("service that is not one exponential law")
+	}
+	return s.chain(), nil
+}
+
+// lineless reports whether every customer starts service on arrival.
+func (s *station) lineless() bool {
+	preempts := s.Discipline == Preemptive && len(s.classes) > 1
+	return s.Discipline == Sharing || s.Servers == Infinite || s.Sources > 0 && s.Sources <= s.Servers || s.Capacity == s.Servers && !preempts
+}
+
+// insensitiveChain returns the chain, if its steady state is exact. With no line, only the mean service time matters.
+func (s *station) insensitiveChain() (birthDeath, error) {
+	if s.poisson() && s.lineless() {
+		return s.chain(), nil
+	}
+	if s.Discipline == Preemptive && len(s.classes) > 1 {
+		return birthDeath{}, noFormula("this station under pre-emption")
+	}
+	return s.markovChain()
+}
+
+// Occupancy returns the steady law of the number of customers, for the first two kinds of station of [Station.Steady].
+func (s Station) Occupancy() (*Occupancy, error) { return solve(s, (*station).occupancy) }
+
+func (s *station) occupancy() (*Occupancy, error) {
+	b, err := s.insensitiveChain()
+	if err != nil {
+		return nil, err
+	}
+	return b.steady()
+}
+
+// Approximate returns an approximate steady state of a G/G/c queue, by the rule of Allen and
+// Cunneen: the wait of the M/M/c queue times the mean of the squared coefficients of variation of
+// the gaps and the service. That is exact for M/M/c and M/G/1, and good near a load of 1. At moderate
+// loads it can be off by tens of percent, and at light ones by much more. PWait is that of M/M/c.
+//
+// The station must be FirstCome, with no Capacity, Abandon, Sources, Classes, Rate or Trace.
+func (s Station) Approximate() (Metrics, error) {
+	return solve(s, func(s *station) (Metrics, error) {
+		if s.lossy() || s.Sources > 0 || len(s.Classes) > 0 || s.varies() || s.Discipline != FirstCome {
+			return Metrics{}, fault.Internal.Invalid("Approximate needs a plain G/G/c queue: first come first served, with one class, constant arrivals and no losses")
+		}
+		m, err := s.chain().metrics()
+		if c := s.classes[0]; m.Wait > 0 {
+			m.setWait(m.Wait*(c.arrival.variability+c.service.variability)/2, c)
+		}
+		return m, err
+	})
+}
+
+// setWait sets the times and the numbers of a class that loses nobody.
+func (m *Metrics) setWait(wait float64, c class) {
+	m.Wait, m.Sojourn = wait, wait+c.service.mean
+	if c.arrival.rate > 0 {
+		m.Waiting, m.InSystem = c.arrival.rate*m.Wait, c.arrival.rate*m.Sojourn
+	}
+}
+
+// SteadyClasses returns the steady state of each class. It takes one server as in [Station.Steady],
+// any station where nobody waits in line, and one exponential service time under FirstCome.
+// It also takes that under Priority, if there is no Capacity or Abandon.
+func (s Station) SteadyClasses() ([]Metrics, error) {
+	return solve(s, func(s *station) ([]Metrics, error) {
+		b, err := s.insensitiveChain()
+		switch {
+		case s.singleServer() && !s.lineless():
+			return s.oneServerClasses()
+		case err != nil:
+			return nil, err
+		case s.Discipline == Priority && len(s.classes) > 1 && s.lossy() && !s.lineless():
+			return nil, noFormula("priorities with losses")
+		}
+		all, err := b.metrics()
+		if err != nil {
+			return nil, err
+		}
+		return s.apportion(all), nil
+	})
+}
+
+// apportion splits the figures of an exact chain among the classes.
+func (s *station) apportion(all Metrics) []Metrics {
+	classes, mixed, spare := make([]Metrics, len(s.classes)), s.mixedService(), s.spareShares()
+	for k, c := range s.classes {
+		m, share, length := all, s.share(k), 1.0
+		if c.service.rate > 0 {
+			length = c.service.mean / mixed.mean
+		}
+		m.Wait, m.Sojourn, m.Waiting, m.InSystem = length*m.Wait, length*m.Sojourn, share*length*m.Waiting, share*length*m.InSystem
+		m.Throughput, m.Utilization = share*m.Throughput, share*length*m.Utilization
+		if s.Discipline == Priority && len(classes) > 1 && !s.lineless() {
+			m.setWait(all.Wait*spare[len(classes)]/(spare[k]*spare[k+1]), c)
+		}
+		classes[k] = m
+	}
+	return classes
+}
+
+// spareShares returns the share of the servers' time that the first 0, 1, 2, ... classes leave.
+func (s *station) spareShares() []float64 {
+	spare, servers := []float64{1}, float64(s.Servers)
+	for k, c := range s.classes {
+		left := spare[k]
+		if c.arrival.rate > 0 {
+			left = math.FMA(left*servers, c.service.rate, -c.arrival.rate) / c.service.rate / servers
+		}
+		spare = append(spare, left)
+	}
+	return spare
+}
+
+func (s *station) singleServer() bool {
+	return s.Servers == 1 && !s.lossy() && s.Sources == 0 && s.poisson()
+}
+
+// oneServerClasses solves the M/G/1 queue. An arrival waits for the rest of the service in
+// progress, for those who are ahead, and for those who overtake it meanwhile.
+func (s *station) oneServerClasses() ([]Metrics, error) {
+	n, spare := len(s.classes), s.spareShares()
+	rest, busy := make([]float64, n+1), make([]float64, n+1) // from the first so many classes
+	for k, c := range s.classes {
+		load := c.arrival.rate * c.service.mean
+		if rest[k+1], busy[k+1] = rest[k], busy[k]+load; load > 0 {
+			rest[k+1] += load * c.service.mean * (1 + c.service.variability) / 2
+		}
+	}
+	if !(spare[n] > 0x1p-51) {
+		return nil, overloaded("the station", busy[n])
+	}
+	classes := make([]Metrics, n)
+	for k, c := range s.classes {
+		m := Metrics{PWait: busy[n], Throughput: c.arrival.rate, Utilization: c.arrival.rate * c.service.mean}
+		switch s.Discipline {
+		case Priority:
+			m.setWait(rest[n]/(spare[k]*spare[k+1]), c)
+		case Preemptive:
+			m.PWait = busy[k+1]
+			m.setWait((c.service.mean*busy[k]+rest[k+1]/spare[k+1])/spare[k], c)
+		default:
+			m.setWait(rest[n]/spare[n], c)
+		}
+		classes[k] = m
+	}
+	return classes, nil
+}

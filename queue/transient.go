@@ -1,0 +1,219 @@
+package queue
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/special"
+)
+
+// Transient returns the probabilities of 0, 1, 2, ... customers at time t, from start customers
+// at time 0. What lies past the end of the slice is below 1e-20. The load may be 1 or more. The
+// station needs Poisson arrivals and one exponential service time.
+//
+// M/M/1 and M/M/∞ have closed forms, which take time proportional to the length of the result.
+// Other stations are uniformised until they settle, in time proportional to the number of arrivals
+// and departures times the spread of the law. Entries above 1e-20 have a relative error below 1e-9.
+// Past 2²⁴ customers, or about a minute of work, the error wraps [stochastic.ErrTooLarge].
+func (s Station) Transient(start int, t float64) ([]float64, error) {
+	return solve(s, func(s *station) ([]float64, error) {
+		b, err := s.markovChain()
+		if err == nil {
+			err = fault.Internal.NonNegative("t", t)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case start < 0 || start > b.top():
+			return nil, fault.Internal.Invalid("start is %d; need 0 to the most that the station holds", start)
+		}
+		steady, _ := b.steady() // nil if there is none
+		reach := b.reach(start, t, steady)
+		if !(reach < maxStates) {
+			return nil, fault.Internal.TooLarge("there could be %.3g customers; the limit is %d", reach, maxStates)
+		}
+		law := make([]float64, int(reach)+1)
+		switch {
+		case t == 0:
+			law[start] = 1
+		case b.servers >= len(law) && b.top() == Infinite:
+			b.parking(law, start, t)
+		case b.servers == 1 && b.geometric() && b.top() == Infinite:
+			err = b.reflected(law, start, t, steady)
+		default:
+			err = b.uniformize(law, start, t, steady)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for rest := law[len(law)-1]; rest < 1e-21; rest += law[len(law)-1] {
+			law = law[:len(law)-1]
+		}
+		return law, nil
+	})
+}
+
+// negligible is a probability that cannot show in a transient law.
+const negligible = 1e-36
+
+// margin returns how far a sum of Poisson counts with this variance can be from its mean.
+func margin(variance float64) float64 { return 13*math.Sqrt(variance) + 50 }
+
+// reach returns a number of customers that is all but never passed by time t.
+func (b birthDeath) reach(start int, t float64, steady *Occupancy) float64 {
+	arrivals := b.birth(0) * t
+	reach := min(float64(b.top()), float64(start)+arrivals+margin(arrivals))
+	if steady != nil {
+		reach = min(reach, float64(start)+float64(steady.exceeded(negligible))+1)
+	}
+	if b.servers != Infinite {
+		departures := b.death(b.servers) * t
+		reach = min(reach, float64(max(start, b.servers))+max(0, arrivals-departures)+margin(arrivals+departures))
+	}
+	return reach
+}
+
+// parking is M/M/∞: those left of the first customers are binomial, and those left of the later ones Poisson.
+func (b birthDeath) parking(law []float64, start int, t float64) {
+	odds := 1 / math.Expm1(b.service*t) // that one of the first is left
+	bell := func(b birthDeath) *Occupancy {
+		b.service, b.servers, b.capacity = 1, Infinite, Infinite
+		o, _ := b.steady() // It is no wider than the law.
+		return o
+	}
+	later := bell(birthDeath{arrival: b.arrival * special.Faded(b.service, t), sources: Infinite})
+	first := bell(birthDeath{arrival: min(odds, 1e290), sources: start})
+	for i, w := range first.weights {
+		if at := first.first + i + later.first; w > negligible*first.total && at < len(law) {
+			n := min(len(later.weights), len(law)-at)
+			floats.AddScaled(law[at:at+n], w/first.total, later.weights[:n])
+		}
+	}
+	matrix.Normalize(law)
+}
+
+// reflected is M/M/1. With B(k) the probability that the free walk has gone down by k, which is a
+// Bessel function, and m the start,
+//
+//	p(n) = B(m−n) + ρⁿ[B(n+m+1) + (1−ρ) Σ_{k ≥ n+m+2} B(k)],   B(−k) = ρᵏB(k).
+//
+// The B come, up to a factor, from their recurrence run downward.
+func (b birthDeath) reflected(law []float64, start int, t float64, steady *Occupancy) error {
+	up, down := b.arrival*t, b.service*t
+	last, slack := float64(len(law)+start+1), margin(up+down)
+	if steady != nil && (down-up-slack > last || math.IsInf(down, 1)) {
+		steady.fill(law)
+		return nil
+	}
+	if last = max(last, down-up) + slack; last > 4*maxStates {
+		return fault.Internal.TooLarge("t is %v, which takes %.3g terms; the limit is %d", t, last, 4*maxStates)
+	}
+	walk := make([]matrix.Wide, len(law)+start+1)
+	beyond := make([]matrix.Wide, len(law)) // the sums for each n
+	term, sum, ratio := matrix.NewWide(1), matrix.Wide{}, 0.0
+	for k := int(last); k >= 0; k-- {
+		if sum = sum.Add(term); k < len(walk) {
+			walk[k] = term
+		}
+		if n := k - start - 2; n >= 0 && n < len(law) {
+			beyond[n] = sum
+		}
+		ratio = max(down/(float64(k)+up*ratio), math.SmallestNonzeroFloat64)
+		term = term.Div(matrix.NewWide(min(ratio, math.MaxFloat64)))
+	}
+	rho, gap := matrix.NewWide(b.arrival/b.service), matrix.NewWide(math.Abs(b.spare())/b.service)
+	power, climb, total := matrix.NewWide(1), matrix.NewWide(1), matrix.Wide{}
+	terms := make([]matrix.Wide, len(law))
+	for n := range law {
+		if n > start {
+			climb = climb.Mul(rho)
+		}
+		terms[n] = climb.Mul(walk[max(n-start, start-n)]).Add(power.Mul(walk[n+start+1]))
+		beyond[n] = power.Mul(gap).Mul(beyond[n])
+		total, power = total.Add(terms[n]).Add(beyond[n]), power.Mul(rho)
+	}
+	for n := range law {
+		law[n] = max(0, terms[n].Div(total).Float()+math.Copysign(beyond[n].Div(total).Float(), b.spare()))
+	}
+	matrix.Normalize(law)
+	return nil
+}
+
+func (o *Occupancy) fill(law []float64) {
+	for n := range law {
+		law[n] = o.Prob(n)
+	}
+}
+
+// uniformize follows the chain in stages, each on the states that it can reach.
+func (b birthDeath) uniformize(law []float64, start int, t float64, steady *Occupancy) error {
+	const fewStates, stageTicks = 1500, 1 << 14
+	top := len(law) - 1
+	clock := b.birth(0) + b.death(top)
+	if t = min(t, 1e300/clock); top > fewStates {
+		if work := b.work(start, top, t, steady); work > 3e10 {
+			return fault.Internal.TooLarge("t is %v, which takes about %.1g steps; the limit is 3e10", t, work)
+		}
+	}
+	lo, hi := start, start
+	law[start] = 1
+	for t > 0 {
+		stage, from, to := t, 0, top
+		if top > fewStates {
+			ticks := b.birth(lo) + b.death(min(top, hi+stageTicks))
+			stage = min(t, stageTicks/ticks)
+			slack := margin(ticks * stage)
+			from = max(0, lo-int(max(0, b.death(lo)-b.birth(lo))*stage+slack))
+			to = min(top, hi+int(max(0, b.birth(hi)-b.death(hi))*stage+slack))
+		}
+		window := law[from : to+1]
+		next, _, err := matrix.Uniformize(matrix.Collect(len(window), func(add func(i, j int, rate float64)) {
+			for i := 1; i < len(window); i++ {
+				add(i-1, i, b.birth(from+i-1))
+				add(i, i-1, b.death(from+i))
+			}
+		}), window, stage)
+		if err != nil {
+			return err
+		}
+		copy(window, next)
+		for lo = from; law[lo] < negligible; lo++ {
+			law[lo] = 0
+		}
+		for hi = to; law[hi] < negligible; hi-- {
+			law[hi] = 0
+		}
+		if t -= stage; t > 0 && steady != nil && steady.matches(law, lo, hi) {
+			steady.fill(law)
+			break
+		}
+	}
+	return nil
+}
+
+// matches reports whether a law on lo to hi has all but reached o.
+func (o *Occupancy) matches(law []float64, lo, hi int) bool {
+	for n := lo; n <= hi; n++ {
+		if p := o.Prob(n); math.Abs(law[n]-p) > 2e-10*p+1e-30 {
+			return false
+		}
+	}
+	return true
+}
+
+// work estimates the ticks until t, or until the law settles, times the states that matter.
+func (b birthDeath) work(start, top int, t float64, steady *Occupancy) float64 {
+	clock, width := b.birth(0)+b.death(top), float64(top)
+	if steady != nil {
+		lo, median, hi := steady.Quantile(0.16), steady.Quantile(0.5), steady.Quantile(0.84)
+		deviation, flow := float64(hi-lo)/2+1, b.death(median+1)
+		relaxation := deviation * deviation / flow
+		travel := math.Abs(float64(start-median)) / max(math.Abs(b.birth(start)-b.death(start)), flow/deviation)
+		t = min(t, 100*relaxation+10*travel)
+		width = min(width, 100*deviation+math.Abs(float64(start-median)))
+	}
+	return clock * t * min(width, 2*margin(clock*t)+3000)
+}

@@ -1,0 +1,168 @@
+package queue
+
+import (
+	"math"
+
+	"github.com/stochastic/stochastic/internal/alias"
+)
+
+// Record is one visit of a customer to a station.
+type Record struct {
+	Replication, Customer int // Customers count from 0 in each replication, in order of entry.
+	Station, Class        int
+
+	// The customer comes at Arrival and goes at Departure. Service is the work done in between,
+	// and Wait the rest of that time.
+	Arrival, Departure, Wait, Service float64
+
+	Outcome Outcome
+}
+
+// Outcome is how a visit ends.
+type Outcome int
+
+// The outcomes.
+const (
+	Served Outcome = iota
+	Blocked
+	Abandoned
+)
+
+// arrive takes a customer to a station with losses, a group or a scheduler. The service is drawn if it is NaN.
+func (e *engine) arrive(l *lane, now float64, who customer, service float64, entering bool) {
+	if l.site.group != nil {
+		l = &e.lanes[e.shortest(l.site.group, now).index*len(e.routes)+l.class]
+	}
+	s := l.site
+	if s.Capacity > 0 && s.holds(now) >= s.Capacity {
+		if l.blocked++; now > e.watch {
+			e.note(l, who.id, now, 0, 0, now, 0, Blocked)
+		}
+		e.exit(l, now, who, Blocked, !entering)
+		return
+	}
+	if math.IsNaN(service) {
+		service = l.service.time()
+	}
+	if s.scheduler != nil {
+		s.scheduler.admit(l, now, who, service)
+		return
+	}
+	start, outcome := s.start(now), Served
+	wait, leave := start-now, start+service
+	if wait > 0 && s.Abandon > 0 {
+		if patience := e.exponential.next() / s.Abandon; patience < wait {
+			wait, service, leave, outcome = patience, 0, now+patience, Abandoned
+		}
+	}
+	if outcome == Served {
+		s.book(now, leave)
+	}
+	if s.Capacity > 0 || s.group != nil {
+		if s.present.push(leave); len(s.present) > maxPresent {
+			e.overflow()
+		}
+	}
+	e.depart(l, who, now, wait, service, leave, min(service, leave-e.horizon), outcome)
+}
+
+// holds returns the number of customers at a station, once those due to leave now have gone.
+func (s *site) holds(now float64) int {
+	if s.scheduler != nil {
+		return s.scheduler.present
+	}
+	return s.present.after(now)
+}
+
+func (e *engine) shortest(group []*site, now float64) (best *site) {
+	fewest, ties := Infinite, 0
+	for _, s := range group {
+		n := s.holds(now)
+		if s.Capacity > 0 && n >= s.Capacity {
+			n = Infinite
+		}
+		if n < fewest {
+			fewest, ties = n, 0
+		}
+		if n == fewest {
+			if ties++; ties == 1 {
+				best = s
+			} else if pick, _ := alias.Pick(e.random.Uint64(), ties); pick == 0 {
+				best = s
+			}
+		}
+	}
+	return best
+}
+
+// depart counts the visit of an admitted customer, and sends it on.
+func (e *engine) depart(l *lane, who customer, arrival, wait, service, leave, lateService float64, outcome Outcome) {
+	l.add(wait, service)
+	if leave > e.watch {
+		e.note(l, who.id, arrival, wait, service, leave, lateService, outcome)
+	}
+	who.wait, who.service = who.wait+wait, who.service+service
+	next := l.next
+	if outcome == Abandoned {
+		next = nil
+		l.abandoned++
+	} else if l.ways != nil {
+		next = e.choose(l)
+	}
+	if next == nil {
+		e.exit(l, leave, who, outcome, true)
+	} else {
+		e.push(leave, next.index, who)
+	}
+}
+
+// note passes a visit to the caller, and counts what lies past the horizon.
+func (e *engine) note(l *lane, id int64, arrival, wait, service, leave, lateService float64, outcome Outcome) {
+	if e.record != nil {
+		e.record(Record{e.replication, int(id), l.site.index, l.class, arrival, leave, wait, service, outcome})
+	}
+	if leave <= e.horizon {
+		return
+	}
+	if l.countLate(outcome); arrival > e.horizon {
+		l.lateWait, l.lateService, l.lateArrived = l.lateWait+wait, l.lateService+service, l.lateArrived+1
+	} else {
+		l.lateWait, l.lateService = l.lateWait+max(0, min(wait, leave-e.horizon-lateService)), l.lateService+lateService
+	}
+}
+
+func (s *sums) countLate(outcome Outcome) {
+	switch outcome {
+	case Served:
+		s.lateServed++
+	case Blocked:
+		s.lateBlocked++
+	case Abandoned:
+		s.lateAbandoned++
+	}
+}
+
+// exit ends a journey, and frees its source.
+func (e *engine) exit(l *lane, time float64, who customer, outcome Outcome, admitted bool) {
+	j := l.journey
+	if admitted {
+		j.add(who.wait, who.service)
+	}
+	switch {
+	case outcome == Served:
+	case outcome == Abandoned:
+		j.abandoned++
+	case admitted:
+		j.dropped++
+	default:
+		j.blocked++
+	}
+	if time > e.horizon {
+		j.countLate(outcome)
+	}
+	if e.returns {
+		if origin := &e.lanes[who.origin]; e.population > 0 || origin.site.Sources > 0 {
+			e.invite(origin, time+origin.gap.time())
+		}
+	}
+}
