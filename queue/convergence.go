@@ -49,7 +49,7 @@ func (r *run) steadyReport(replications int) (Report, error) {
 	journeys := a.whole(size).total
 	warmup := 3 * (journeys.wait + journeys.service) / max(journeys.admitted, 1)
 	var short error
-	for i, s := range r.stations {
+	for i := range r.stations {
 		load := r.load(i, func(j int) float64 { return works[j] })
 		if r.vague[i] && load >= 1 && r.overloads(a.whole(i), load) {
 			return Report{}, overloaded(fmt.Sprint("station ", i), load)

@@ -19,6 +19,7 @@ func Example() {
 	waits, _ := pool.WaitLaw()
 	fmt.Printf("%.1f%% wait; the mean is %.4f s and the p99 %.3f s\n", 100*metrics.PWait, metrics.Wait, waits.Quantile(0.99))
 	// Output:
+	// 26.6% wait; the mean is 0.0089 s and the p99 0.109 s
 }
 
 // An overloaded call centre has a steady state only because callers hang up.
@@ -31,6 +32,8 @@ func ExampleStation_Steady() {
 	metrics, _ := centre.Steady()
 	fmt.Printf("%.1f%% hang up, and %.1f are on hold\n", 100*metrics.PAbandon, metrics.Waiting)
 	// Output:
+	// queue: no solution: the station has a load of 1.2 for each server, so its queue grows without end; a steady state needs less than 1
+	// 19.6% hang up, and 4.7 are on hold
 }
 
 // What does it cost the batch jobs if short requests may interrupt them?
@@ -42,6 +45,8 @@ func ExampleStation_SteadyClasses() {
 		fmt.Printf("requests take %.3f, batch jobs %.2f\n", classes[0].Sojourn, classes[1].Sojourn)
 	}
 	// Output:
+	// requests take 5.722, batch jobs 10.62
+	// requests take 0.125, batch jobs 13.28
 }
 
 // Two mechanics look after 20 machines, each of which runs for 12 repair times on average.
@@ -49,6 +54,7 @@ func ExampleStation_Occupancy() {
 	down, _ := queue.Station{Arrival: 1. / 12, Sources: 20, Service: 1, Servers: 2}.Occupancy()
 	fmt.Printf("all run %.1f%% of the time; at most %d are down 99%% of the time\n", 100*down.Prob(0), down.Quantile(0.99))
 	// Output:
+	// all run 14.8% of the time; at most 9 are down 99% of the time
 }
 
 // How likely is a backlog of 50 to be down to 5 after 40 service times?
@@ -56,6 +62,7 @@ func ExampleStation_Transient() {
 	law, _ := queue.Station{Arrival: 2, Service: 1, Servers: 3}.Transient(50, 40)
 	fmt.Printf("%.3f\n", law[0]+law[1]+law[2]+law[3]+law[4]+law[5])
 	// Output:
+	// 0.354
 }
 
 // Appointments that come like clockwork halve the wait, roughly.
@@ -65,6 +72,7 @@ func ExampleStation_Approximate() {
 	booked, _ := queue.Station{ArrivalLaw: gaps, Service: 1, Servers: 3}.Approximate()
 	fmt.Printf("%.1f %.1f\n", walkIn.Wait, booked.Wait)
 	// Output:
+	// 2.8 1.4
 }
 
 func ExampleErlangB() {
@@ -72,6 +80,7 @@ func ExampleErlangB() {
 	delayed, _ := queue.ErlangC(400, 380)
 	fmt.Printf("%.4f %.4f\n", lost, delayed)
 	// Output:
+	// 0.0139 0.2203
 }
 
 // How many agents answer 80% of the calls within 20 s? 200 come in an hour, and take 3 minutes each.
@@ -80,6 +89,7 @@ func ExampleStation_FewestServers() {
 	plan, _ := centre.FewestServers(context.Background(), queue.Target{Level: 0.8, Within: 20}, nil, nil)
 	fmt.Printf("%d agents, and a mean wait of %.1f s\n", plan.Servers, plan.Wait.Value)
 	// Output:
+	// 14 agents, and a mean wait of 7.8 s
 }
 
 // How much traffic can 30 lines carry, if 1% of the calls may be lost?
@@ -88,6 +98,7 @@ func ExampleStation_HighestArrival() {
 	plan, _ := lines.HighestArrival(context.Background(), queue.Target{PBlock: 0.01}, nil, nil)
 	fmt.Printf("%.2f erlangs\n", plan.Arrival)
 	// Output:
+	// 20.34 erlangs
 }
 
 // 100 users think for 5 s, and then send a request to four web workers, which call a database three times on average.
@@ -100,6 +111,7 @@ func ExampleNetwork_Steady() {
 	steady, _ := site.Steady()
 	fmt.Printf("%.1f requests a second, answered in %.3f s\n", steady.Throughput, steady.Sojourn-5)
 	// Output:
+	// 18.5 requests a second, answered in 0.406 s
 }
 
 // No formula covers a log-normal stage in a pipeline.
@@ -115,6 +127,8 @@ func ExampleNetwork_Simulate() {
 	fmt.Printf("end to end: mean %.2f ± %.2f, p99 %.1f ± %.1f\n", report.Sojourn.Value, report.Sojourn.StdErr, p99.Value, p99.StdErr)
 	fmt.Printf("the renderers are busy %.0f%% of the time\n", 100*report.Stations[1].Utilization.Value)
 	// Output:
+	// end to end: mean 3.01 ± 0.01, p99 12.2 ± 0.1
+	// the renderers are busy 66% of the time
 }
 
 // A shop is open for 480 minutes, and overloaded at noon.
@@ -123,6 +137,7 @@ func ExampleNetwork_Follow() {
 	day, _ := queue.Tandem(shop).Follow(context.Background(), 480, 2000, stochastic.NewSource(1), nil)
 	fmt.Printf("the mean wait is %.1f ± %.1f minutes\n", day.Wait.Value, day.Wait.StdErr)
 	// Output:
+	// the mean wait is 14.4 ± 0.2 minutes
 }
 
 // Replay a log of arrivals and service times, and see what happens to each.
@@ -136,4 +151,8 @@ func ExampleNetwork_Follow_trace() {
 		fmt.Println(err)
 	}
 	// Output:
+	// job 0 waits 0 and leaves at 3; lost: false
+	// job 1 waits 2 and leaves at 4; lost: false
+	// job 2 waits 0 and leaves at 2; lost: true
+	// job 3 waits 1 and leaves at 5; lost: false
 }
