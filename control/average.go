@@ -35,7 +35,7 @@ func (j *job) average(m *MDP) (answer, error) {
 		lasting[group[s]] = lasting[group[s]] || open[row]
 	}
 	if first := slices.Index(lasting, true); !slices.Contains(lasting[first+1:], true) {
-		return j.solver(m, 1).commonAverage()
+		return j.solver(m, 1).commonAverage(open)
 	}
 
 	half := *j // Each of the two stages gets half of the tolerance.
@@ -49,7 +49,7 @@ func (j *job) average(m *MDP) (answer, error) {
 			continue
 		}
 		part, origin := m.part(states, open, place)
-		a, err := half.solver(part, 1).commonAverage()
+		a, err := half.solver(part, 1).commonAverage(nil)
 		if err != nil {
 			return answer{}, err
 		}
@@ -119,8 +119,9 @@ func (m *MDP) part(states []int32, open []bool, place []int32) (part *MDP, origi
 }
 
 // commonAverage solves a process with one part in which it can stay, so that all states have the same
-// average. For any relative values v, that lies between the least and the greatest advantage over v.
-func (s *solver) commonAverage() (answer, error) {
+// average. For any relative values v, that lies between the least and the greatest advantage over v
+// in that part, whose actions are the lasting ones, or all if that is nil.
+func (s *solver) commonAverage(lasting []bool) (answer, error) {
 	v, backed := make([]float64, s.States()), make([]float64, s.States())
 	c := s.backup(backed, v)
 	result := func(mean, lo, hi float64) answer {
@@ -154,29 +155,37 @@ func (s *solver) commonAverage() (answer, error) {
 		}
 		c = s.backup(backed, v)
 	}
-	mean, v, err := s.iterateAverage()
+	mean, v, best, err := s.iterateAverage()
 	if err != nil {
 		return answer{}, err
 	}
-	lo, hi := s.residuals(s.cost, nil, v)
+	lo, hi := s.residuals(s.cost, nil, v, lasting)
+	if len(s.cost) == len(v) && !(hi-lo < best.rounding) { // With no choice, the stationary law is enough.
+		return result(best.mean, best.mean-best.rounding, best.mean+best.rounding), nil
+	}
 	return result(min(max(mean, lo), hi), lo, hi), nil
 }
 
 // iterateAverage is policy iteration for the average and the relative values. It leads every state
 // to the policy's cheapest closed class, and measures the values from the likeliest state of that.
-func (s *solver) iterateAverage() (mean float64, v []float64, err error) {
+func (s *solver) iterateAverage() (mean float64, v []float64, best class, err error) {
 	relative, seen := make([]float64, len(s.cost)), map[uint64]bool{}
 	for setbacks, last := 0, math.Inf(1); ; last = mean {
 		classes, err := s.closedClasses()
 		if err != nil {
-			return 0, nil, err
+			return 0, nil, best, err
 		}
-		best := slices.MinFunc(classes, func(a, b class) int { return cmp.Compare(a.mean, b.mean) })
+		best = slices.MinFunc(classes, func(a, b class) int { return cmp.Compare(a.mean, b.mean) })
 		if mean, s.end = best.mean, best.likeliest; len(classes) > 1 {
 			s.graph.reroute(s.policy, s.end)
 		}
+		if len(seen) == 0 {
+			if err := s.hasten(); err != nil {
+				return 0, nil, best, err
+			}
+		}
 		if mean, v, err = s.relativeValues(relative, mean); err != nil {
-			return 0, nil, err
+			return 0, nil, best, err
 		}
 		if mean > last {
 			setbacks++
@@ -186,12 +195,12 @@ func (s *solver) iterateAverage() (mean float64, v []float64, err error) {
 			hash = (hash ^ hash>>29 ^ uint64(row)) * 0x9E3779B97F4A7C15
 		}
 		if seen[hash] || setbacks > 100 || s.spent() {
-			return mean, v, nil
+			return mean, v, best, nil
 		}
 		seen[hash] = true
 		s.iterations++
 		if !s.improve(relative, slices.Clone(v), 0) {
-			return mean, v, nil
+			return mean, v, best, nil
 		}
 	}
 }

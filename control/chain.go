@@ -15,10 +15,10 @@ type chain struct {
 }
 
 // update follows the policy, and returns how many of its actions are new.
-func (c *chain) update(ordered bool) (changed int) {
+func (c *chain) update() (changed int) {
 	m := c.solver
-	if c.held == nil || ordered && (c.order == nil || c.misplaced > len(c.held)/32) {
-		c.build(ordered)
+	if c.held == nil {
+		c.build(nil)
 		return len(c.held)
 	}
 	fits := true
@@ -27,30 +27,31 @@ func (c *chain) update(ordered bool) (changed int) {
 			continue
 		}
 		changed++
-		at := int32(s)
-		if ordered {
-			if at = c.place[s]; c.place[m.likeliest(int32(s), row)] > at {
-				c.misplaced++
-			}
+		at := c.at(int32(s))
+		if c.place != nil && c.place[m.likeliest(int32(s), row)] > at {
+			c.misplaced++
 		}
 		if fits = fits && c.start[at+1]-c.start[at] == m.start[row+1]-m.start[row]; fits {
 			c.put(at, int32(s))
 		}
 	}
-	if !fits || c.misplaced > len(c.held)/32 {
-		c.build(ordered)
+	if c.misplaced > len(c.held)/32 {
+		c.build(c.depths())
+	} else if !fits {
+		c.build(nil)
 	}
 	return changed
 }
 
-func (c *chain) build(ordered bool) {
+// build copies every action. It first orders the states by depth, unless that is nil.
+func (c *chain) build(depth []int32) {
 	m := c.solver
 	n := len(m.policy)
 	if c.held == nil {
 		c.held, c.start, c.cost = make([]int32, n), make([]int32, n+1), make([]float64, n)
 	}
-	if c.misplaced = 0; ordered {
-		c.sort()
+	if depth != nil {
+		c.sort(depth)
 	}
 	for s, row := range m.policy {
 		c.start[c.at(int32(s))+1] = m.start[row+1] - m.start[row]
@@ -112,43 +113,46 @@ func (m *MDP) likeliest(state, row int32) int32 {
 	return best
 }
 
-// sort orders the states by the number of likeliest moves until they stop or close a cycle.
-// Neighbours in that order seldom depend on each other, so the processor overlaps their sums.
-func (c *chain) sort() {
-	m := c.solver
-	n := len(m.policy)
-	if c.order == nil {
-		c.order, c.place = make([]int32, n), make([]int32, n)
-	}
+// depths counts the likeliest moves from each state until they stop or close a cycle, from 1.
+func (c *chain) depths() []int32 {
 	const onPath = -1
-	depth, successor := c.place, c.held // Depths count from 1.
+	m := c.solver
+	depth, successor := make([]int32, len(m.policy)), make([]int32, len(m.policy))
 	for s, row := range m.policy {
-		depth[s], successor[s] = 0, m.likeliest(int32(s), row)
+		successor[s] = m.likeliest(int32(s), row)
 	}
-	deepest := int32(0)
-	for root := range int32(n) {
-		path, s := c.order[:0], root
-		for ; depth[s] == 0; s = successor[s] {
+	var path []int32
+	for root := range int32(len(depth)) {
+		s := root
+		for path = path[:0]; depth[s] == 0; s = successor[s] {
 			depth[s], path = onPath, append(path, s)
 		}
-		d := max(depth[s], 0)
-		for k := len(path) - 1; k >= 0; k-- {
-			d++
-			depth[path[k]] = d
+		base := max(depth[s], 0)
+		for k, state := range path {
+			depth[state] = base + int32(len(path)-k)
 		}
-		deepest = max(deepest, d)
 	}
-	free := make([]int32, deepest+2)
+	return depth
+}
+
+// sort orders the states by depth, whose memory it keeps. Neighbours in that order
+// seldom depend on each other, so the processor overlaps their sums.
+func (c *chain) sort(depth []int32) {
+	if c.order == nil {
+		c.order = make([]int32, len(depth))
+	}
+	free := make([]int32, slices.Max(depth)+2)
 	for _, d := range depth {
 		free[d+1]++
 	}
-	for d := range deepest {
-		free[d+1] += free[d]
+	for d := 1; d < len(free); d++ {
+		free[d] += free[d-1]
 	}
 	for s, d := range depth {
-		c.place[s], c.order[free[d]] = free[d], int32(s)
+		depth[s], c.order[free[d]] = free[d], int32(s)
 		free[d]++
 	}
+	c.place, c.misplaced = depth, 0
 }
 
 // guess sets v to what the policy would cost if every move against the order stayed put instead.

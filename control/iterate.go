@@ -44,11 +44,11 @@ type evaluator struct {
 	*matrix.System
 	policy  []int32
 	end     int32
-	inexact bool // whether the system was altered, or a solution missed its tolerance
+	inexact bool // whether a solution missed its tolerance
 }
 
-// rates returns the moves of the policy, with one more state that is entered at the rate leak.
-func (s *solver) rates(leak float64) *matrix.Rates {
+// rates returns the moves of the policy, with one more state that the discount leads to.
+func (s *solver) rates() *matrix.Rates {
 	n := s.States()
 	return matrix.Collect(n+1, func(add func(i, j int, rate float64)) {
 		for i, row := range s.policy {
@@ -56,33 +56,19 @@ func (s *solver) rates(leak float64) *matrix.Rates {
 			for k, j := range next {
 				add(i, int(j), s.discount*prob[k])
 			}
-			add(i, n, leak)
+			add(i, n, s.leak+s.cutoff*s.leaving(int32(i), row))
 		}
 	})
 }
 
 // evaluate returns the total of some costs under the policy, which must reach the end if there is one.
+// It solves for the costs and the gains apart, since the system takes no negative numbers.
 func (s *solver) evaluate(cost []float64) ([]float64, error) {
-	e, n := &s.evaluator, s.States()
-	prepare := func(leak float64) {
-		system := matrix.NewSystem(s.rates(leak), func(i int) bool { return i == n || i == int(s.end) })
-		*e = evaluator{system, slices.Clone(s.policy), s.end, leak != s.leak}
-	}
-	if e.end != s.end || !slices.Equal(e.policy, s.policy) {
-		prepare(s.leak)
-	}
-	total, err := s.solveSigned(cost)
-	if total == nil && s.leak == 0 && s.run.Live() {
-		// A poor policy can take longer than a float64 can count. Cutting it short still shows how to improve it.
-		prepare(1e-50)
-		total, err = s.solveSigned(cost)
-	}
-	return total, err
-}
-
-// solveSigned solves for the costs and the gains apart, since the system takes no negative numbers.
-func (s *solver) solveSigned(cost []float64) ([]float64, error) {
 	n := s.States()
+	if e := &s.evaluator; e.end != s.end || !slices.Equal(e.policy, s.policy) {
+		system := matrix.NewSystem(s.rates(), func(i int) bool { return i == n || i == int(s.end) })
+		*e = evaluator{system, slices.Clone(s.policy), s.end, false}
+	}
 	total, part := make([]float64, n), make([]float64, n+1)
 	for _, sign := range []float64{1, -1} {
 		if err := s.live(); err != nil {
@@ -142,7 +128,7 @@ func (s *solver) improve(cost, v []float64, margin float64) (switched bool) {
 				least, s.policy[state], switched = excess, row, true
 			}
 		}
-		if leaving := s.leaving(state, s.policy[state]); least+noise < -step*leaving && leaving > 0 && switched {
+		if leaving := s.leaving(state, s.policy[state]); least+noise < -step*leaving && leaving > 0 && switched && state != s.end {
 			v[state] += least / leaving
 		}
 	}
@@ -188,6 +174,26 @@ func (s *solver) iterate(cost []float64, margin float64) ([]float64, error) {
 	}
 }
 
+// hasten heads straight for the end from where a first policy takes so long that rounding would hide how to improve it.
+func (s *solver) hasten() error {
+	if len(s.cost) == s.States() {
+		return nil
+	}
+	times, err := s.evaluate(matrix.Constant(len(s.cost), 1))
+	if err != nil || largest(times) < 1e13 {
+		return err
+	}
+	direct := slices.Clone(s.policy)
+	s.graph.steer(direct, s.graph.distances(func(i int32) bool { return i == s.end }, nil), nil)
+	for i, time := range times {
+		if time >= 1e13 {
+			s.policy[i] = direct[i]
+		}
+	}
+	s.graph.reroute(s.policy, s.end)
+	return nil
+}
+
 // keepEnding takes back the switches that made the policy circle for ever. They come from
 // rounding, unless the circle has a negative cost.
 func (s *solver) keepEnding(held []int32) error {
@@ -226,7 +232,7 @@ func (s *solver) closedClasses() (classes []class, err error) {
 	if err != nil {
 		return nil, err
 	}
-	rates, scratch := s.rates(0), make([]int32, len(group)+1)
+	rates, scratch := s.rates(), make([]int32, len(group)+1)
 	var states []int
 	for _, list := range members(group, groups) {
 		if !open[s.policy[list[0]]] {
@@ -236,12 +242,13 @@ func (s *solver) closedClasses() (classes []class, err error) {
 		for _, i := range list {
 			states = append(states, int(i))
 		}
-		law := []float64{1}
+		law, known := []float64{1}, true
 		if len(list) > 1 {
 			inner, _ := rates.Restrict(states, scratch)
 			if law, err = matrix.Stationary(inner); err != nil && !(isPartial(err) && len(law) > 0) {
 				return nil, fail.Wrap(err)
 			}
+			known = err == nil
 		}
 		var mean compensated
 		size := 0.0
@@ -249,7 +256,11 @@ func (s *solver) closedClasses() (classes []class, err error) {
 			cost := float64(law[k] * s.cost[s.policy[i]])
 			mean, size = mean.plus(cost), size+math.Abs(cost)
 		}
-		classes = append(classes, class{mean.value(), float64(len(list)+4) * 1e-15 * size, list[floats.MaxIdx(law)]})
+		c := class{mean.value(), math.Inf(1), list[floats.MaxIdx(law)]}
+		if known {
+			c.rounding = 2*float64(len(list)+1)*1e-15*size + negligible
+		}
+		classes = append(classes, c)
 	}
 	return classes, nil
 }

@@ -28,10 +28,13 @@ func (s *solver) leftover(v []float64) (excess, rounding []float64) {
 }
 
 // residuals returns the least advantage over v of any action, and the greatest of the policy's, rounded
-// outward. Each cost is uncertain by its entry of doubt, which may be nil.
-func (s *solver) residuals(cost, doubt, v []float64) (lo, hi float64) {
+// outward. Each cost is uncertain by its entry of doubt, and only the open actions count. Either may be nil.
+func (s *solver) residuals(cost, doubt, v []float64, open []bool) (lo, hi float64) {
 	lo, hi = math.Inf(1), math.Inf(-1)
 	for state, row := range s.actions {
+		if open != nil && !open[row] {
+			continue
+		}
 		excess, rounding := s.advantage(state, row, cost[row], v)
 		if doubt != nil {
 			rounding += doubt[row]
@@ -50,6 +53,9 @@ func (s *solver) solveExactly() (a answer, err error) {
 	if s.end != none {
 		s.graph.reroute(s.policy, s.end)
 		solve = s.solveUndiscounted
+		if err := s.hasten(); err != nil {
+			return a, err
+		}
 	}
 	for range 6 {
 		if a, err = solve(); err != nil || !s.revised || s.spent() {
@@ -63,30 +69,34 @@ func (s *solver) solveExactly() (a answer, err error) {
 }
 
 func (s *solver) solveDiscounted() (answer, error) {
-	v, err := s.iterate(s.cost, 0)
+	v, err := s.iterate(s.cost, s.slight)
 	if err != nil {
 		return answer{}, err
 	}
 	s.revised = false
 	excess, rounding := s.leftover(v)
-	correction, err := s.iterate(excess, 4*roundoff*roundoff*largest(v)/s.leak)
+	correction, err := s.iterate(excess, s.slight+4*roundoff*roundoff*largest(v)/s.leak)
 	if err != nil {
 		return answer{}, err
 	}
-	lo, hi := s.residuals(excess, rounding, correction)
+	lo, hi := s.residuals(excess, rounding, correction, nil)
 	floats.Add(v, correction)
 	size := largest(v)
 	return answer{v, s.policy, max(hi, -lo)/s.leak*(1+4*roundoff) + 2*roundoff*size, boundPerStep * size / s.leak}, nil
 }
 
 func (s *solver) solveUndiscounted() (answer, error) {
+	forced := len(s.cost) == s.States()
+	if forced {
+		s.cutoff = 0
+	}
 	rough, err := s.iterate(s.cost, 0)
 	if err != nil {
 		return answer{}, err
 	}
 	s.revised = false
 	a := answer{value: rough, policy: slices.Clone(s.policy), bound: math.Inf(1)}
-	if len(s.cost) == s.States() {
+	if forced {
 		// With no choice to make, elimination has a known relative error, however long the way.
 		sizes := make([]float64, len(s.cost))
 		for row, cost := range s.cost {
@@ -94,14 +104,9 @@ func (s *solver) solveUndiscounted() (answer, error) {
 		}
 		if total, err := s.evaluate(sizes); err == nil && !s.evaluator.inexact {
 			a.bound = 2*matrix.Tolerance(len(total))*largest(total) + negligible
-		} else if s.run.Live() && largest(total) > 1e45*largest(sizes) {
-			return answer{}, errOverflow
 		}
 	}
 	v := slices.Clone(rough)
-	if err := s.refine(s.cost, v); err != nil {
-		return answer{}, err
-	}
 	bound, err := s.enclose(v)
 	if err != nil && !errors.Is(err, errUnproven) && !errors.Is(err, errOverflow) {
 		return answer{}, err
@@ -123,6 +128,9 @@ var errUnproven = errors.New("no bound was proven")
 
 // enclose corrects v, and bounds its error. The policy's total is the most that the optimum can be.
 func (s *solver) enclose(v []float64) (bound float64, err error) {
+	if err := s.refine(s.cost, v); err != nil {
+		return 0, err
+	}
 	excess, rounding := s.leftover(v)
 	below, err := s.underestimate(floats.SubTo(make([]float64, len(excess)), excess, rounding), false)
 	if errors.Is(err, errUnproven) && s.circled {

@@ -79,6 +79,19 @@ func (e *riccati) solve() (Regulator, error) {
 			}
 		}
 	}
+	balanced, units := e.balance()
+	regulator, err := balanced.solveFromStable()
+	if regulator.Gain != nil {
+		regulator.Gain.Apply(func(_, j int, k float64) float64 { return k / units[j] }, regulator.Gain)
+		regulator.CostToGo.Apply(func(i, j int, x float64) float64 { return x / units[i] / units[j] }, regulator.CostToGo)
+		if !allFinite(regulator.CostToGo.RawMatrix().Data) {
+			return Regulator{}, errOverflow
+		}
+	}
+	return regulator, err
+}
+
+func (e *riccati) solveFromStable() (Regulator, error) {
 	gain, err := e.stabilize()
 	if err != nil {
 		return Regulator{}, err
@@ -88,30 +101,6 @@ func (e *riccati) solve() (Regulator, error) {
 		return Regulator{}, errUnstabilisable
 	}
 	return e.newton(x, 200)
-}
-
-// stabilize returns the gain for unit costs, with the controls scaled to unit effect.
-func (e *riccati) stabilize() (dense, error) {
-	plain := &riccati{e.a, e.b.Clone(), matrix.Identity(e.a.Rows), matrix.Identity(e.b.Cols), e.continuous}
-	unit, scales := 1.0, make([]float64, e.b.Cols)
-	if e.continuous && largest(e.a.Data) > 0 {
-		unit = pace(e.a, 1e-3*largest(e.a.Data))
-	}
-	for j, column := 0, transpose(e.b); j < len(scales); j++ {
-		scales[j] = unit / cmp.Or(largest(column.Row(j)), unit)
-	}
-	for i := range plain.b.Rows {
-		floats.Mul(plain.b.Row(i), scales)
-	}
-	x, settled := plain.double()
-	if !settled {
-		return dense{}, errUnstabilisable
-	}
-	gain, _ := plain.gain(x)
-	for j, scale := range scales {
-		floats.Scale(scale, gain.Row(j))
-	}
-	return gain, nil
 }
 
 // newton corrects x by the cost of its own gain, until only rounding is left.
@@ -143,12 +132,12 @@ func (e *riccati) newton(x dense, limit int) (Regulator, error) {
 			x = next
 			continue
 		}
-		// A loop that dies out within a few hundred steps is far from the edge.
-		if doublings > 8 && !e.isRobust(x, running, loop, residual) {
+		// Toward the edge the corrections only halve. A loop that dies out within a few hundred steps is far from it.
+		if !settled && stalls == 0 || doublings > 8 && !e.isRobust(x, running, loop, residual) {
 			return Regulator{}, marginal
 		}
 		regulator := Regulator{gain.Gonum(), x.Gonum()}
-		if !(size <= 1e-7*largest(x.Data)) || !settled && stalls == 0 && limit < 10 {
+		if !(size <= 1e-7*largest(x.Data)) {
 			return regulator, fail.NoConvergence("the cost to go is known only to a relative %.1e", size/largest(x.Data))
 		}
 		return regulator, nil
@@ -168,9 +157,9 @@ func (e *riccati) isRobust(x, running, loop, residual dense) bool {
 	}
 	excess, _ := e.accumulate(loop, doubt)
 	floats.AddScaledTo(excess.Data, x.Data, -4, excess.Data)
-	gain, _ := e.gain(excess)
+	gain, unique := e.gain(excess)
 	_, doublings := e.accumulate(e.closedLoop(gain), doubt)
-	return doublings != unstable
+	return unique && doublings != unstable
 }
 
 // isNear reports whether two positive semidefinite matrices agree to a relative tolerance, whatever the units of the state.

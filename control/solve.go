@@ -158,16 +158,20 @@ type solver struct {
 	*MDP
 	discount, leak float64 // leak is 1 − discount
 	end            int32
-	policy         []int32
-	graph          *graph
-	evaluator      evaluator
-	scratch        [][]float64 // for each worker
-	revised        bool        // whether the proof changed the policy
-	circled        bool        // whether an improved policy failed to reach the end
+	// cutoff is a chance of ending at each move. A poor policy can take longer than a float64 can count,
+	// and cutting it short still shows how to improve it. The proofs take no notice of it.
+	cutoff    float64
+	slight    float64 // a gain per move that the tolerance lets policy iteration ignore
+	policy    []int32
+	graph     *graph
+	evaluator evaluator
+	scratch   [][]float64 // for each worker
+	revised   bool        // whether the proof changed the policy
+	circled   bool        // whether an improved policy failed to reach the end
 }
 
 func (j *job) solver(m *MDP, discount float64) *solver {
-	return &solver{job: j, MDP: m, discount: discount, leak: 1 - discount, end: none, policy: slices.Clone(m.first[:m.States()]), graph: &graph{MDP: m}}
+	return &solver{job: j, MDP: m, discount: discount, leak: 1 - discount, end: none, cutoff: 1e-50, policy: slices.Clone(m.first[:m.States()]), graph: &graph{MDP: m}}
 }
 
 // sweepsFirst reports whether to begin with sweeps. A small process is solved exactly in less time.

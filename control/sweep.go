@@ -2,6 +2,7 @@ package control
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -15,6 +16,8 @@ type sweeper struct {
 	chain     chain
 	cheapest  float64 // the least cost of a step before the end
 	flowing   bool    // whether the sweeps are Gauss-Seidel
+	slow      bool    // whether they left the last policy unsolved
+	warmUp    int     // the sweeps that let quick modes die out, once the policy has nearly settled
 	budget    int     // the sweeps left
 }
 
@@ -53,11 +56,12 @@ func (s *solver) sweep() (a answer, done bool, err error) {
 			return answer{values, s.policy, bound, floor}, true, nil
 		}
 		if w.budget--; stalled || w.budget < 0 || s.end != none && w.cheapest <= 0 && c.most() <= 1e-9*c.size {
+			s.slight = target * s.leak / 8
 			break
 		}
 		s.report(bound, target)
 		w.v, w.backed = w.backed, w.v
-		switch goal := max(target*s.leak, s.rounding(c)/2); {
+		switch goal := max(2*target*s.leak, s.rounding(c)/2); {
 		case s.Method == ValueIteration:
 		case w.flowing:
 			w.flow()
@@ -91,8 +95,8 @@ func (w *sweeper) bracket(c change) (values []float64, shift, bound float64) {
 // mix evaluates the policy by plain sweeps, for longer the less it has changed,
 // and reports whether the span of the differences fell quickly.
 func (w *sweeper) mix(span, goal float64) bool {
-	changed := float64(w.chain.update(false)) / float64(len(w.v))
-	goal = max(goal, span*min(0.25, changed/2))
+	changed := float64(w.chain.update()) / float64(len(w.v))
+	goal = max(goal, span*min(0.25, 2*changed))
 	sweeps, first := 0, span
 	for span > goal && w.run.Live() {
 		for range 2 {
@@ -110,11 +114,15 @@ func (w *sweeper) mix(span, goal float64) bool {
 // startFlow heads for the end, or else for the states that look best, and guesses what that costs.
 // Backups alone would spread the news of a far goal by one move at a time.
 func (w *sweeper) startFlow() {
+	best := floats.Min(w.v)
+	distance := w.graph.distances(func(s int32) bool { return s == w.end || w.end == none && w.v[s] == best }, nil)
 	if w.flowing = true; w.end == none {
-		best := floats.Min(w.v)
-		w.graph.steer(w.policy, w.graph.distances(func(s int32) bool { return w.v[s] == best }, nil), nil)
+		w.graph.steer(w.policy, distance, nil)
 	}
-	w.chain.update(true)
+	if slices.Contains(distance, unreached) {
+		distance = w.chain.depths()
+	}
+	w.chain.build(distance)
 	w.chain.guess(w.v)
 	w.flow()
 }
@@ -124,7 +132,11 @@ func (w *sweeper) startFlow() {
 func (w *sweeper) flow() {
 	const batch = 6
 	c := &w.chain
-	c.update(true)
+	if changed := c.update(); changed > len(w.v)/100 || !w.slow {
+		w.warmUp = 0
+	} else {
+		w.warmUp = min(w.warmUp+batch, 6*batch)
+	}
 	if c.work == nil {
 		c.work = make([]float64, 2*len(w.v))
 	}
@@ -132,18 +144,22 @@ func (w *sweeper) flow() {
 	for at, s := range c.order {
 		x[at] = w.v[s]
 	}
-	for _, delta := range [][]float64{early, late} {
-		copy(delta, x)
-		for k := 0; k < batch && w.run.Live(); k++ {
+	sweep := func(times int) {
+		for k := 0; k < times && w.run.Live(); k++ {
 			c.expect(x, x, 0, 1)
 		}
+	}
+	sweep(w.warmUp)
+	for _, delta := range [][]float64{early, late} {
+		copy(delta, x)
+		sweep(batch)
 		floats.SubTo(delta, x, delta)
 	}
 	before, both, after := floats.Dot(early, early), floats.Dot(early, late), floats.Dot(late, late)
-	if !(after <= 1e-6*before) { // Sweeps that solve for the policy are as good as elimination.
-		w.budget -= 2 * batch
+	if w.slow = !(after <= 1e-6*before); w.slow { // Sweeps that solve for the policy are as good as elimination.
+		w.budget -= w.warmUp + 2*batch
 	}
-	if ratio := both / before; ratio > 0.5 && ratio < 1 {
+	if ratio := both / before; ratio > 0.2 && ratio < 1 {
 		floats.AddScaledTo(early, late, -ratio, early)
 		if floats.Dot(early, early) < 0.01*(1-ratio)*(1-ratio)*after {
 			floats.AddScaled(x, ratio/(1-ratio), late)

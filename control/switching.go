@@ -26,7 +26,7 @@ func switchings(a, b dense, final []float64, time float64, pieces int) []switchi
 		}
 		taylor(terms, gradient, a, nil, clock.spacing())
 		values, scales := transpose(matrix.Product(terms, b)), transpose(matrix.Product(absolute(terms), sizes))
-		noise := 8 * roundoff * math.Sqrt(float64(b.Rows)*float64(pieces-piece+4))
+		noise := 8 * roundoff * float64(b.Rows+pieces-piece)
 		for j := range all {
 			w, p := &all[j], polynomial(values.Row(j))
 			when := func(x float64) float64 { return max(0, clock.at(piece)-x*clock.spacing()) }
@@ -37,7 +37,7 @@ func switchings(a, b dense, final []float64, time float64, pieces int) []switchi
 				} else if p.at(to)*w.sign <= 0 && math.IsInf(w.root, 1) {
 					w.root = when(to) // It crossed between two pieces.
 				}
-				if value := p.at(to); math.Abs(value) > noise*polynomial(scales.Row(j)).at(to) {
+				if value := p.at(to); math.Abs(value) > noise*floats.Sum(scales.Row(j)) {
 					if value*w.sign < 0 {
 						w.switches = append(w.switches, w.root)
 					}

@@ -1,0 +1,70 @@
+package control
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// balance returns the problem in units of the state that even out how much each entry affects
+// the others and the cost, and how much it is affected. The units are powers of two.
+func (e *riccati) balance() (balanced *riccati, units []float64) {
+	a, b, q, units := e.a.Clone(), e.b.Clone(), e.q.Clone(), matrix.Constant(e.a.Rows, 1)
+	priced := *e
+	if !isDefinite(e.r) {
+		priced.r = addIdentity(e.r.Clone(), cmp.Or(largest(e.r.Data), 1))
+	}
+	g := priced.reach()
+	for pass, changed := 0, true; changed && pass < 100; pass++ {
+		changed = false
+		for i := range units {
+			affected, affects := floats.Norm(a.Row(i), 1)+floats.Norm(g.Row(i), 1), floats.Norm(q.Row(i), 1)
+			for j := range units {
+				affects += math.Abs(a.Row(j)[i])
+			}
+			power := math.Trunc((math.Log2(affected) - math.Log2(affects)) / 4)
+			if power == 0 || !(math.Abs(power+math.Log2(units[i])) < 250) {
+				continue
+			}
+			f := math.Exp2(power)
+			changed, units[i] = true, units[i]*f
+			floats.Scale(1/f, a.Row(i))
+			floats.Scale(1/f, b.Row(i))
+			floats.Scale(1/f, g.Row(i))
+			floats.Scale(f, q.Row(i))
+			for j := range units {
+				a.Row(j)[i] *= f
+				q.Row(j)[i] *= f
+				g.Row(j)[i] /= f
+			}
+		}
+	}
+	return &riccati{a, b, q, e.r, e.continuous}, units
+}
+
+// stabilize returns the gain for unit costs, with the controls scaled to unit effect.
+func (e *riccati) stabilize() (dense, error) {
+	plain := &riccati{e.a, e.b.Clone(), matrix.Identity(e.a.Rows), matrix.Identity(e.b.Cols), e.continuous}
+	unit, scales := 1.0, make([]float64, e.b.Cols)
+	if e.continuous && largest(e.a.Data) > 0 {
+		unit = pace(e.a, 1e-3*largest(e.a.Data))
+	}
+	for j, column := 0, transpose(e.b); j < len(scales); j++ {
+		scales[j] = unit / cmp.Or(largest(column.Row(j)), unit)
+	}
+	for i := range plain.b.Rows {
+		floats.Mul(plain.b.Row(i), scales)
+	}
+	x, settled := plain.double()
+	if !settled {
+		return dense{}, errUnstabilisable
+	}
+	gain, _ := plain.gain(x)
+	for j, scale := range scales {
+		floats.Scale(scale, gain.Row(j))
+	}
+	return gain, nil
+}
