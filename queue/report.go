@@ -186,11 +186,30 @@ func (p *part) report() Report {
 	r.Waiting = p.rare(func(s *sums) float64 { return max(0, s.wait-s.lateWait) }, nil, size*r.InSystem.Value)
 	if p.steady() {
 		r.Wait.ESS = effective(r.Wait, t.waitSquares, t.admitted)
+		for _, e := range []*stochastic.Estimate{&r.Sojourn, &r.InSystem, &r.Wait, &r.Waiting} {
+			e.StdErr *= heavyTails(stations, t.admitted)
+		}
 	}
 	for k := p.first; k <= p.last && p.first < p.last; k++ {
 		r.Classes = append(r.Classes, p.newPart(p.station, k, k).report())
 	}
 	return r
+}
+
+// heavyTails returns a factor for the error of a wait, which rests on the fourth moment of the
+// service. A run sees too little of that until it is many times the kurtosis long. The kurtosis is
+// taken as that of a log-normal law, and the constant is the one at which such intervals cover.
+func heavyTails(stations []*station, visits float64) float64 {
+	kurtosis := 0.0
+	for _, s := range stations {
+		if s.lineless() {
+			continue
+		}
+		for _, c := range s.classes {
+			kurtosis = max(kurtosis, math.Pow(1+c.service.variability, 4))
+		}
+	}
+	return math.Sqrt(1 + min(8, 12*kurtosis/max(visits, 1)))
 }
 
 func (a *analysis) whole(station int) *part { return a.newPart(station, 0, len(a.routes)-1) }
