@@ -1,0 +1,203 @@
+package treemodel
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+func pairTable(rows [][]int, s *Settings, levels []int, u, v int) table {
+	counts := zeros(levels[u], levels[v])
+	for r, x := range rows {
+		if x[u] >= 0 && x[v] >= 0 {
+			if s.Weights == nil {
+				counts[x[u]][x[v]]++
+			} else {
+				counts[x[u]][x[v]] += s.Weights[r]
+			}
+		}
+	}
+	return counts
+}
+
+func smooth(t table, pseudocount float64) table {
+	for _, r := range t {
+		for b := range r {
+			r[b] += pseudocount
+		}
+	}
+	return t
+}
+
+// kruskal returns the edges of the Chow-Liu tree, by the textbook's method.
+func kruskal(rows [][]int, s *Settings, levels []int) (edges [][2]int) {
+	scores, group := map[[2]int]float64{}, make([]int, len(levels))
+	var pairs [][2]int
+	for u := range levels {
+		group[u] = u
+		for v := u + 1; v < len(levels); v++ {
+			counts := pairTable(rows, s, levels, u, v)
+			_, n := information(counts)
+			down, across := map[int]bool{}, map[int]bool{}
+			for a := range counts {
+				for b, w := range counts[a] {
+					if w > 0 {
+						down[a], across[b] = true, true
+					}
+				}
+			}
+			score, _ := information(smooth(counts, s.Pseudocount))
+			if n == 0 {
+				score = 0
+			}
+			parameters := float64((len(down) - 1) * (len(across) - 1))
+			if s.BIC {
+				score -= parameters * math.Log(n) / (2 * n)
+			}
+			if !s.BIC || score > 1e-12 && n > 1 && parameters > 0 {
+				pairs, scores[[2]int{u, v}] = append(pairs, [2]int{u, v}), math.Round(score*1e11)
+			}
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b [2]int) int { return cmp.Compare(scores[b], scores[a]) })
+	for _, pair := range pairs {
+		if from, to := group[pair[0]], group[pair[1]]; from != to {
+			edges = append(edges, pair)
+			for v := range group {
+				if group[v] == from {
+					group[v] = to
+				}
+			}
+		}
+	}
+	return sorted(edges)
+}
+
+func sorted(edges [][2]int) [][2]int {
+	slices.SortFunc(edges, func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
+	return edges
+}
+
+func edgesOf(m *Model) (edges [][2]int) {
+	for _, link := range m.Links() {
+		edges = append(edges, [2]int{min(link.Parent, link.Child), max(link.Parent, link.Child)})
+	}
+	return sorted(edges)
+}
+
+// messyRows has constant, repeated, sparsely numbered and many-valued columns.
+func messyRows(random *rand.Rand, n, d int, missing float64) [][]int {
+	rows := make([][]int, n)
+	for v := range d {
+		k, shift := []int{1, 2, 2, 2, 3, 5, 16, 17, 40, 300}[random.IntN(10-d/20*2%7)], random.IntN(3)/2
+		source, noise := random.IntN(v+1), float64(random.IntN(3))/2
+		for r := range rows {
+			x := random.IntN(k) + shift
+			if source < v && random.Float64() >= noise {
+				x = max(0, rows[r][source]) % (k + shift)
+			}
+			if random.Float64() < missing*float64(v%3) {
+				x = -1 - random.IntN(1000)
+			}
+			rows[r] = append(rows[r], x)
+		}
+	}
+	return rows
+}
+
+func TestChowLiuMatchesKruskal(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 0))
+		n, d, missing := 1+random.IntN(1+random.IntN(400)), 1+random.IntN(1+random.IntN(45)), []float64{0, 0, 0.1, 0.5}[random.IntN(4)]
+		rows, s := messyRows(random, n, d, missing), &Settings{Pseudocount: []float64{0, 0, 0.3, 1}[random.IntN(4)], BIC: random.IntN(3) == 0}
+		for kind := random.IntN(4); kind < 2 && len(s.Weights) < n; {
+			s.Weights = append(s.Weights, []float64{float64(random.IntN(9)), random.ExpFloat64()}[kind])
+			s.Weights[0] = 2
+		}
+		m := must(ChowLiu(background, rows, s))
+		if random.IntN(3) == 0 {
+			s.Levels = m.Levels()
+			s.Levels[random.IntN(d)] += 3
+			m = must(ChowLiu(background, rows, s))
+		}
+		if got, want := edgesOf(m), kruskal(rows, s, m.Levels()); !slices.Equal(got, want) {
+			r.Fatalf("%d×%d, %+v: edges %v, want %v", n, d, s, got, want)
+		}
+		tables := must(NewModel(m.Parents(), m.Tables())).Tables()
+		for _, link := range m.Links() {
+			for a, counts := range smooth(pairTable(rows, s, m.Levels(), link.Parent, link.Child), s.Pseudocount) {
+				if _, total := information(table{counts}); total > 0 && (missing == 0 || slices.Min(counts) > 0) {
+					for b := range counts {
+						counts[b] /= total
+					}
+					check.AllClose(t, "a table", tables[link.Child][a], counts, 1e-13)
+				}
+			}
+		}
+		for i, x := range rows[:min(n, 20)] {
+			if (s.Weights == nil || s.Weights[i] > 0) && math.IsInf(must(m.LogProb(x)), -1) {
+				r.Fatalf("row %d of the data is impossible", i)
+			}
+		}
+	})
+}
+
+func convert[T, S int | int8 | uint8 | int16 | level](rows [][]S) [][]T {
+	out := make([][]T, len(rows))
+	for r := range rows {
+		for _, x := range rows[r] {
+			out[r] = append(out[r], T(x))
+		}
+	}
+	return out
+}
+
+type level uint8
+
+func TestWorkersAndTypesDoNotChangeTheModel(t *testing.T) {
+	rows := treeRows(20_000, 110, 3, 1)
+	for r := range rows {
+		rows[r][7] = uint8(r % 100)
+	}
+	reports := 0
+	want := must(ChowLiu(background, rows, &Settings{Workers: 1}))
+	for i, m := range []*Model{
+		must(ChowLiu(background, rows, &Settings{Progress: func(done, _ int) { reports = done }})),
+		must(ChowLiu(background, convert[int16](rows), nil)), must(ChowLiu(background, convert[level](rows), nil)), must(ChowLiu(background, convert[int8](rows), nil)),
+	} {
+		if !reflect.DeepEqual(m, want) || reports != 110 {
+			t.Errorf("model %d differs, or progress ended at %d", i, reports)
+		}
+	}
+}
+
+func TestTheScaleOfWeightsDoesNotMatter(t *testing.T) {
+	rows := treeRows(300, 9, 3, 2)
+	for _, pseudocount := range []float64{0, 1} {
+		want := must(ChowLiu(background, rows, &Settings{Pseudocount: pseudocount}))
+		for _, scale := range []float64{5e-324, 1e-200, 0.1, 1e18, 1e308} {
+			m := must(ChowLiu(background, rows, &Settings{Pseudocount: pseudocount * scale, Weights: slices.Repeat(row{scale}, 300)}))
+			check.AllClose(t, fmt.Sprint("tables at ", scale), flat(m.Tables()), flat(want.Tables()), 1e-13)
+		}
+	}
+	for _, s := range []*Settings{{Pseudocount: 1e308}, {Pseudocount: 1e300, Weights: slices.Repeat(row{1e-300}, 300)}} {
+		check.Close(t, "a swamped model", must(ChowLiu(background, rows, s)).Entropy(), 9*math.Log2(3), 1e-15)
+	}
+}
+
+func TestChowLiuRecoversAForest(t *testing.T) {
+	truth := must(NewIsing([]Bond{{0, 3, 0.5}, {3, 1, -0.8}, {2, 4, 0.4}}, row{0.1, 0, -0.3, 0.2, 0, 0.5}, 1))
+	rows := must(truth.Sample(50_000, nil, stochastic.NewSource(1)))
+	if m := must(ChowLiu(background, rows, &Settings{BIC: true})); !slices.Equal(m.Parents(), truth.Parents()) {
+		t.Errorf("parents %v, want %v", m.Parents(), truth.Parents())
+	}
+}

@@ -1,0 +1,129 @@
+package treemodel
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/team"
+	"github.com/stochastic/stochastic/internal/watch"
+	"github.com/stochastic/stochastic/treemodel/internal/bitcount"
+)
+
+// dataset is a table to learn from, by columns.
+type dataset struct {
+	*Settings
+	*bitcount.Table
+	rows   int
+	levels []int
+
+	plain   []int      // the variables that have too many values to pack
+	columns [][]uint16 // for those, each entry plus 1, or 0 if it is missing
+
+	// Weights and the pseudocount are in a common scale, so that no sum overflows. Edges are chosen
+	// by the counts, which are whole multiples of the unit and so add exactly.
+	weights           []float64
+	counts            []int64
+	pseudocount, unit float64
+	logRows           float64 // the logarithm of the rows that a count of 1 stands for
+}
+
+func load[T bitcount.Integer](run *watch.Run, rows [][]T, s *Settings) (*dataset, error) {
+	d := &dataset{Settings: s, rows: len(rows), levels: make([]int, len(rows[0])), columns: make([][]uint16, len(rows[0]))}
+	d.weigh()
+	var err error
+	if d.Table, err = bitcount.Pack(run, s.Workers, rows, d.counts); err != nil {
+		return nil, err
+	}
+	for v, values := range d.Values {
+		if values == nil {
+			d.plain, d.columns[v] = append(d.plain, v), make([]uint16, len(rows))
+		} else {
+			d.levels[v] = slices.Max(values) + 1
+		}
+	}
+	const block = 64 // rows that stay in the cache while their columns are read
+	for start := 0; start < len(rows) && d.plain != nil; start += block {
+		if !run.Live() {
+			return nil, run.Stopped(0)
+		}
+		for _, v := range d.plain {
+			column, top := d.columns[v][start:], -1
+			for r, row := range rows[start:min(start+block, len(rows))] {
+				column[r], top = uint16(max(-1, int(row[v]))+1), max(top, int(row[v]))
+			}
+			if top >= maxLevels {
+				return nil, fail.TooLarge("variable %d has the value %d; number its values from 0, up to %d", v, top, maxLevels-1)
+			}
+			d.levels[v] = max(d.levels[v], top+1)
+		}
+	}
+	return d, d.settleLevels()
+}
+
+// settleLevels turns the levels found into those of the model.
+func (d *dataset) settleLevels() error {
+	widest := 0
+	for v, found := range d.levels {
+		if d.levels[v] = max(1, found); d.Levels != nil {
+			if d.Levels[v] < d.levels[v] {
+				return fail.Invalid("Levels[%d] is %d, but that variable needs %d", v, d.Levels[v], d.levels[v])
+			}
+			d.levels[v] = d.Levels[v]
+		}
+		if d.levels[v] > maxLevels {
+			return fail.TooLarge("variable %d has %d values; the limit is %d", v, d.levels[v], maxLevels)
+		}
+		if v > 0 && d.levels[v] > maxCells/d.levels[widest] {
+			return fail.TooLarge("variables %d and %d have %d and %d values; the limit is 2²⁶ pairs", widest, v, d.levels[widest], d.levels[v])
+		}
+		if d.levels[v] > d.levels[widest] {
+			widest = v
+		}
+	}
+	return nil
+}
+
+// weigh sets the weights, and rounds them to 2⁻⁶² of their sum for the counts.
+func (d *dataset) weigh() {
+	d.pseudocount, d.unit = d.Pseudocount, 1
+	if d.Weights == nil {
+		if d.Pseudocount > 1<<40 {
+			d.pseudocount, d.unit = 1, 1/d.Pseudocount
+		}
+		return
+	}
+	_, top := math.Frexp(slices.Max(d.Weights))
+	common := top
+	if d.Pseudocount > 0 {
+		_, exponent := math.Frexp(d.Pseudocount)
+		common = max(top, exponent)
+	}
+	d.weights, d.counts = make([]float64, d.rows), make([]int64, d.rows)
+	for r, w := range d.Weights {
+		d.weights[r] = math.Ldexp(w, -top)
+	}
+	_, sum := math.Frexp(entropy.Total(d.weights).Value())
+	fine, shrink := math.Ldexp(1, 62-sum), math.Ldexp(1, top-common)
+	for r, w := range d.weights {
+		d.counts[r], d.weights[r] = int64(math.Round(w*fine)), w*shrink
+	}
+	d.pseudocount, d.unit, d.logRows = math.Ldexp(d.Pseudocount, -common), shrink/fine, float64(top+sum-62)*math.Ln2
+}
+
+// column returns the entries of v as the plain variables keep them. It may use the scratch space.
+func (d *dataset) column(v int, scratch *[]uint16) []uint16 {
+	if d.columns[v] != nil {
+		return d.columns[v]
+	}
+	*scratch = slices.Grow((*scratch)[:0], d.rows)[:d.rows]
+	d.Column(*scratch, v)
+	return *scratch
+}
+
+// workers returns how many workers gain on so many passes down a pair of columns, packed and plain.
+func (d *dataset) workers(packed, plain float64) int {
+	rows := float64(d.rows)
+	nanoseconds := packed*(50+rows/1000) + plain*rows
+	return team.Limit(d.Workers, int(min(nanoseconds/500_000, float64(len(d.levels)))))
+}

@@ -1,0 +1,80 @@
+package treemodel
+
+import (
+	"math"
+
+	"github.com/stochastic/stochastic/internal/entropy"
+)
+
+// Link is an edge of a model, with the mutual information of its ends.
+type Link struct {
+	Parent, Child int
+	Bits          float64
+}
+
+// Links returns the edges, in the order of their children.
+func (m *Model) Links() []Link {
+	if m.check() != nil {
+		return nil
+	}
+	links, joint := make([]Link, 0, len(m.parent)-1), m.pairs(m.prob)
+	for v, p := range m.parent {
+		if p >= 0 {
+			links = append(links, Link{p, v, entropy.Mutual(joint[m.cell[v]:m.cell[v+1]], m.levels[v]) / math.Ln2})
+		}
+	}
+	return links
+}
+
+// Information returns the mutual information summed over the edges, in bits: what the tree
+// saves, for each row, over treating the variables as independent.
+func (m *Model) Information() float64 {
+	if m.check() != nil {
+		return math.NaN()
+	}
+	var sum entropy.Sum
+	for _, link := range m.Links() {
+		sum.Add(link.Bits)
+	}
+	return sum.Value()
+}
+
+// Entropy returns the joint entropy of all the variables, in bits.
+func (m *Model) Entropy() float64 {
+	if m.check() != nil {
+		return math.NaN()
+	}
+	var sum entropy.Sum
+	laws := m.downward(m.prob)
+	for v := range laws {
+		for a, weight := range m.parentLaw(v, laws) {
+			sum.Add(weight * entropy.Of(m.row(m.prob, v, a)))
+		}
+	}
+	return sum.Value() / math.Ln2
+}
+
+// Divergence returns the Kullback-Leibler divergence Σ P·log₂(P/model) in bits, for the law P that
+// is proportional to a joint table. The table has an entry for each state, with the last variable
+// changing fastest. The result is +Inf if the model rules out a state that the table has.
+func (m *Model) Divergence(joint []float64) (float64, error) {
+	if err := m.check(); err != nil {
+		return 0, err
+	}
+	if err := checkJoint(m.levels, joint); err != nil {
+		return 0, err
+	}
+	p, q, state := entropy.Scaled(joint), make([]float64, len(joint)), make([]int, len(m.levels))
+	total, beyond := entropy.Total(p).Value(), 0.0
+	for i := range q {
+		logProb := m.logProbOf(state)
+		if q[i] = math.Exp(logProb); q[i] < tiny && joint[i] > 0 {
+			if math.IsInf(logProb, -1) {
+				return math.Inf(1), nil
+			}
+			q[i], beyond = tiny, beyond+p[i]/total*(math.Log(tiny)-logProb)
+		}
+		advance(state, m.levels)
+	}
+	return (entropy.Divergence(p, q) + beyond) / math.Ln2, nil
+}

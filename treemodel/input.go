@@ -1,0 +1,93 @@
+package treemodel
+
+import (
+	"fmt"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/probability"
+)
+
+// checkTable says what is wrong with a table of weights, in words that follow its name.
+func checkTable(table [][]float64, height, width int) error {
+	if len(table) != height {
+		return fmt.Errorf("has %d rows; need %d", len(table), height)
+	}
+	for a, row := range table {
+		if len(row) != width {
+			return fmt.Errorf("has %d entries in row %d; need %d", len(row), a, width)
+		}
+		for b, x := range row {
+			if !fault.IsWeight(x) {
+				return fmt.Errorf("has %v in row %d, column %d; need a finite number ≥ 0", x, a, b)
+			}
+		}
+	}
+	return nil
+}
+
+func transposeHint(table [][]float64) string {
+	column := make([]float64, len(table))
+	for b := range table[0] {
+		for a, row := range table {
+			column[a] = row[b]
+		}
+		if !probability.AddsUp(column, matrix.Sum(column), len(column)) {
+			return ""
+		}
+	}
+	return "; its columns sum to 1, so transpose it"
+}
+
+// checkRow checks a row of values, and reports whether it is complete.
+func (m *Model) checkRow(row []int) (complete bool, err error) {
+	if err := m.check(); err != nil {
+		return false, err
+	}
+	if len(row) != len(m.levels) {
+		return false, fail.Invalid("%d values for %d variables", len(row), len(m.levels))
+	}
+	complete = true
+	for v, x := range row {
+		if x >= m.levels[v] {
+			return false, fail.Invalid("variable %s has the value %d, but the model knows only 0 to %d", m.Name(v), x, m.levels[v]-1)
+		}
+		complete = complete && x >= 0
+	}
+	return complete, nil
+}
+
+// checkEvidence is checkRow for a row that may be nil.
+func (m *Model) checkEvidence(evidence []int) error {
+	if evidence == nil {
+		return m.check()
+	}
+	_, err := m.checkRow(evidence)
+	return err
+}
+
+// checkJoint checks a row-major table over variables with so many values.
+func checkJoint(levels []int, joint []float64) error {
+	cells := 1.0
+	for v, k := range levels {
+		if k < 1 {
+			return fail.Invalid("variable %d has %d values", v, k)
+		}
+		cells *= float64(k)
+	}
+	if len(levels) == 0 || cells != float64(len(joint)) {
+		return fail.Invalid("the joint table has %d entries, for %d variables with %.0f states", len(joint), len(levels), cells)
+	}
+	return fail.Weights("joint", joint)
+}
+
+// advance steps to the next state in row-major order.
+func advance[T uint8 | int](state []T, levels []int) {
+	for v := len(state) - 1; v >= 0; v-- {
+		if int(state[v])+1 < levels[v] {
+			state[v]++
+			return
+		}
+		state[v] = 0
+	}
+}

@@ -1,0 +1,85 @@
+package treemodel
+
+import (
+	"encoding/json"
+	"math"
+
+	"github.com/stochastic/stochastic/internal/special"
+)
+
+const (
+	formatName    = "stochastic/treemodel"
+	formatVersion = 1
+)
+
+type stored struct {
+	Format  string        `json:"format"`
+	Version int           `json:"version"`
+	Names   []string      `json:"names,omitempty"`
+	Values  [][]string    `json:"values,omitempty"`
+	Parents []int         `json:"parents"`
+	Tables  [][][]float64 `json:"tables"`
+	LogZ    float64       `json:"logZ,omitempty"`
+	Tiny    []tinyCell    `json:"tiny,omitempty"`
+}
+
+// tinyCell gives the logarithm of a probability that is too small to be written itself.
+type tinyCell struct {
+	Variable int     `json:"variable"`
+	Row      int     `json:"row"`
+	Column   int     `json:"column"`
+	Log      float64 `json:"log"`
+}
+
+// MarshalJSON returns the whole model, names included, in a versioned format that
+// every later release will read. The model comes back the same to the last bit.
+func (m *Model) MarshalJSON() ([]byte, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	s := stored{formatName, formatVersion, m.names, m.values, m.parent, m.tables(m.prob), m.logZ, nil}
+	for v, k := range m.levels {
+		for i, logProb := range m.logProb[m.cell[v]:m.cell[v+1]] {
+			if m.prob[m.cell[v]+i] < tiny && !math.IsInf(logProb, -1) {
+				s.Tiny = append(s.Tiny, tinyCell{v, i / k, i % k, logProb})
+			}
+		}
+	}
+	data, err := json.Marshal(s)
+	return data, fail.Wrap(err)
+}
+
+// UnmarshalJSON replaces m, which nothing else may be using, by a model from [Model.MarshalJSON].
+// It checks the data as [NewModel] does, and on an error leaves m as it was.
+func (m *Model) UnmarshalJSON(data []byte) error {
+	if m == nil {
+		return fail.Invalid("the model to load into is nil")
+	}
+	var s stored
+	err := json.Unmarshal(data, &s) // A field of another type does not keep the version from being read.
+	switch {
+	case s.Format == formatName && s.Version != formatVersion:
+		return fail.Invalid("the stored model has version %d; this release reads version %d", s.Version, formatVersion)
+	case err != nil:
+		return fail.Invalid("not a stored model: %v", err)
+	case s.Format != formatName:
+		return fail.Invalid("not a stored model: the format is %q, not %q", s.Format, formatName)
+	}
+	loaded, err := NewModel(s.Parents, s.Tables)
+	if err != nil {
+		return err
+	}
+	for _, c := range s.Tiny {
+		v := c.Variable
+		if min(v, c.Row, c.Column) < 0 || v >= len(s.Tables) || c.Row >= loaded.height(v) || c.Column >= loaded.levels[v] ||
+			s.Tables[v][c.Row][c.Column] >= tiny || c.Log > special.Log(2*tiny) {
+			return fail.Invalid("the stored logarithm %+v is not that of a tiny entry", c)
+		}
+		loaded.row(loaded.logProb, v, c.Row)[c.Column] = c.Log
+	}
+	loaded.logZ = s.LogZ
+	if loaded, err = loaded.WithNames(s.Names, s.Values); err == nil {
+		*m = *loaded
+	}
+	return err
+}

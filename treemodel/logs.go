@@ -1,0 +1,62 @@
+package treemodel
+
+import (
+	"math"
+
+	"github.com/stochastic/stochastic/internal/entropy"
+)
+
+// Weights are kept as logarithms here, so −Inf is the weight 0.
+
+// lower subtracts the largest of some logarithms from each, and returns it. If all are −Inf they become 0.
+func lower(logs []float64) float64 {
+	top := logs[argmax(logs)]
+	if math.IsInf(top, -1) {
+		clear(logs)
+		return top
+	}
+	for i := range logs {
+		logs[i] -= top
+	}
+	return top
+}
+
+// settle sets dst to the first sums less the largest of them, which it adds to scale.
+func settle(dst []float64, sums []entropy.Sum, scale *entropy.Sum) {
+	for i := range dst {
+		dst[i] = sums[i].Hi
+	}
+	scale.Add(lower(dst))
+	for i := range dst {
+		dst[i] += sums[i].Lo
+	}
+	scale.Add(lower(dst))
+}
+
+// softmax sets law in proportion to some weights, and those to its logarithms. It returns the
+// logarithm of their sum. If that is −Inf, the law is uniform.
+func softmax(law, logs []float64) float64 {
+	top, best, rest := lower(logs), argmax(logs), 0.0
+	for i, x := range logs {
+		if law[i] = 1; i != best {
+			law[i] = math.Exp(x)
+			rest += law[i]
+		}
+	}
+	logSum := math.Log1p(rest)
+	for i := range logs {
+		law[i] /= 1 + rest
+		logs[i] -= logSum
+	}
+	return top + logSum
+}
+
+// argmax returns the first index of the largest entry.
+func argmax(x []float64) (best int) {
+	for i := range x {
+		if x[i] > x[best] {
+			best = i
+		}
+	}
+	return best
+}

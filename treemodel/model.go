@@ -1,0 +1,186 @@
+package treemodel
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/probability"
+)
+
+const (
+	maxCells = 1 << 26
+	// A probability below tiny is known by its logarithm alone.
+	tiny = 1e-290
+)
+
+// Model is a law of discrete variables in which each depends on at most one other, its parent:
+//
+//	P(x) = ∏ P(x[v] | x[parent[v]])
+//
+// It is immutable and safe for concurrent use.
+type Model struct {
+	parent, levels []int
+	order          []int // parents come before their children
+	// Variable v has its table from cell[v], and its entries in a vector over all values from slot[v].
+	cell, slot    []int
+	prob, logProb []float64
+	logZ          float64
+
+	names  []string
+	values [][]string
+	codes  map[namedValue]int
+}
+
+// NewModel returns the model in which tables[v][a][b] is the probability that variable v has the
+// value b, given that its parent has the value a. A root has the parent −1 and one row.
+// The variables may come in any order. A cycle is an error that names an edge on it.
+func NewModel(parent []int, tables [][][]float64) (*Model, error) {
+	if len(parent) != len(tables) {
+		return nil, fail.Invalid("%d parents for %d tables", len(parent), len(tables))
+	}
+	levels := make([]int, len(tables))
+	for v, table := range tables {
+		if len(table) == 0 || len(table[0]) == 0 {
+			return nil, fail.Invalid("the table of variable %d is empty", v)
+		}
+		levels[v] = len(table[0])
+	}
+	m, err := lay(slices.Clone(parent), levels)
+	if err != nil {
+		return nil, err
+	}
+	for v, table := range tables {
+		if err := checkTable(table, m.height(v), levels[v]); err != nil {
+			return nil, fail.Invalid("the table of variable %d, whose parent is %d, %v", v, parent[v], err)
+		}
+		for a, row := range table {
+			if sum := entropy.Total(row).Value(); !probability.AddsUp(row, sum, len(row)) {
+				return nil, fail.Invalid("row %d of the table of variable %d sums to %.12g%s", a, v, sum, transposeHint(table))
+			}
+			m.setRow(v, a, row)
+		}
+	}
+	return m, nil
+}
+
+// lay returns a model of the given shape, with its tables still to be set.
+func lay(parent, levels []int) (*Model, error) {
+	n := len(parent)
+	if n == 0 {
+		return nil, fail.Invalid("there are no variables")
+	}
+	m := &Model{parent: parent, levels: levels, cell: make([]int, n+1), slot: make([]int, n+1)}
+	for v, p := range parent {
+		if p < -1 || p >= n {
+			return nil, fail.Invalid("the parent of variable %d is %d; need −1 to %d", v, p, n-1)
+		}
+		if levels[v] > (maxCells-m.cell[v])/m.height(v) {
+			return nil, fail.TooLarge("the tables pass 2²⁶ cells at variable %d, whose own has %d by %d", v, m.height(v), levels[v])
+		}
+		m.cell[v+1], m.slot[v+1] = m.cell[v]+m.height(v)*levels[v], m.slot[v]+levels[v]
+	}
+	m.order = make([]int, 0, n)
+	reachedFrom := make([]int, n) // 1 + the variable whose climb first came here
+	for start := range parent {
+		v, placed := start, len(m.order)
+		for ; v >= 0 && reachedFrom[v] == 0; v = parent[v] {
+			reachedFrom[v], m.order = start+1, append(m.order, v)
+		}
+		if v >= 0 && reachedFrom[v] == start+1 {
+			return nil, cycleError(parent[v], v)
+		}
+		slices.Reverse(m.order[placed:])
+	}
+	m.prob, m.logProb = make([]float64, m.cell[n]), make([]float64, m.cell[n])
+	return m, nil
+}
+
+func cycleError(u, v int) error { return fail.Invalid("the edge %d-%d lies on a cycle", u, v) }
+
+// height returns the number of rows in the table of v.
+func (m *Model) height(v int) int {
+	if p := m.parent[v]; p >= 0 {
+		return m.levels[p]
+	}
+	return 1
+}
+
+// row returns row a of the table of v, from a vector over all cells.
+func (m *Model) row(cells []float64, v, a int) []float64 {
+	return cells[m.cell[v]+a*m.levels[v]:][:m.levels[v]:m.levels[v]]
+}
+
+// rowOf returns which row of its table v reads in a state.
+func (m *Model) rowOf(v int, state []int) int {
+	if p := m.parent[v]; p >= 0 {
+		return state[p]
+	}
+	return 0
+}
+
+// setRow sets a row in proportion to some weights, which may be that row. The bits of a row that
+// adds up are kept, and fix its logarithms, so that a stored model comes back the same.
+func (m *Model) setRow(v, a int, weights []float64) {
+	row, logs := m.row(m.prob, v, a), m.row(m.logProb, v, a)
+	sum := entropy.Total(weights).Value()
+	if math.Abs(sum-1) <= 1e-15 && slices.Max(weights) <= 1 {
+		sum = 1
+	}
+	for b, w := range weights {
+		row[b] = math.Abs(w) / sum // not −0
+	}
+	total := entropy.Total(row)
+	for b, p := range row {
+		logs[b] = 0 - entropy.Surprise(p, total)
+	}
+}
+
+// tables cuts a vector over all cells into a table for each variable.
+func (m *Model) tables(cells []float64) [][][]float64 {
+	count := 0
+	for v := range m.parent {
+		count += m.height(v)
+	}
+	tables, rows := make([][][]float64, len(m.parent)), make([][]float64, 0, count)
+	for v := range tables {
+		for a := range m.height(v) {
+			rows = append(rows, m.row(cells, v, a))
+		}
+		tables[v] = slices.Clip(rows[len(rows)-m.height(v):])
+	}
+	return tables
+}
+
+func (m *Model) check() error {
+	if m == nil || len(m.parent) == 0 {
+		return fail.Invalid("the model is empty; build it with NewModel or ChowLiu")
+	}
+	return nil
+}
+
+// orEmpty lets methods with no error result treat nil as the zero model.
+func (m *Model) orEmpty() *Model {
+	if m == nil {
+		return new(Model)
+	}
+	return m
+}
+
+// Parents returns the parent of each variable, which is −1 for a root.
+func (m *Model) Parents() []int { return slices.Clone(m.orEmpty().parent) }
+
+// Levels returns the number of values of each variable.
+func (m *Model) Levels() []int { return slices.Clone(m.orEmpty().levels) }
+
+// Tables returns the conditional tables, as [NewModel] takes them.
+func (m *Model) Tables() [][][]float64 { return m.orEmpty().tables(slices.Clone(m.orEmpty().prob)) }
+
+// LogZ returns the natural logarithm of the partition function: the sum of the weights of all
+// states, for a model from [NewFromPotentials] or [NewIsing]. For any other it is 0.
+func (m *Model) LogZ() float64 {
+	if m.check() != nil {
+		return math.NaN()
+	}
+	return m.logZ
+}
