@@ -1,0 +1,81 @@
+package infotheory
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+func randomChannel(inputs, outputs int) *mat.Dense {
+	return matrix.Dense{Rows: inputs, Cols: outputs, Stride: outputs, Data: check.Uniforms(3, inputs*outputs)}.NormalizeRows().Gonum()
+}
+
+func BenchmarkCapacity(b *testing.B) {
+	w := randomChannel(256, 256)
+	for b.Loop() {
+		near(b, "nats", must(must(NewChannel(w)).Capacity(background, nil)).Bits*math.Ln2, 0.2180927263, 1e-9)
+	}
+}
+
+func BenchmarkCapacityShapes(b *testing.B) {
+	for name, w := range map[string]*mat.Dense{"2x2": randomChannel(2, 2), "100000x8": randomChannel(100_000, 8), "8x100000": randomChannel(8, 100_000), "1024x1024": randomChannel(1024, 1024)} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				must(must(NewChannel(w)).Capacity(background, nil))
+			}
+		})
+	}
+}
+
+func BenchmarkRateDistortion(b *testing.B) {
+	source := table(1, 128, func(_, x int) float64 { return math.Exp(-math.Pow(float64(x-64)/12, 2) / 2) }).NormalizeRows().Data
+	squares := table(128, 128, func(x, y int) float64 { return float64((x - y) * (x - y)) }).Gonum()
+	for b.Loop() {
+		near(b, "bits", must(RateDistortion(background, source, squares, 36, nil)).Bits, 1, 1e-4)
+	}
+}
+
+func BenchmarkKSG(b *testing.B) {
+	z := apply(check.Uniforms(2, 200_000), mathext.NormalQuantile)
+	var x, y row
+	for i := 0; i < len(z); i += 2 {
+		x, y = append(x, z[i]), append(y, 0.6*z[i]+0.8*z[i+1])
+	}
+	for b.Loop() {
+		// Without the division by the standard deviations, it would be 0.223074.
+		near(b, "nats", must(KSG(x, y, 3))*math.Ln2, 0.223074, 1e-4)
+	}
+}
+
+// copies returns a million pairs of 16 symbols, of which half are copied.
+func copies() (x, y []int64) {
+	const n = 1_000_000
+	u := check.Uniforms(1, 2*n)
+	for i := range n {
+		x, y = append(x, int64(16*u[i])), append(y, int64(16*(2*u[n+i]-1)))
+		if u[n+i] < 0.5 {
+			y[i] = x[i]
+		}
+	}
+	return x, y
+}
+
+func BenchmarkSampleMutualInformation(b *testing.B) {
+	x, y := copies()
+	for b.Loop() {
+		near(b, "nats", must(SampleMutualInformation(x, y, PlugIn))*math.Ln2, 0.812702270422, 1e-12)
+	}
+}
+
+func BenchmarkPermutationTest(b *testing.B) {
+	x, y := copies()
+	for b.Loop() {
+		must(PermutationTest(background, x[:10_000], y[:10_000], 999, stochastic.NewSource(1), nil))
+	}
+}

@@ -1,0 +1,86 @@
+package infotheory
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/infotheory/internal/simplex"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/special"
+	"github.com/stochastic/stochastic/internal/watch"
+)
+
+// Capacity is the most information that a channel can carry in one use.
+// The true capacity lies in [Bits, Bits+Gap], rounding included.
+type Capacity struct {
+	Bits, Gap float64
+	Input     []float64 // a law of the input that carries at least Bits
+}
+
+// Capacity returns the greatest mutual information over all laws of the input, and a law that
+// has it. The proof of the gap is that, for any law p of the input, whose output has the law q,
+//
+//	I(p) ≤ capacity ≤ max over x of KL(row x, q).
+//
+// An interior-point method closes the gap in 5 to 40 Newton steps, however flat the optimum is.
+// With n inputs and m outputs, a step takes time proportional to n·m·min(n, m) at most.
+// Useless inputs get the probability 0, or nearly 0 where the proof needs them.
+//
+// If the tolerance is not met or ctx is cancelled, the best bounds so far come with the error.
+func (c *Channel) Capacity(ctx context.Context, settings *Settings) (Capacity, error) {
+	if err := c.check(); err != nil {
+		return Capacity{}, err
+	}
+	s, run, err := settings.start(ctx, 100)
+	if err != nil {
+		return Capacity{}, err
+	}
+	// I(p) = Σ p·(negative entropy of the row) + entropy of the output.
+	offsets, terms := make([]float64, c.w.Rows), make([]float64, c.w.Cols)
+	for x := range offsets {
+		if x%16 == 0 && !run.Live() {
+			return Capacity{Gap: math.Log2(float64(c.w.Rows)), Input: matrix.Constant(c.w.Rows, 1/float64(c.w.Rows))}, run.Stopped(0)
+		}
+		for y, w := range c.w.Row(x) {
+			terms[y] = w * special.Log(max(w, math.SmallestNonzeroFloat64))
+		}
+		offsets[x] = matrix.Sum(terms)
+	}
+	// The bounds hold for any q that adds up to 1, so only the last sums round: those of a row, which are
+	// added in at least two lanes and in pairs past 1024, and whose sizes are its entropy and that plus its divergence.
+	rounding := float64(min(c.w.Cols, 1024)/2+24) * 0x1p-53 * (1 - 2*slices.Min(offsets) + math.Log(float64(c.w.Rows)))
+	problem := simplex.Problem{Rows: c.w, Offsets: offsets, Shape: func(q, slopes, bends []float64) {
+		matrix.Normalize(q)
+		for y, x := range q {
+			x = max(x, 1e-300) // An output may never occur.
+			slopes[y], bends[y] = -math.Log(x), 1/math.Sqrt(x)
+		}
+	}}
+	best := problem.Maximize(max(s.Tolerance*math.Ln2-2*rounding, rounding)*0.99, s.Workers, func(gap float64) bool {
+		return s.report(run, gap/math.Ln2)
+	})
+	bits := max(0, best.Mean-rounding) / math.Ln2
+	result := Capacity{bits, (best.Mean+best.Gap+rounding)/math.Ln2 - bits, best.Law}
+	return result, s.verdict(run, result.Gap)
+}
+
+// report passes on how far an iteration has closed its gap, and returns whether it may go on.
+func (s Settings) report(run *watch.Run, gap float64) bool {
+	if share := math.Log(gap) / math.Log(s.Tolerance); share > 0 {
+		run.Report(int(min(share, 0.99) * float64(run.Total)))
+	}
+	return run.Live()
+}
+
+// verdict returns the error of an iteration that has ended with some gap.
+func (s Settings) verdict(run *watch.Run, gap float64) error {
+	switch {
+	case gap <= s.Tolerance:
+		run.Report(run.Total)
+		return nil
+	case !run.Live():
+		return run.Stopped(run.Reported)
+	}
+	return fail.NoConvergence("the gap is %.3g bits, and the tolerance %.3g", gap, s.Tolerance)
+}

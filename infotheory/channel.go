@@ -1,0 +1,190 @@
+package infotheory
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/alias"
+	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/probability"
+	"github.com/stochastic/stochastic/internal/rng"
+)
+
+// Channel is a discrete memoryless channel: it turns each input symbol into a random output
+// symbol. It is immutable and safe for concurrent use.
+type Channel struct {
+	w     matrix.Dense
+	cells func() []alias.Cell // an alias table for each row, built when first needed
+}
+
+// NewChannel returns the channel in which row x of w is the law of the output for the input x.
+// The limit is 2²⁸ entries.
+func NewChannel(w mat.Matrix) (*Channel, error) {
+	laws, err := copyWeights("the channel matrix", w)
+	if err != nil {
+		return nil, err
+	}
+	if x, sum := badRow(laws); x >= 0 {
+		hint := ""
+		if y, _ := badRow(matrix.CopyOf(laws.Gonum().T())); y < 0 {
+			hint = "; the columns sum to 1, so transpose the matrix"
+		}
+		return nil, fail.Invalid("row %d sums to %.12g%s", x, sum, hint)
+	}
+	return channelOf(laws), nil
+}
+
+// badRow returns the first row that is not a law, or −1.
+func badRow(w matrix.Dense) (x int, sum float64) {
+	for x := range w.Rows {
+		if sum := matrix.Sum(w.Row(x)); !probability.AddsUp(w.Row(x), sum, w.Cols) {
+			return x, sum
+		}
+	}
+	return -1, 0
+}
+
+// channelOf takes over a matrix whose rows are laws but for rounding.
+func channelOf(w matrix.Dense) *Channel {
+	return &Channel{w.NormalizeRows(), sync.OnceValue(func() []alias.Cell {
+		cells, labels := make([]alias.Cell, w.Rows*w.Cols), make([]int32, w.Cols)
+		for y := range labels {
+			labels[y] = int32(y)
+		}
+		var builder alias.Builder
+		for x := range w.Rows {
+			builder.Fill(cells[x*w.Cols:][:w.Cols], w.Row(x), labels, alias.MaskFor(w.Cols))
+		}
+		return cells
+	})}
+}
+
+// NewBinarySymmetric returns the channel that flips a bit with probability f.
+func NewBinarySymmetric(f float64) (*Channel, error) { return twoInputs(f, 1-f, f, f, 1-f) }
+
+// NewErasure returns the channel that turns a bit into the output 2, for erased, with probability f.
+func NewErasure(f float64) (*Channel, error) { return twoInputs(f, 1-f, 0, f, 0, 1-f, f) }
+
+// NewZ returns the channel that turns a 1 into a 0 with probability f, and never harms a 0.
+func NewZ(f float64) (*Channel, error) { return twoInputs(f, 1, 0, f, 1-f) }
+
+func twoInputs(f float64, rows ...float64) (*Channel, error) {
+	if err := fail.Probability("f", f); err != nil {
+		return nil, err
+	}
+	return NewChannel(mat.NewDense(2, len(rows)/2, rows))
+}
+
+func (c *Channel) check() error {
+	if c == nil || c.cells == nil {
+		return fail.Invalid("the channel is empty; build it with NewChannel")
+	}
+	return nil
+}
+
+// law checks a law of the input, and returns a copy that adds up to 1.
+func (c *Channel) law(input []float64) ([]float64, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	if len(input) != c.w.Rows {
+		return nil, fail.Invalid("%d probabilities for %d inputs", len(input), c.w.Rows)
+	}
+	return probability.Law(fail, "input", input)
+}
+
+// Matrix returns a copy of the channel's matrix, with a row for each input.
+func (c *Channel) Matrix() *mat.Dense {
+	if c.check() != nil {
+		return new(mat.Dense)
+	}
+	return c.w.Clone().Gonum()
+}
+
+// Output returns the law of the output, for a law of the input.
+func (c *Channel) Output(input []float64) ([]float64, error) {
+	p, err := c.law(input)
+	if err != nil {
+		return nil, err
+	}
+	return matrix.Product(matrix.RowVector(p), c.w).NormalizeRows().Data, nil
+}
+
+// Posterior returns the law of the input once an output has been received, by Bayes' rule.
+// If that output has probability 0, the error wraps [stochastic.ErrNoSolution].
+func (c *Channel) Posterior(input []float64, output int) ([]float64, error) {
+	p, err := c.law(input)
+	if err != nil {
+		return nil, err
+	}
+	if output < 0 || output >= c.w.Cols {
+		return nil, fail.Invalid("there is no output %d among %d", output, c.w.Cols)
+	}
+	weights, possible := make([]matrix.Wide, len(p)), false // The products could underflow.
+	for x := range p {
+		w := c.w.Row(x)[output]
+		weights[x], possible = matrix.NewWide(p[x]).Mul(matrix.NewWide(w)), possible || p[x] > 0 && w > 0
+	}
+	if !possible {
+		return nil, fail.NoSolution("the output %d has probability 0", output)
+	}
+	return matrix.Shares(weights), nil
+}
+
+// MutualInformation returns the bits that the output tells about an input with the given law.
+func (c *Channel) MutualInformation(input []float64) (float64, error) {
+	p, err := c.law(input)
+	if err != nil {
+		return 0, err
+	}
+	joint := slices.Clone(c.w.Data)
+	for x, weight := range p {
+		row := joint[x*c.w.Cols:][:c.w.Cols]
+		for y := range row {
+			row[y] *= weight
+		}
+	}
+	return entropy.Mutual(joint, c.w.Cols) / math.Ln2, nil
+}
+
+// Cascade returns the channel that passes the output of c through next.
+func (c *Channel) Cascade(next *Channel) (*Channel, error) {
+	switch {
+	case c.check() != nil || next.check() != nil:
+		return nil, new(Channel).check()
+	case c.w.Cols != next.w.Rows:
+		return nil, fail.Invalid("%d outputs feed a channel of %d inputs", c.w.Cols, next.w.Rows)
+	case c.w.Rows > maxCells/next.w.Cols:
+		return nil, fail.TooLarge("the cascade is %d by %d; the limit is 2²⁸ entries", c.w.Rows, next.w.Cols)
+	}
+	return channelOf(matrix.Product(c.w, next.w)), nil
+}
+
+// Transmit sets dst[i] to a random output for the input symbols[i], in constant time each.
+// The two slices have one length, and may be the same. On an error dst is unchanged.
+func (c *Channel) Transmit(dst, symbols []int, src rand.Source) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	if len(dst) != len(symbols) {
+		return fail.Invalid("room for %d outputs of %d symbols", len(dst), len(symbols))
+	}
+	for i, x := range symbols {
+		if x < 0 || x >= c.w.Rows {
+			return fail.Invalid("symbols[%d] is %d; need 0 to %d", i, x, c.w.Rows-1)
+		}
+	}
+	stream := rng.Open(src, len(symbols))
+	defer stream.Close()
+	cells, mask := c.cells(), alias.MaskFor(c.w.Cols)
+	for i, x := range symbols {
+		y, fraction := alias.Pick(stream.Uint64(), c.w.Cols)
+		dst[i] = cells[x*c.w.Cols+y].Choose(fraction, y, mask)
+	}
+	return nil
+}

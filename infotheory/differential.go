@@ -1,0 +1,92 @@
+package infotheory
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/infotheory/internal/neighbors"
+	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/special"
+)
+
+// NeighborEntropy estimates differential entropy, which may be negative, by the method of Kozachenko
+// and Leonenko. The samples have a row for each of n points in d dimensions; for one variable, pass a
+// [mat.VecDense]. With r the distance from a point to its k-th nearest neighbour in the maximum norm,
+//
+//	H = ψ(n) − ψ(k) + d·mean of ln 2r
+//
+// in nats. Each variable is first divided by its standard deviation, and the result corrected
+// for that. The time is proportional to n·(k + log n), and grows steeply with d, whose limit is 16.
+//
+// Tied values are taken for rounded ones, and are spread in a fixed pseudo-random way over the width
+// of the gap to the nearest other value. A constant variable has no such gap and an entropy of −∞,
+// and is [stochastic.ErrNoSolution].
+func NeighborEntropy(samples mat.Matrix, k int) (float64, error) {
+	n, d := matrix.Dims(samples)
+	if err := checkNeighbors(n, n, k); err != nil {
+		return 0, err
+	}
+	if d > 16 {
+		return 0, fail.TooLarge("%d variables; the limit is 16, with a row for each sample", d)
+	}
+	nats, columns := digamma(n)-digamma(k), make([][]float64, d)
+	for v := range columns {
+		column := mat.Col(nil, v, samples)
+		if err := fail.Finite("a column of samples", column); err != nil {
+			return 0, err
+		}
+		z, logDeviation := standardize(column)
+		if math.IsInf(logDeviation, -1) {
+			return 0, fail.NoSolution("all values of variable %d are tied, so its entropy is −∞", v)
+		}
+		nats, columns[v] = nats+logDeviation, dither(z, uint64(v))
+	}
+	switch {
+	case d == 1:
+		nats += meanLogVolume[[1]float64](columns, k)
+	case d == 2:
+		nats += meanLogVolume[[2]float64](columns, k)
+	case d <= 4:
+		nats += meanLogVolume[[4]float64](columns, k)
+	case d <= 8:
+		nats += meanLogVolume[[8]float64](columns, k)
+	default:
+		nats += meanLogVolume[[16]float64](columns, k)
+	}
+	return nats / math.Ln2, nil
+}
+
+// dither undoes the rounding of a variable that has ties. A value that occurs once is spread over the least gap.
+func dither(x []float64, seed uint64) []float64 {
+	widths, least := map[float64]float64{}, math.Inf(1)
+	neighbors.NewLine(x).Runs(func(value float64, count int, gap float64) {
+		if least = min(least, gap); count > 1 {
+			widths[value] = gap
+		}
+	})
+	random := rng.New(rng.Expand(seed))
+	for i := 0; i < len(x) && len(widths) > 0; i++ {
+		x[i] += max(least, widths[x[i]]) * (rng.Unit(random.Uint64()) - 0.5)
+	}
+	return x
+}
+
+func meanLogVolume[P neighbors.Point](columns [][]float64, k int) float64 {
+	points := make([]P, len(columns[0]))
+	for v, column := range columns {
+		for i, x := range column {
+			points[i][v] = x
+		}
+	}
+	var sum entropy.Sum
+	for i, radius := range neighbors.New(points).Radii(k) {
+		if radius == 0 { // The gap was too narrow to spread the ties, so they share one unit in the last place.
+			radius = max(math.Abs(points[i][0])*0x1p-53, math.SmallestNonzeroFloat64)
+		}
+		sum.Add(special.Log(2 * radius))
+	}
+	return float64(len(columns)) * sum.Value() / float64(len(points))
+}

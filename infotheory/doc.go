@@ -1,0 +1,33 @@
+// Package infotheory measures information: in laws, in joint tables, in samples, and through
+// noisy channels, whose capacity comes with a proof.
+//
+//	bits, _ := infotheory.Entropy([]float64{0.5, 0.25, 0.25}) // 1.5
+//	channel, _ := infotheory.NewBinarySymmetric(0.15)
+//	capacity, _ := channel.Capacity(ctx, nil) // 0.390 bits, to within capacity.Gap
+//
+// # Conventions
+//
+// Information is in bits; multiply by [math.Ln2] for nats. Symbols are numbered from 0.
+// A law is a slice of probabilities that add up to 1, by the rule in package [stochastic], whose
+// errors all errors wrap. A joint table may hold counts instead. 0·log 0 is 0.
+//
+// # Which call
+//
+//   - One law: [SelfInformation], [Entropy], [BinaryEntropy], [Renyi].
+//   - Two laws: [KL], [CrossEntropy], [JensenShannon].
+//   - Joint tables and counts: [MutualInformation] for two variables, [NewJoint] for any number.
+//   - Channels: [NewChannel], [NewBinarySymmetric], [NewErasure], [NewZ], then [Channel.Capacity].
+//   - Lossy compression: [RateDistortion].
+//   - Samples of symbols: [SampleEntropy], [SampleMutualInformation], [PermutationTest], [TransferEntropy].
+//   - Samples of real numbers: [NeighborEntropy], [KSG].
+//
+// # Accuracy
+//
+// Entropies, divergences and mutual information are sums of terms that are never negative. So none
+// comes out below 0, and that of a nearly certain outcome, of nearly equal laws or of a nearly
+// independent table keeps about 14 digits, down to 1e-35 bits for the last two.
+package infotheory
+
+import "github.com/stochastic/stochastic/internal/fault"
+
+const fail fault.Package = "infotheory"

@@ -1,0 +1,135 @@
+package infotheory
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/probability"
+	"github.com/stochastic/stochastic/internal/special"
+)
+
+// checkLaw checks probabilities. It does not rescale them, which would round away a small difference.
+func checkLaw(name string, p []float64) error {
+	if err := fail.Weights(name, p); err != nil {
+		return err
+	}
+	if sum := entropy.Total(p).Value(); !probability.AddsUp(p, sum, len(p)) {
+		return fail.Invalid("%s sums to %.12g", name, sum)
+	}
+	return nil
+}
+
+func checkLaws(p, q []float64) error {
+	if len(p) != len(q) {
+		return fail.Invalid("p has %d entries, and q has %d", len(p), len(q))
+	}
+	return cmp.Or(checkLaw("p", p), checkLaw("q", q))
+}
+
+// SelfInformation returns −log₂ p, the surprise of an outcome of probability p. It is +Inf at 0.
+func SelfInformation(p float64) (float64, error) {
+	if err := fail.Probability("p", p); err != nil {
+		return 0, err
+	}
+	if fraction, exponent := math.Frexp(p); fraction == 0.5 {
+		return float64(1 - exponent), nil
+	}
+	return -special.Log(p) / math.Ln2, nil
+}
+
+// Entropy returns −Σ p·log₂ p. For counts, use [NewJoint] with one variable.
+func Entropy(p []float64) (float64, error) {
+	if err := checkLaw("p", p); err != nil {
+		return 0, err
+	}
+	return entropyBits(p), nil
+}
+
+// entropyBits returns the entropy of some weights, which rounding does not take past its bound.
+func entropyBits(weights []float64) float64 {
+	return min(entropy.Of(weights)/math.Ln2, math.Log2(float64(len(weights))))
+}
+
+// BinaryEntropy returns the entropy of a coin that shows heads with probability p.
+func BinaryEntropy(p float64) (float64, error) {
+	if err := fail.Probability("p", p); err != nil {
+		return 0, err
+	}
+	return entropyBits([]float64{p, 1 - p}), nil
+}
+
+// Renyi returns the Rényi entropy log₂(Σ p^order) / (1 − order), for an order from 0 to +Inf.
+// Order 0 counts the possible outcomes, 1 is [Entropy], and +Inf is the least self-information.
+func Renyi(p []float64, order float64) (float64, error) {
+	if !(order >= 0) {
+		return 0, fail.Invalid("the order is %v; need order ≥ 0", order)
+	}
+	if order == 1 {
+		return Entropy(p)
+	}
+	if err := checkLaw("p", p); err != nil {
+		return 0, err
+	}
+	total := entropy.Total(p)
+	least := entropy.Surprise(slices.Max(p), total)
+	if math.IsInf(order, 1) {
+		return least / math.Ln2, nil
+	}
+	var excess, relative entropy.Sum // Σ p^order − 1, whose terms have one sign, and Σ (p/max p)^order
+	for _, x := range p {
+		if x == 0 {
+			continue
+		}
+		surprise, share := entropy.Surprise(x, total), x/total.Value()
+		if exponent := (1 - order) * surprise; exponent < 1 {
+			excess.Add(share * math.Expm1(exponent))
+		} else {
+			excess.Add(math.Exp(-order*surprise) - share)
+		}
+		relative.Add(math.Exp(-order * max(0, surprise-least)))
+	}
+	if excess.Value() > -0.5 {
+		return math.Abs(math.Log1p(excess.Value()) / (1 - order) / math.Ln2), nil // not −0
+	}
+	return (least*(order/(order-1)) - math.Log(relative.Value())/(order-1)) / math.Ln2, nil
+}
+
+// KL returns the Kullback-Leibler divergence Σ p·log₂(p/q): the bits wasted by a code made for q
+// when the law is p. It is +Inf if q rules out an outcome that p allows.
+func KL(p, q []float64) (float64, error) {
+	if err := checkLaws(p, q); err != nil {
+		return 0, err
+	}
+	return entropy.Divergence(p, q) / math.Ln2, nil
+}
+
+// CrossEntropy returns −Σ p·log₂ q, which is the [Entropy] of p plus [KL].
+func CrossEntropy(p, q []float64) (float64, error) {
+	waste, err := KL(p, q)
+	if err != nil {
+		return 0, err
+	}
+	return entropyBits(p) + waste, nil
+}
+
+// JensenShannon returns the mean of the divergences of p and q from their midpoint, which lies
+// from 0 to 1. Its square root is a distance.
+func JensenShannon(p, q []float64) (float64, error) {
+	if err := checkLaws(p, q); err != nil {
+		return 0, err
+	}
+	var sum entropy.Sum
+	totalP, totalQ := entropy.Total(p), entropy.Total(q)
+	for i := range p {
+		a, b := p[i]/totalP.Value(), q[i]/totalQ.Value()
+		half := entropy.Shortfall(p[i], totalP, entropy.Sum{Hi: q[i]}, totalQ) / totalP.Value() / 2 // (b − a)/2
+		if a == 0 || b == 0 {
+			sum.Add((a + b) * math.Ln2)
+		} else {
+			sum.Add(special.Deviance(a, a+b, 0.5, half) + special.Deviance(b, a+b, 0.5, -half))
+		}
+	}
+	return min(1, sum.Value()/(2*math.Ln2)), nil
+}

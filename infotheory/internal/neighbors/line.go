@@ -1,0 +1,74 @@
+package neighbors
+
+import (
+	"math"
+	"slices"
+)
+
+// Line is finite numbers in rising order.
+type Line []float64
+
+// NewLine returns a sorted copy of x. Its radix sort is several times quicker than comparing.
+func NewLine(x []float64) Line {
+	sorted := slices.Clone(x)
+	if len(x) < 1024 {
+		slices.Sort(sorted)
+		return sorted
+	}
+	const digitBits, digits = 11, 6
+	key := func(x float64) uint64 {
+		bits := math.Float64bits(x)
+		return bits ^ (uint64(int64(bits)>>63) | 1<<63)
+	}
+	counts, spare := new([digits][1 << digitBits]int32), make([]float64, len(x))
+	for _, value := range x {
+		for d, k := 0, key(value); d < digits; d, k = d+1, k>>digitBits {
+			counts[d][k%(1<<digitBits)]++
+		}
+	}
+	for d := range counts {
+		next, start, shift := &counts[d], int32(0), uint(d*digitBits)&63
+		if int(next[key(x[0])>>shift%(1<<digitBits)]) == len(x) {
+			continue
+		}
+		for digit, count := range next {
+			next[digit], start = start, start+count
+		}
+		for _, value := range sorted {
+			at := &next[key(value)>>shift%(1<<digitBits)]
+			spare[*at] = value
+			*at++
+		}
+		sorted, spare = spare, sorted
+	}
+	return sorted
+}
+
+// Within returns the range of entries less than radius from x, which is one of them, for a radius
+// above 0. It rounds differences as a [Tree] does, so the two agree on which points are inside.
+func (l Line) Within(x, radius float64) (from, to int) {
+	for size := len(l); size > 1; {
+		half := size / 2
+		from += half & (below(x-l[from+half-1], radius) - 1)
+		to += half & -below(l[to+half]-x, radius)
+		size -= half
+	}
+	return from, to + 1
+}
+
+// Runs calls f with each distinct entry, how often it occurs, and the distance to the nearest other one.
+func (l Line) Runs(f func(x float64, count int, gap float64)) {
+	for from, to := 0, 0; from < len(l); from = to {
+		for to < len(l) && l[to] == l[from] {
+			to++
+		}
+		gap := math.Inf(1)
+		if from > 0 {
+			gap = l[from] - l[from-1]
+		}
+		if to < len(l) {
+			gap = min(gap, l[to]-l[from])
+		}
+		f(l[from], to-from, gap)
+	}
+}

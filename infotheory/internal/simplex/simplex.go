@@ -1,0 +1,170 @@
+// Package simplex finds the best mixture of the rows of a matrix, by a primal-dual interior-point method.
+//
+// It maximises a concave function f(p) = p·Offsets + Σ φ(p·Rows) over laws p. At the optimum the gradient g has
+// g + s = level and p·s = 0, for some slacks s ≥ 0. Newton's method follows the path p·s = μ toward
+// μ = 0, with Mehrotra's predictor and corrector. Scaling p shifts g about evenly for the functions
+// served, so a step ignores Σ p = 1, and p is rescaled after it.
+package simplex
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/team"
+)
+
+// Problem is a function to maximise.
+type Problem struct {
+	Rows    matrix.Dense
+	Offsets []float64 // nil for none
+	// Shape sets φ′, up to a constant, and √−φ″ at each entry of a mixture, which it may change.
+	Shape func(mix, slopes, bends []float64)
+}
+
+// Solution is a law, with the mean of the gradient under it. The largest entry of the gradient
+// is Gap above that, so by concavity no law is more than Gap better.
+type Solution struct {
+	Law       []float64
+	Mean, Gap float64
+}
+
+const (
+	maxSteps = 300
+	// After so many steps the method trades speed for caution.
+	boldSteps = 30
+)
+
+type solver struct {
+	Problem
+	system
+	gradient, mix, slopes []float64
+}
+
+// Maximize returns the best law found once the gap is within the tolerance, has stopped closing,
+// or proceed returns false. That is called often, and only on the caller's goroutine.
+func (problem Problem) Maximize(tolerance float64, workers int, proceed func(gap float64) bool) Solution {
+	n, m := problem.Rows.Rows, problem.Rows.Cols
+	s := solver{Problem: problem, gradient: make([]float64, n), mix: make([]float64, m), slopes: make([]float64, m)}
+	p := matrix.Constant(n, 1/float64(n))
+	best := Solution{Gap: math.Inf(1)}
+	s.system = system{rows: problem.Rows, bends: make([]float64, m), team: team.New(team.Limit(workers, min(n, m)/blockCols+1))}
+	s.live = func() bool { return proceed(best.Gap) }
+	defer s.team.Stop()
+
+	now := s.evaluate(p)
+	best = Solution{slices.Clone(p), now.Mean, now.Gap}
+	slack := make([]float64, n)
+	for i, g := range s.gradient {
+		slack[i] = 1.5*now.Gap + now.Mean - g
+	}
+	for step, bestStep := 0, 0; best.Gap > tolerance && step < min(maxSteps, max(bestStep, boldSteps)+40) && s.live(); step++ {
+		if !s.advance(&now, slack, tolerance, step < boldSteps) {
+			break
+		}
+		if now.Gap < best.Gap {
+			best, bestStep = Solution{append(best.Law[:0], p...), now.Mean, now.Gap}, step
+		}
+	}
+	if best.Gap <= tolerance && best.Gap > 0 {
+		best = s.prune(best, slack, tolerance)
+	}
+	return best
+}
+
+// evaluate sets the gradient and the bends at p.
+func (s *solver) evaluate(p []float64) Solution {
+	clear(s.mix)
+	matrix.MulAdd(matrix.RowVector(s.mix), matrix.RowVector(p), s.Rows)
+	s.Shape(s.mix, s.slopes, s.bends)
+	top := math.Inf(-1)
+	for i := range s.gradient {
+		if s.gradient[i] = matrix.Dot(s.Rows.Row(i), s.slopes); s.Offsets != nil {
+			s.gradient[i] += s.Offsets[i]
+		}
+		top = max(top, s.gradient[i])
+	}
+	mean := matrix.Dot(p, s.gradient)
+	return Solution{p, mean, max(0, top-mean)}
+}
+
+// advance moves the law and the slacks by one Newton step, unless it is told to stop.
+func (s *solver) advance(now *Solution, slack []float64, tolerance float64, bold bool) bool {
+	p, n := now.Law, float64(len(now.Law))
+	if !s.factor(p, slack) {
+		return false
+	}
+	total := matrix.Dot(p, slack)
+	target, dp, ds := make([]float64, len(p)), make([]float64, len(p)), make([]float64, len(p))
+	// direction aims at p·slack = target, and returns how far p and the slacks can go.
+	direction := func() (primal, dual float64) {
+		for i := range p {
+			dp[i] = s.gradient[i] - (now.Mean + total) + target[i]/p[i]
+		}
+		s.solve(dp)
+		for i := range p {
+			ds[i] = (target[i]-slack[i]*dp[i])/p[i] - slack[i]
+			primal, dual = max(primal, -dp[i]/p[i]), max(dual, -ds[i]/slack[i])
+		}
+		return 1 / primal, 1 / dual
+	}
+
+	// The products must not fall far ahead of the gap, which the curvature may hold up.
+	aim, margin := max(0.3*total, min(0.3*now.Gap, total)), 0.5
+	if bold {
+		primal, dual := direction()
+		primal, dual = min(1, primal), min(1, dual)
+		reached := 0.0
+		for i := range p {
+			reached += (p[i] + primal*dp[i]) * (slack[i] + dual*ds[i])
+			target[i] = -primal * dp[i] * dual * ds[i]
+		}
+		ratio := reached / total
+		aim, margin = max(total*ratio*ratio*ratio, min(0.1*(now.Gap-total), total)), 0.995
+	}
+	for i := range target {
+		target[i] += max(aim, tolerance/16) / n
+	}
+	primal, dual := direction()
+	primal, dual = min(1, margin*primal), min(1, margin*dual)
+	if math.IsNaN(primal + dual) {
+		return false
+	}
+	// Where the step takes a mixture near 0, the gradient soars and is slow to come back.
+	start, allowed := slices.Clone(p), 2*max(now.Gap, total)
+	for range 8 {
+		for i := range p {
+			p[i] = start[i] + primal*dp[i]
+		}
+		matrix.Normalize(p)
+		if *now = s.evaluate(p); now.Gap <= allowed {
+			break
+		}
+		primal, dual = 0.7*primal, 0.7*dual
+	}
+	floats.AddScaled(slack, dual, ds)
+	return true
+}
+
+// prune sets to 0 the entries that only the barrier keeps above it, if the tolerance allows.
+func (s *solver) prune(best Solution, slack []float64, tolerance float64) Solution {
+	p := slices.Clone(best.Law)
+	for i := range p {
+		if p[i] < 1e-3*slack[i] && p[i] < 1e-3/float64(len(p)) {
+			p[i] = 0
+		}
+	}
+	matrix.Normalize(p)
+	before := matrix.Product(matrix.RowVector(best.Law), s.Rows).Data
+	for j, after := range matrix.Product(matrix.RowVector(p), s.Rows).Data {
+		if after == 0 && before[j] > 0 { // The gradient would be infinite.
+			return best
+		}
+	}
+	if pruned := s.evaluate(p); pruned.Gap <= tolerance {
+		return pruned
+	}
+	return best
+}

@@ -1,0 +1,142 @@
+package simplex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+	"github.com/stochastic/stochastic/internal/team"
+)
+
+// system solves (A·Aᵀ + diag(1/give))·x = b, where A is the rows with each column times its bend.
+//
+// A row that is pinned near 0 has so little give that it hardly moves the others, and is left out
+// of the factor. If more rows remain than there are columns, the factor is that of
+// I + Aᵀ·diag(give)·A, by Woodbury's identity. So its order is the lesser of the two counts.
+type system struct {
+	rows        matrix.Dense
+	bends, give []float64
+	free        []int
+	upper       matrix.Dense // Cholesky's factor
+
+	store, panels []float64
+	team          *team.Team
+	live          func() bool
+}
+
+// factor prepares to solve with a give of p/slack, unless it is told to stop.
+func (s *system) factor(p, slack []float64) bool {
+	n, m := s.rows.Rows, s.rows.Cols
+	s.give, s.free = slices.Grow(s.give[:0], n)[:n], s.free[:0]
+	for i := range n {
+		stiffness := 0.0
+		for j, w := range s.rows.Row(i) {
+			stiffness += (w * s.bends[j]) * (w * s.bends[j])
+		}
+		// Some stiffness of its own keeps the system definite when rows repeat.
+		if s.give[i] = 1 / (slack[i]/p[i] + 1e-12*stiffness); s.give[i]*stiffness > 0.1/float64(n) {
+			s.free = append(s.free, i)
+		}
+	}
+	order, depth := min(len(s.free), m), max(len(s.free), m)
+	s.upper = reuse(&s.store, order, order)
+	clear(s.upper.Data)
+	for start := 0; start < depth && order > 0; start += blockDepth {
+		size := min(blockDepth, depth-start)
+		both := reuse(&s.panels, 2, size*order)
+		left := matrix.Dense{Rows: order, Cols: size, Stride: size, Data: both.Row(0)}
+		right := matrix.Dense{Rows: size, Cols: order, Stride: order, Data: both.Row(1)}
+		if s.byRows() {
+			for k, i := range s.free {
+				s.scale(left.Row(k), i, start, 1)
+			}
+			transpose(right, left, 1)
+		} else {
+			for k, i := range s.free[start:][:size] {
+				s.scale(right.Row(k), i, 0, math.Sqrt(s.give[i]))
+			}
+			transpose(left, right, 1)
+		}
+		for i := 0; i < order; i += blockRows {
+			end := min(i+blockRows, order)
+			if !s.mulAdd(s.upper.Slice(i, end, i, order), left.Slice(i, end, 0, size), right.Slice(0, size, i, order)) {
+				return false
+			}
+		}
+	}
+	for k := range order {
+		if s.byRows() {
+			s.upper.Row(k)[k] += 1 / s.give[s.free[k]]
+		} else {
+			s.upper.Row(k)[k]++
+		}
+	}
+	return s.cholesky()
+}
+
+func (s *system) byRows() bool { return len(s.free) <= s.rows.Cols }
+
+// scale sets dst to a multiple of row i of A, from a column on.
+func (s *system) scale(dst []float64, i, from int, by float64) {
+	row, bends := s.rows.Row(i)[from:][:len(dst)], s.bends[from:][:len(dst)]
+	for j := range dst {
+		if dst[j] = row[j] * bends[j] * by; dst[j] < 1e-100 { // Its products would be subnormal, and slow.
+			dst[j] = 0
+		}
+	}
+}
+
+// solve replaces b by x.
+func (s *system) solve(b []float64) {
+	// First find Aᵀ·x, taking x = give·b in the rows that the factor does not hold.
+	x := make([]float64, len(b))
+	for i := range x {
+		x[i] = s.give[i] * b[i]
+	}
+	var held []float64
+	if s.byRows() {
+		held = make([]float64, len(s.free))
+		for _, i := range s.free {
+			x[i] = 0
+		}
+	}
+	pull := s.spread(x)
+	if s.byRows() {
+		s.bend(pull)
+		for k, i := range s.free {
+			held[k] = b[i] - matrix.Dot(s.rows.Row(i), pull)
+		}
+		s.substitute(held)
+		for k, i := range s.free {
+			x[i] = held[k]
+		}
+		pull = s.spread(x)
+	} else {
+		s.substitute(pull)
+	}
+	s.bend(pull)
+	for i := range b {
+		b[i] = s.give[i] * (b[i] - matrix.Dot(s.rows.Row(i), pull))
+	}
+	for k, value := range held {
+		b[s.free[k]] = value
+	}
+}
+
+// spread returns Aᵀ·x.
+func (s *system) spread(x []float64) []float64 {
+	return s.bend(matrix.Product(matrix.RowVector(x), s.rows).Data)
+}
+
+func (s *system) bend(y []float64) []float64 {
+	for j := range y {
+		y[j] *= s.bends[j]
+	}
+	return y
+}
+
+// reuse returns a matrix that holds whatever was in the store.
+func reuse(store *[]float64, rows, cols int) matrix.Dense {
+	*store = slices.Grow((*store)[:0], rows*cols)[:rows*cols]
+	return matrix.Dense{Rows: rows, Cols: cols, Stride: cols, Data: *store}
+}

@@ -1,0 +1,164 @@
+package infotheory
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/stochastic/stochastic/internal/entropy"
+)
+
+const maxSamples = 1 << 30
+
+// Estimator is a way to estimate entropy from a sample of n symbols, of which k are distinct.
+type Estimator int
+
+const (
+	// PlugIn takes the frequencies for the law. Its entropy is too low, and its mutual information too high.
+	PlugIn Estimator = iota
+	// MillerMadow adds (k−1)/2n nats to each entropy, which removes the first order of that bias.
+	MillerMadow
+	// ChaoShen allows for symbols not yet seen. It scales the frequencies p by 1 − (symbols seen once)/n,
+	// and divides each term −p·log p by 1 − (1−p)ⁿ. If all are seen once, it counts n−1 of them.
+	ChaoShen
+)
+
+// checkSamples checks the lengths of one or two samples.
+func (e Estimator) checkSamples(n, other int) error {
+	switch {
+	case e < PlugIn || e > ChaoShen:
+		return fail.Invalid("there is no estimator %d", e)
+	case n != other:
+		return fail.Invalid("samples of the lengths %d and %d", n, other)
+	case n > maxSamples:
+		return fail.TooLarge("%d samples; the limit is 2³⁰", n)
+	}
+	return fail.AtLeast("the number of samples", n, 1)
+}
+
+// seen returns the counts that are not 0.
+func seen(counts []int32) (weights []float64) {
+	for _, count := range counts {
+		if count > 0 {
+			weights = append(weights, float64(count))
+		}
+	}
+	return weights
+}
+
+// correction returns the nats that the estimator adds to the plug-in entropy.
+func (e Estimator) correction(counts []int32) float64 {
+	if e == PlugIn {
+		return 0
+	}
+	weights := seen(counts)
+	n, once := entropy.Total(weights).Value(), 0.0
+	if e == MillerMadow {
+		return float64(len(weights)-1) / (2 * n)
+	}
+	for _, w := range weights {
+		if w == 1 {
+			once++
+		}
+	}
+	var sum entropy.Sum
+	coverage := (n - min(once, n-1)) / n
+	for _, w := range weights {
+		p := coverage * w / n
+		sum.Add(p * math.Log(p) / math.Expm1(n*math.Log1p(-p)))
+	}
+	return sum.Value() - entropy.Of(weights)
+}
+
+// SampleEntropy estimates the entropy of the law behind a sample of symbols. NaN is no symbol.
+func SampleEntropy[T comparable](x []T, e Estimator) (float64, error) {
+	if err := e.checkSamples(len(x), len(x)); err != nil {
+		return 0, err
+	}
+	counts := countBytes(asNumbers(x), nil, len(x))
+	if counts == nil {
+		c, err := encode("x", x)
+		if err != nil {
+			return 0, err
+		}
+		counts = c.counts()
+	}
+	return max(0, entropy.Of(seen(counts))+e.correction(counts)) / math.Ln2, nil
+}
+
+// SampleMutualInformation estimates the mutual information of paired symbols as H(X) + H(Y) − H(X, Y),
+// or 0 if a correction takes that lower. Time and memory are proportional to the length, however
+// many symbols there are. Built-in integers from 0 to 255 are the quickest.
+func SampleMutualInformation[X, Y comparable](x []X, y []Y, e Estimator) (float64, error) {
+	if err := e.checkSamples(len(x), len(y)); err != nil {
+		return 0, err
+	}
+	if second := asNumbers(y); second != nil {
+		if cells := countBytes(asNumbers(x), second, len(x)); cells != nil {
+			return e.ofBytes(cells), nil
+		}
+	}
+	a, b, err := encodeBoth(x, y)
+	if err != nil {
+		return 0, err
+	}
+	return e.mutual(a, b, codes{make([]int32, len(x)), 1}), nil
+}
+
+// TransferEntropy estimates what the last history values of the source tell about the next value
+// of the target, beyond what the target's own last history values do:
+//
+//	I(target[t]; source[t−history:t] | target[t−history:t])
+//
+// It is in bits a step, and never negative. A long history needs a very long series.
+func TransferEntropy[X, Y comparable](source []X, target []Y, history int, e Estimator) (float64, error) {
+	if err := cmp.Or(e.checkSamples(len(source), len(target)), fail.AtLeast("history", history, 1)); err != nil {
+		return 0, err
+	}
+	if history >= len(target) {
+		return 0, fail.Invalid("a history of %d needs more than %d samples", history, len(target))
+	}
+	x, y, err := encodeBoth(source, target)
+	if err != nil {
+		return 0, err
+	}
+	n := len(target)
+	return e.mutual(windows(x.slice(0, n-1), history), y.slice(history, n), windows(y.slice(0, n-1), history)), nil
+}
+
+// windows numbers the runs of so many symbols, by joining shorter runs that overlap.
+func windows(c codes, length int) codes {
+	for have := 1; have < length; have *= 2 {
+		shift := min(have, length-have)
+		c = join(c.slice(0, len(c.of)-shift), c.slice(shift, len(c.of)))
+	}
+	return c
+}
+
+// mutual returns I(X; Y | Z) in bits.
+func (e Estimator) mutual(x, y, z codes) float64 {
+	xz, yz := x, y
+	if z.size > 1 {
+		xz, yz = join(z, x), join(z, y)
+	}
+	xyz := join(xz, y)
+	cells, rows, columns, totals := xyz.counts(), xz.counts(), yz.counts(), z.counts()
+	correction := e.correction(rows) + e.correction(columns) - e.correction(cells) - e.correction(totals)
+
+	// An empty cell's deviance is its expected count. Those follow, in exact integers, from the other cells'.
+	var sum entropy.Sum
+	expected, weight := make([]int64, z.size), func(count int32) entropy.Sum { return entropy.Sum{Hi: float64(count)} }
+	for i, cell := range xyz.of {
+		if cells[cell] > 0 {
+			row, column := rows[xz.of[i]], columns[yz.of[i]]
+			sum.Add(entropy.Deviance(float64(cells[cell]), weight(row), weight(column), weight(totals[z.of[i]])))
+			expected[z.of[i]] += int64(row) * int64(column)
+			cells[cell] = 0
+		}
+	}
+	for code, total := range totals {
+		if total > 0 {
+			sum.Add(float64(int64(total)*int64(total)-expected[code]) / float64(total))
+		}
+	}
+	return max(0, sum.Value()/float64(len(z.of))+correction) / math.Ln2
+}
