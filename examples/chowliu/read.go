@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// format says how a file is to be read.
+type format struct {
+	header  bool
+	missing []string
+}
+
+// read returns the records of a file, names first. It tells notes of columns left out and of suspect values.
+func (f format) read(path string, notes *strings.Builder) ([][]string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if !utf8.Valid(data) || slices.Contains(data, 0) {
+		return nil, fmt.Errorf("%s is not UTF-8 text; save it as CSV in UTF-8", path)
+	}
+	records, err := split(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(data)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if !f.header {
+		records = slices.Insert(records, 0, make([]string, len(records[0])))
+	}
+	if len(records) < 2 {
+		return nil, fmt.Errorf("%s has no rows below its header", path)
+	}
+	header, rows := records[0], records[1:]
+	if slices.ContainsFunc(rows, func(row []string) bool { return slices.EqualFunc(row, header, strings.EqualFold) }) {
+		return nil, fmt.Errorf("%s: the header comes again as a row; remove that, or pass -header=false if there is none", path)
+	}
+	kept := make([][]string, len(records))
+	for v, name := range header {
+		values, lone := f.tidy(rows, v)
+		switch header[v] = cmp.Or(name, "column "+strconv.Itoa(v+1)); {
+		case values == 0 && name == "":
+		case values == 0:
+			fmt.Fprintf(notes, "left out %q, which is empty\n", name)
+		case values > max(20, len(rows)/2): // It would seem to explain all the others.
+			fmt.Fprintf(notes, "left out %q, whose %d values are not categories\n", header[v], values)
+		case name == "" && f.header && v > 0:
+			return nil, fmt.Errorf("%s: column %d has no name; the header must be one row that names every column", path, v+1)
+		default:
+			if len(lone) > 0 && len(rows) >= 20 {
+				fmt.Fprintf(notes, "check %q: values seen once, such as %q, may be typing errors, units or totals\n", header[v], lone[:min(3, len(lone))])
+			}
+			for r, record := range records {
+				kept[r] = append(kept[r], record[v])
+			}
+		}
+	}
+	if len(kept[0]) < 2 {
+		return nil, fmt.Errorf("%s%s has fewer than two columns of categories, separated by commas, semicolons or tabs", notes, path)
+	}
+	return kept, nil
+}
+
+// tidy blanks the missing values of column v, and gives each other value its first spelling.
+// It returns how many values there are, and those that occur once.
+func (f format) tidy(rows [][]string, v int) (values int, lone []string) {
+	spellings, counts := map[string]string{}, map[string]int{}
+	for _, row := range rows {
+		if row[v] == "" || slices.ContainsFunc(f.missing, func(mark string) bool { return strings.EqualFold(mark, row[v]) }) {
+			row[v] = ""
+			continue
+		}
+		key := strings.ToLower(row[v])
+		if whole, fraction, found := strings.Cut(key, "."); found && fraction == "0" { // Exports write 1 as 1.0 in a column with gaps.
+			key = whole
+		}
+		if _, known := spellings[key]; !known {
+			spellings[key] = row[v]
+		}
+		row[v] = spellings[key]
+		counts[row[v]]++
+	}
+	for _, row := range rows {
+		if counts[row[v]] == 1 {
+			lone = append(lone, row[v])
+		}
+	}
+	return len(counts), lone
+}
+
+// split returns the rows of a text that are not blank, by the separator that gives a table with
+// the most columns. If none gives a table, the error is that of the commonest.
+func split(text string) (best [][]string, err error) {
+	separators := []string{",", ";", "\t"}
+	slices.SortStableFunc(separators, func(a, b string) int { return strings.Count(text, b) - strings.Count(text, a) })
+	for i, separator := range separators {
+		records, failure := splitBy(text, rune(separator[0]))
+		if i == 0 {
+			err = failure
+		}
+		if failure == nil && (i == 0 || len(records[0]) > 1) && (best == nil || len(records[0]) > len(best[0])) {
+			best = records
+		}
+	}
+	if best == nil {
+		return nil, err
+	}
+	return best, nil
+}
+
+func splitBy(text string, separator rune) (records [][]string, err error) {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	firstLine := 0
+	for {
+		record, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		filled := 0
+		for v := range record {
+			if record[v] = strings.Join(strings.Fields(record[v]), " "); record[v] != "" {
+				filled++
+			}
+		}
+		switch line, _ := reader.FieldPos(0); {
+		case filled == 0:
+			continue
+		case records == nil && filled == 1 && len(record) > 2:
+			return nil, fmt.Errorf("line %d has one cell filled; remove any title above the header", line)
+		case records == nil:
+			firstLine = line
+		case len(record) != len(records[0]):
+			return nil, fmt.Errorf("line %d has %d fields, and line %d has %d; remove any title or note, and give each row all its fields", line, len(record), firstLine, len(records[0]))
+		}
+		records = append(records, record)
+	}
+	if records == nil {
+		return nil, errors.New("the file is empty")
+	}
+	return records, nil
+}
