@@ -70,12 +70,12 @@ const (
 
 // Solve steps J back from the final time by an explicit, monotone scheme, which converges to the true
 // cost even where that has kinks. The drift takes upwind differences, or central ones where the
-// diffusion keeps those monotone. Each time step is as long as stability allows, and at most
+// diffusion keeps those monotone. Each time step is nearly as long as stability allows, and at most
 // Time / (2 × the points of the longest axis).
 //
 // The error falls in proportion to the spacing, or to its square root near a kink, and no bound on it
 // is known: solve again on a finer grid and compare. The limits are 2²⁴ points, 2²⁰ controls and 10¹²
-// steps × points × controls. At most 256 MB of J is kept, and interpolated in time.
+// steps × points × controls. About 256 MB at most of J is kept, and interpolated in time.
 func (h HJB) Solve(ctx context.Context, settings *Settings) (*Feedback, error) {
 	given, run, err := settings.begin(ctx, progressParts)
 	f, errProblem := newFeedback(h)
@@ -109,7 +109,7 @@ func (h HJB) Solve(ctx context.Context, settings *Settings) (*Feedback, error) {
 		if err != nil {
 			return nil, err
 		}
-		dt := min(h.Time/float64(max(100, 2*longest)), 1/rate)
+		dt := min(h.Time/float64(max(100, 2*longest)), 0.9/rate) // At the limit of stability, a checkerboard would never fade.
 		// Where the rate varies with time, only the steps that were taken are known to be needed.
 		steps := float64(f.steps)
 		if h.Steady || f.steps == 0 || f.steps > 1e6 {

@@ -125,11 +125,11 @@ func (s *solver) improve(cost, v []float64, margin float64) (switched bool) {
 			}
 			excess, rounding := s.advantage(state, row, cost[row], v)
 			if gain := min(least, 0) - excess - rounding - noise; gain > 0 && gain > step*s.leaving(state, row) {
-				least, s.policy[state], switched = excess, row, true
+				least, noise, s.policy[state], switched = excess, rounding, row, true
 			}
 		}
 		if leaving := s.leaving(state, s.policy[state]); least+noise < -step*leaving && leaving > 0 && switched && state != s.end {
-			v[state] += least / leaving
+			v[state] += (least+noise)/leaving + step // Rounding must not take it below the truth.
 		}
 	}
 	for state := n - 1; state >= 0; state-- {

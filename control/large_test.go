@@ -120,6 +120,24 @@ func TestLongWaysToAGoal(t *testing.T) {
 	check.AllClose(t, "a rare exit", must(lingering.Solve(ctx, 1, nil)).Value, vector{0, 5e29, 5e29}, 1e-15)
 }
 
+// Every policy ends at the same cost, and some take 9ⁿ steps to do so.
+func TestFreeDetours(t *testing.T) {
+	for _, n := range []int{5, 30, 300} {
+		for _, step := range (vector{0, 1e-25}) {
+			actions := edit(walk(n, 0.9, 0.1, 0.5), func(_ int, a *Action) { a.Cost *= step })
+			actions = append(actions, []Action{goTo(0, n+1)})
+			actions[0] = []Action{goTo(0.7e9, n+1)}
+			got := must(must(NewMDP(actions)).Solve(ctx, 1, nil))
+			if within(t, "the cost", got.Value[n], 0.7e9, got.Bound); !(got.Bound <= 1e-14*0.7e9*float64(n*n)) {
+				t.Errorf("with %d states the bound is %g", n, got.Bound)
+			}
+		}
+	}
+	// A penalty that dwarfs the other costs must not hide them.
+	got := must(must(NewMDP([][]Action{{goTo(0, 0)}, {goTo(1, 2), goTo(3, 0)}, {goTo(1e30, 0), goTo(1, 1)}})).Solve(ctx, 1, nil))
+	check.AllClose(t, "the costs beside a penalty", got.Value, vector{0, 3, 4}, 0)
+}
+
 func TestResultsIgnoreWorkers(t *testing.T) {
 	for _, actions := range [][][]Action{randomProcess(14000), gridProcess(110)} {
 		m := must(NewMDP(actions))

@@ -74,7 +74,7 @@ var errUnstabilisable = fail.NoSolution("no gain makes the system stable: the co
 func (e *riccati) solve() (Regulator, error) {
 	if isDefinite(e.r) {
 		if x, settled := e.double(); settled {
-			if regulator, err := e.newton(x, 3); err == nil {
+			if regulator, err := e.newton(x, 8); err == nil {
 				return regulator, nil
 			}
 		}
@@ -116,7 +116,12 @@ func (e *riccati) newton(x dense, limit int) (Regulator, error) {
 			return Regulator{}, fail.NoSolution("some control costs nothing and changes no cost, so the gain is not unique")
 		}
 		loop, running := e.closedLoop(gain), e.running(gain)
-		residual := e.residual(running, loop, x, -1)
+		var residual dense
+		if step == 0 {
+			residual = e.residual(running, loop, x, -1)
+		} else {
+			residual = e.preciseResidual(gain, x)
+		}
 		correction, doublings := e.accumulate(loop, residual)
 		if doublings == unstable {
 			return Regulator{}, marginal
@@ -128,12 +133,12 @@ func (e *riccati) newton(x dense, limit int) (Regulator, error) {
 			stalls++
 		}
 		smallest = min(smallest, size)
-		if settled = isNear(x, next, 1e-13); !settled && stalls < 4 && step < limit {
+		if settled = isNear(x, next, 1e-13) && (step > 0 || doublings <= quick); !settled && stalls < 4 && step < limit {
 			x = next
 			continue
 		}
-		// Toward the edge the corrections only halve. A loop that dies out within a few hundred steps is far from it.
-		if !settled && stalls == 0 || doublings > 8 && !e.isRobust(x, running, loop, residual) {
+		// Toward the edge the corrections only halve.
+		if !settled && stalls == 0 || doublings > quick && !e.isRobust(x, running, loop, residual) {
 			return Regulator{}, marginal
 		}
 		regulator := Regulator{gain.Gonum(), x.Gonum()}
@@ -178,8 +183,9 @@ func isNear(x, y dense, tolerance float64) bool {
 	return true
 }
 
-// unstable is the count of doublings for a loop that does not die out within 2⁴⁸ steps.
-const unstable = 49
+// These count the doublings of the time in which a loop dies out. A quick one is far from
+// the edge of stability, and one that lasts more than 2⁴⁸ steps is taken to be past it.
+const quick, unstable = 8, 49
 
 // accumulate returns the total of a quadratic cost along a closed loop, which solves Lyapunov's
 // equation, and how many doublings of the time it took for the loop to die out.

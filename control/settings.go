@@ -11,7 +11,7 @@ import (
 const fail fault.Package = "control"
 
 // Method is a way to solve a decision process. All give the same [Solution], within its Bound.
-// Sweeps that stall, or that would take millions of passes, hand over to policy iteration.
+// Sweeps that stall, or that go on for a million passes or about 10⁹ outcomes, hand over to policy iteration.
 type Method int
 
 const (

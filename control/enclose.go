@@ -1,0 +1,157 @@
+package control
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// This file bounds the error with no discount, where a small residual proves nothing. The total
+// of a policy bounds the optimum from above. Values over which no action has a negative advantage bound it from below.
+
+var errUnproven = errors.New("no bound was proven")
+
+// inconclusive reports whether an error only means that a proof has failed.
+func inconclusive(err error) bool { return errors.Is(err, errUnproven) || errors.Is(err, errOverflow) }
+
+func (s *solver) solveUndiscounted() (answer, error) {
+	forced := len(s.cost) == s.States()
+	if forced {
+		s.cutoff = 0
+	}
+	rough, err := s.iterate(s.cost, 0)
+	if err != nil {
+		return answer{}, err
+	}
+	s.revised = false
+	a := answer{value: rough, policy: slices.Clone(s.policy), bound: math.Inf(1)}
+	if forced { // Elimination has a known relative error, however long the way.
+		total, err := s.evaluate(absolute(matrix.RowVector(s.cost)).Data)
+		if err == nil && !s.evaluator.inexact {
+			a.bound = 2*matrix.Tolerance(len(total))*largest(total) + negligible
+		}
+	}
+	if enclosed, err := s.enclose(slices.Clone(rough)); err != nil && !inconclusive(err) {
+		return answer{}, err
+	} else if err == nil && enclosed.bound < a.bound {
+		return enclosed, nil
+	}
+	if forced {
+		a.floor, err = s.floor(rough)
+	}
+	return a, err
+}
+
+// floor returns the bound that the policy's longest expected time excuses.
+func (s *solver) floor(v []float64) (float64, error) {
+	times, err := s.evaluate(matrix.Constant(len(s.cost), 1))
+	if errors.Is(err, errOverflow) {
+		return math.Inf(1), nil
+	}
+	return boundPerStep * largest(v) * largest(times), err
+}
+
+// enclose corrects v, and bounds its error.
+func (s *solver) enclose(v []float64) (a answer, err error) {
+	if err := s.refine(s.cost, v); err != nil {
+		return a, err
+	}
+	excess, rounding := s.leftover(v)
+	most := floats.AddTo(make([]float64, len(excess)), excess, rounding)
+	if _, err := s.iterate(most, 0); err != nil {
+		return a, err
+	}
+	floats.Scale(-1, most)
+	minusAbove, err := s.underestimate(most, true)
+	if err != nil {
+		return a, err
+	}
+	correction, err := s.evaluate(excess)
+	if err != nil {
+		return a, err
+	}
+	a = answer{value: floats.AddTo(make([]float64, len(v)), v, correction), policy: slices.Clone(s.policy), bound: math.Inf(1)}
+	if a.floor, err = s.floor(a.value); err != nil {
+		return a, err
+	}
+
+	// The search for a lower bound strays to the slowest of the policies that tie.
+	defer func(revised bool) { s.revised, s.policy = revised, slices.Clone(a.policy) }(s.revised)
+	size, enough := largest(a.value), a.floor
+	for _, grouping := range []func(v, excess []float64) ([]int32, int, error){nil, s.levelGroups, s.cycleGroups} {
+		var below []float64
+		if grouping != nil {
+			below, err = s.underestimateMerged(v, excess, grouping)
+		} else if below, err = s.underestimate(floats.SubTo(most, excess, rounding), false); err == nil {
+			var slowest float64
+			slowest, err = s.floor(a.value)
+			a.floor = max(a.floor, slowest)
+		}
+		if inconclusive(err) {
+			continue
+		} else if err != nil {
+			return a, err
+		}
+		bound := 0.0
+		for i, d := range correction {
+			bound = max(bound, d-below[i], -minusAbove[i]-d)
+		}
+		if a.bound = min(a.bound, bound*(1+4*roundoff)+2*roundoff*size); a.bound <= max(s.target(size), enough) {
+			break
+		}
+	}
+	return a, nil
+}
+
+// underestimate returns values that are proven to be at most the total of some costs, under every
+// policy that ends, or under the present one if that is fixed. It finds them by making every move a little cheaper.
+func (s *solver) underestimate(cost []float64, fixed bool) ([]float64, error) {
+	moves, cheaper := make([]float64, len(cost)), make([]float64, len(cost))
+	for state, row := range s.actions {
+		moves[row] = s.leaving(state, row)
+	}
+	times, err := s.evaluate(moves)
+	if err != nil {
+		return nil, err
+	}
+	v, err := s.evaluate(cost)
+	if err != nil {
+		return nil, err
+	}
+	margin := largest(v)*max(0.125/(1+largest(times)), 8*roundoff) + 1e10*negligible
+	s.circled = false
+	for try := 0; try < 8 && !s.circled; try++ {
+		if floats.AddScaledTo(cheaper, cost, -margin, moves); fixed {
+			v, err = s.evaluate(cheaper)
+		} else {
+			v, err = s.iterate(cheaper, margin/4)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if s.undercuts(v, cost, fixed) {
+			return v, nil
+		}
+		if roundoff*largest(v) > margin { // The way is so long that no margin can outgrow the rounding.
+			break
+		}
+		margin = max(4*margin, 16*roundoff*largest(v))
+	}
+	return nil, errUnproven
+}
+
+// undercuts reports whether no action before the end has a negative advantage over v.
+func (s *solver) undercuts(v, cost []float64, fixed bool) bool {
+	for state, row := range s.actions {
+		if state != s.end && (!fixed || row == s.policy[state]) {
+			if excess, rounding := s.advantage(state, row, cost[row], v); !(excess >= rounding) {
+				return false
+			}
+		}
+	}
+	return true
+}
