@@ -42,15 +42,17 @@ type Settings struct {
 // dictionary order wins. A constant column is kept, on an edge of 0 bits. Variable 0 is the root;
 // in a forest, each tree's lowest variable is.
 //
-// A negative value is missing. Each pair is counted over the rows that have both, which is
-// sound if values are missing at random, whatever the row holds. If a value occurs in a row that lacks its
-// variable's parent, its empty cells get a fraction of one row, so that no row of the data is impossible.
+// A negative value is missing. Each pair is counted over the rows that have both, which is sound if
+// going missing does not depend on the values. If a value occurs in a row that lacks its variable's
+// parent, its empty cells get a fraction of one row, so that no row of the data is impossible.
 //
 // For n rows and d variables the time is proportional to n·d². Variables with values below 16 are
-// packed in bits and counted by population count, hundreds of rows at a time. Whole weights
-// cost one such pass for each binary digit, and other weights about 50. Beyond the input it takes 4d² bytes,
-// and at most four bytes an entry: two bits, for binary data. It returns [stochastic.ErrTooLarge]
-// past 32768 variables, 65535 values of one, or 2²⁶ cells in a pair table or in the model.
+// packed in bits and counted by population count, hundreds of rows at a time; rows of bytes are the
+// quickest to pack. Whole weights cost one count for each binary digit, and other weights about 50.
+// Beyond the input it takes 4d² bytes, and from two bits an entry for binary data to four bytes.
+//
+// It returns [stochastic.ErrTooLarge] past 32768 variables, 65535 values of one, or 2²⁶ cells in
+// a pair table or in the model.
 func ChowLiu[T ~uint8 | ~int8 | ~int16 | ~int32 | ~int](ctx context.Context, rows [][]T, settings *Settings) (*Model, error) {
 	s := cmp.Or(settings, &Settings{})
 	if len(rows) == 0 || len(rows[0]) == 0 {

@@ -46,7 +46,7 @@ func TestBadInputIsRefused(t *testing.T) {
 	}
 	for _, m := range []*Model{nil, {}} {
 		expected[stochastic.ErrInvalid] = append(expected[stochastic.ErrInvalid], second(m.LogProb(nil)), second(m.Marginals(nil)), second(m.EdgeMarginals(nil)),
-			second(m.MostProbable(nil)), second(m.Sample(1, nil, nil)), second(m.Divergence(nil)), second(m.MarshalJSON()), m.UnmarshalJSON([]byte("null")),
+			second(m.MostProbable(nil)), second(m.Sample(1, nil, nil)), second(m.Divergence(nil)), second(Model{}.MarshalJSON()), m.UnmarshalJSON([]byte("null")),
 			m.WriteDOT(io.Discard), second(m.WithNames(nil, nil)), second(m.Encode(nil, nil)))
 		if !math.IsNaN(m.LogZ()) || !math.IsNaN(m.Entropy()) || !math.IsNaN(m.Information()) ||
 			len(m.Parents())+len(m.Levels())+len(m.Tables())+len(m.Links())+len(m.Values(0)) != 0 || m.Name(3) != "3" {

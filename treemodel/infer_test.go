@@ -123,6 +123,12 @@ func compareWithEnumeration(t *testing.T, random *rand.Rand) {
 	}
 }
 
+func TestRoundedMarginalsAreAccepted(t *testing.T) {
+	thirds := row{0.333, 0.333, 0.333}
+	m := must(NewFromMarginals(table{thirds, {0.5, 0.5}}, []Edge{{1, 0, table{{0.167, 0.333, 0}, {0.167, 0, 0.333}}}}))
+	check.Close(t, "information", m.Information(), 2./3, 1e-15)
+}
+
 func TestSamplesFollowTheModel(t *testing.T) {
 	m := sixSpins()
 	for _, evidence := range [][]int{{-1, -1, -1, -1, -1, -1}, {-1, 1, -1, -1, -1, 0}} {

@@ -33,7 +33,7 @@ type tinyCell struct {
 
 // MarshalJSON returns the whole model, names included, in a versioned format that
 // every later release will read. The model comes back the same to the last bit.
-func (m *Model) MarshalJSON() ([]byte, error) {
+func (m Model) MarshalJSON() ([]byte, error) { // With a pointer here, a Model held by value would be stored as {}.
 	if err := m.check(); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func TestAStoredModelComesBackWhole(t *testing.T) {
 	}
 	for i, m := range models[:60] {
 		var loaded Model
-		if err := json.Unmarshal(must(json.Marshal(m)), &loaded); err != nil || !reflect.DeepEqual(&loaded, must(m.WithNames(m.names, m.values))) {
+		if err := json.Unmarshal(must(json.Marshal(*m)), &loaded); err != nil || !reflect.DeepEqual(&loaded, must(m.WithNames(m.names, m.values))) {
 			t.Errorf("model %d changed: %v", i, err)
 		}
 	}

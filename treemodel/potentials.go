@@ -105,8 +105,11 @@ func NewFromMarginals(nodes [][]float64, edges []Edge) (*Model, error) {
 						parts = append(parts, e.Table[b][a])
 					}
 				}
-				// The parts can stand in for their sum in the variable's law.
 				got := entropy.Total(parts).Value()
+				if math.Abs(got-want) <= probability.Tolerance {
+					continue
+				}
+				// If only rounding parts them, the entries can stand in for their sum in the variable's law.
 				parts = append(append(parts, nodes[end][:a]...), nodes[end][a+1:]...)
 				if !probability.AddsUp(parts, entropy.Total(parts).Value(), len(parts)) {
 					return nil, fail.Invalid("the edge %d-%d gives value %d of variable %d the probability %.12g, not %.12g", e.U, e.V, a, end, got, want)

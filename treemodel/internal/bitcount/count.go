@@ -30,9 +30,13 @@ type Counter struct {
 // Count counts the pairs of a column in [from, to) and one in [first, last) that is no later.
 // It gives up once live returns false.
 func (c *Counter) Count(from, to, first, last int, live func() bool) {
-	c.top, c.left = c.start[from]/8, c.start[first]/8
-	c.height = (c.start[to]+7)/8 - c.top
-	width := (c.start[last]+7)/8 - c.left
+	top, left := c.start[from]/8, c.start[first]/8
+	c.count(top, (c.start[to]+7)/8-top, left, (c.start[last]+7)/8-left, live)
+}
+
+// count sets the tiles of a rectangle of panels.
+func (c *Counter) count(top, height, left, width int, live func() bool) {
+	c.top, c.height, c.left = top, height, left
 	c.tiles = slices.Grow(c.tiles[:0], c.height*width)[:c.height*width]
 	clear(c.tiles)
 	if c.digits == nil {

@@ -62,8 +62,8 @@ func Pack[T Integer](run *watch.Run, workers int, rows [][]T, weights []int64) (
 		for _, mark := range marks {
 			used[j] |= mark[j]
 		}
-		for value := 0; value <= MaxLevels && used[j]&^packable == 0 && run.Live(); value++ {
-			value := (value+1)%(MaxLevels+1) - 1 // Missing comes last.
+		for k := 1; k <= MaxLevels+1 && used[j]&^packable == 0 && run.Live(); k++ {
+			value := k%(MaxLevels+1) - 1 // 0 comes first, and Missing last.
 			for i := 0; i < len(groups) && codeOf(value)&^used[j] == 0; i++ {
 				if groups[i].occurs(j, codeOf(value), len(rows)-i*groupRows) {
 					t.Values[j] = append(t.Values[j], value)
@@ -75,28 +75,27 @@ func Pack[T Integer](run *watch.Run, workers int, rows [][]T, weights []int64) (
 	}
 
 	// The rows that pad the last word have the value 0, which is first or absent, so they set no bit.
-	t.lines = make([]line, (t.start[columns]+7)/8*t.words)
+	panels := (t.start[columns] + 7) / 8
+	t.lines = make([]line, panels*t.words)
 	t.setWeights(len(rows), weights)
-	singles := make([][]int64, workers)
-	for w := range singles {
-		singles[w] = make([]int64, t.start[columns])
-	}
-	err = run.Side(len(groups)).Parallel(workers, len(groups), func(worker, i int, step func() bool) {
+	err = run.Side(len(groups)).Parallel(workers, len(groups), func(_, i int, step func() bool) {
 		for j, values := range t.Values {
 			for c := t.start[j]; c < t.start[j+1]; c++ {
 				dst := t.panel(c / 8)[i*groupWords:][:groups[i].words]
 				groups[i].match(dst, c%8, j, codeOf(values[c-t.start[j]+1]), used[j])
-				singles[worker][c] += t.weigh(dst, c%8, i*groupWords)
 			}
 		}
 		groups[i] = group{}
 		step()
 	})
-	t.singles = singles[0]
-	for _, more := range singles[1:] {
-		for c, n := range more {
-			t.singles[c] += n
+	for c, p := (Counter{Table: t}), 0; p < panels; p++ { // A column of bits overlaps itself in all its rows.
+		c.count(p, 1, p, 1, run.Live)
+		for i, row := range c.tiles[0] {
+			t.singles = append(t.singles, row[i])
 		}
+	}
+	if err == nil && !run.Live() {
+		err = run.Stopped(0)
 	}
 	return t, err
 }
@@ -122,21 +121,6 @@ func (t *Table) setWeights(rows int, weights []int64) {
 			t.digits[digit][r/64] |= 1 << (r % 64)
 		}
 	}
-}
-
-// weigh returns the weight of the rows set in one lane of some lines, which start at the given word.
-func (t *Table) weigh(lines []line, lane, word int) (sum int64) {
-	if t.digits == nil {
-		for w := range lines {
-			sum += int64(bits.OnesCount64(lines[w][lane&7]))
-		}
-	}
-	for digit, mask := range t.digits {
-		for w := 0; w < len(lines) && mask != nil; w++ {
-			sum += int64(bits.OnesCount64(lines[w][lane&7]&mask[word+w])) << digit
-		}
-	}
-	return sum
 }
 
 // Column sets dst to the entries of a packed column, each plus 1, so that a missing one is 0.

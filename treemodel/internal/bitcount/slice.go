@@ -1,6 +1,7 @@
 package bitcount
 
 import (
+	"math/bits"
 	"unsafe"
 )
 
@@ -69,25 +70,29 @@ func narrow[T Integer](dst []byte, row []T) {
 	}
 }
 
-// match sets dst[w][lane] to the rows of word w in which column j has the given code.
+// match sets dst[w][lane], which is 0, to the rows of word w in which column j has a code other than 0.
 // Only the planes in used have a bit set in that column.
 func (g *group) match(dst []line, lane, j int, code, used byte) {
-	dst = dst[:g.words]
-	for w := range dst {
-		dst[w][lane&7] = ^uint64(0)
-	}
 	for bit, words := range g.planes {
-		flip := uint64(code>>bit&1) - 1
-		switch {
-		case used>>bit&1 == 0:
-		case words != nil:
-			for w := range dst {
-				dst[w][lane&7] &= words[w*g.width+j] ^ flip
+		if words == nil {
+			if code>>bit&1 != 0 {
+				return // No row of this group has the code.
 			}
-		case flip == 0:
-			for w := range dst {
-				dst[w][lane&7] = 0
+			used &^= 1 << bit
+		}
+	}
+	dst = dst[:g.words]
+	for fresh := true; used != 0; fresh = false { // two planes at a time, or one twice
+		low, high := bits.TrailingZeros8(used), bits.Len8(used)-1
+		used &^= 1<<low | 1<<high
+		a, flipA, flipB := g.planes[low], uint64(code>>low&1)-1, uint64(code>>high&1)-1
+		b, at, width := g.planes[high][:len(a)], j, g.width
+		for w := range dst {
+			found := (a[at] ^ flipA) & (b[at] ^ flipB)
+			if !fresh {
+				found &= dst[w][lane&7]
 			}
+			dst[w][lane&7], at = found, at+width
 		}
 	}
 }
