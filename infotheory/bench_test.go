@@ -48,8 +48,8 @@ func BenchmarkKSG(b *testing.B) {
 		x, y = append(x, z[i]), append(y, 0.6*z[i]+0.8*z[i+1])
 	}
 	for b.Loop() {
-		// Without the division by the standard deviations, it would be 0.223074.
-		near(b, "nats", must(KSG(x, y, 3))*math.Ln2, 0.223074, 1e-4)
+		// This is from SciPy's k-d tree. Without the division by the standard deviations, it would be 0.223074.
+		near(b, "nats", must(KSG(x, y, 3))*math.Ln2, 0.223077657854, 1e-11)
 	}
 }
 

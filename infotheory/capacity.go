@@ -23,9 +23,9 @@ type Capacity struct {
 //
 //	I(p) ≤ capacity ≤ max over x of KL(row x, q).
 //
-// An interior-point method closes the gap in 5 to 40 Newton steps, however flat the optimum is.
+// An interior-point method closes the gap in about 10 Newton steps, however flat the optimum is.
 // With n inputs and m outputs, a step takes time proportional to n·m·min(n, m) at most.
-// Useless inputs get the probability 0, or nearly 0 where the proof needs them.
+// Useless inputs get the probability 0, or one of the order of the tolerance.
 //
 // If the tolerance is not met or ctx is cancelled, the best bounds so far come with the error.
 func (c *Channel) Capacity(ctx context.Context, settings *Settings) (Capacity, error) {
@@ -47,9 +47,9 @@ func (c *Channel) Capacity(ctx context.Context, settings *Settings) (Capacity, e
 		}
 		offsets[x] = matrix.Sum(terms)
 	}
-	// The bounds hold for any q that adds up to 1, so only the last sums round: those of a row, which are
-	// added in at least two lanes and in pairs past 1024, and whose sizes are its entropy and that plus its divergence.
-	rounding := float64(min(c.w.Cols, 1024)/2+24) * 0x1p-53 * (1 - 2*slices.Min(offsets) + math.Log(float64(c.w.Rows)))
+	// The bounds hold for any q that adds up to 1, so only the last sums round. They are added in pairs
+	// past 1024 terms, and their sizes are the entropy of a row, and that plus its divergence.
+	rounding := float64(min(max(c.w.Rows, c.w.Cols), 1024)+24) * 0x1p-53 * (1 - 2*slices.Min(offsets) + math.Log(float64(c.w.Rows)))
 	problem := simplex.Problem{Rows: c.w, Offsets: offsets, Shape: func(q, slopes, bends []float64) {
 		matrix.Normalize(q)
 		for y, x := range q {

@@ -103,8 +103,7 @@ func TestCapacityIsCertified(t *testing.T) {
 	for _, shape := range shapes {
 		for name, w := range kinds(random, shape[0], shape[1]) {
 			c, err := must(NewChannel(w.Gonum())).Capacity(background, nil)
-			own := float64(shape[0]) * 0x1p-52 // the rounding of the output law in bounds
-			if lower, upper := bounds(w, c.Input); err != nil || !(c.Bits <= lower+own && upper-own <= c.Bits+c.Gap && c.Gap <= 1e-9) {
+			if lower, upper := bounds(w, c.Input); err != nil || !(c.Bits <= lower+1e-15 && upper <= c.Bits+c.Gap && c.Gap <= 1e-9) {
 				t.Errorf("%s %v: %.15g + %.3g, %v; its input gives %.15g to %.15g", name, shape, c.Bits, c.Gap, err, lower, upper)
 			}
 		}

@@ -29,6 +29,7 @@ func main() {
 func compare(w io.Writer, out string) error {
 	const steps, stepsARow = 200, 30
 	capacities, inputs := figure.NewPanel("noise", "capacity in bits"), figure.NewPanel("noise", "share of ones in the best input")
+	inputs.Legend.Top, inputs.Legend.Left = false, true
 	table := make([]string, steps/stepsARow+1)
 	for colour, kind := range []struct {
 		name  string
@@ -50,8 +51,8 @@ func compare(w io.Writer, out string) error {
 				table[step/stepsARow] += fmt.Sprintf("  %9.6f", best.Bits)
 			}
 		}
-		capacities.Line(kind.name, colour, noise, bits)
-		inputs.Line("", colour, noise[:steps], ones[:steps]) // At the end any input will do.
+		capacities.Line("", colour, noise, bits)
+		inputs.Line(kind.name, colour, noise[:steps], ones[:steps]) // At the end any input will do.
 	}
 	path := filepath.Join(out, "channel.png")
 	if err := figure.Save(path, []*figure.Panel{capacities, inputs}); err != nil {
