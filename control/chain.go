@@ -1,6 +1,10 @@
 package control
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/team"
+)
 
 // chain holds the rows of a solver's policy side by side, discounted, for sweeps.
 // For Gauss-Seidel sweeps it numbers the states anew, each after its likeliest
@@ -11,6 +15,7 @@ type chain struct {
 	held         []int32 // the row of each state
 	order, place []int32 // the state at each place and the place of each state, or nil
 	misplaced    int     // states that have come to precede their likeliest successor
+	reach        int     // the farthest move in that order, but for those to the end
 	work         []float64
 }
 
@@ -33,6 +38,7 @@ func (c *chain) update() (changed int) {
 		}
 		if fits = fits && c.start[at+1]-c.start[at] == m.start[row+1]-m.start[row]; fits {
 			c.put(at, int32(s))
+			c.measure(at, at+1)
 		}
 	}
 	if c.misplaced > len(c.held)/32 {
@@ -66,6 +72,45 @@ func (c *chain) build(depth []int32) {
 			c.put(c.at(s), s)
 		}
 	})
+	c.reach = 0
+	c.measure(0, int32(n))
+}
+
+// measure widens the reach to that of some places.
+func (c *chain) measure(from, to int32) {
+	if c.place == nil {
+		return
+	}
+	reach := int32(c.reach)
+	for at := from; at < to; at++ {
+		for _, j := range c.next[c.start[at]:c.start[at+1]] {
+			if j != 0 || c.solver.end == none {
+				reach = max(reach, j-at, at-j)
+			}
+		}
+	}
+	c.reach = int(reach)
+}
+
+// relax makes some Gauss-Seidel sweeps over x. Where moves are short, each sweep follows two
+// stretches behind the one before, which changes no number but lets them share cores and caches.
+func (c *chain) relax(x []float64, sweeps int) {
+	m, size := c.solver, max(c.reach, 2048)
+	stretches := (len(x)-1)/size + 1
+	for step := 0; step < stretches+2*(sweeps-1) && m.run.Live(); step++ {
+		first, last := max(0, (step-stretches+2)/2), min(sweeps-1, step/2)
+		if last < first {
+			continue
+		}
+		m.workers.Do(last+1-first, team.Func(func(_, k int) {
+			from := (step - 2*(first+k)) * size
+			stretch := x[from:][:min(size, len(x)-from)]
+			if from == 0 && m.end != none { // The end comes first. Every stretch may read it, so none writes it.
+				from, stretch = 1, stretch[1:]
+			}
+			c.expect(stretch, x, from, 1)
+		}))
+	}
 }
 
 func (c *chain) at(state int32) int32 {
@@ -113,7 +158,7 @@ func (m *MDP) likeliest(state, row int32) int32 {
 	return best
 }
 
-// depths counts the likeliest moves from each state until they stop or close a cycle, from 1.
+// depths counts the likeliest moves from each state until they stop or close a cycle, from 1. The end has depth 0.
 func (c *chain) depths() []int32 {
 	const onPath = -1
 	m := c.solver
@@ -131,6 +176,9 @@ func (c *chain) depths() []int32 {
 		for k, state := range path {
 			depth[state] = base + int32(len(path)-k)
 		}
+	}
+	if m.end != none {
+		depth[m.end] = 0
 	}
 	return depth
 }

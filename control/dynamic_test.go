@@ -108,6 +108,11 @@ func TestCheapestPathAgainstAllPaths(t *testing.T) {
 	})
 }
 
+func TestAWallIsNoGoal(t *testing.T) {
+	m := must(Grid{Costs: table(vector{0, 0}), Slip: 1}.MDP())
+	check.AllClose(t, "the values", must(m.Solve(ctx, 1, nil)).Value, vector{inf, 0, 0}, 0)
+}
+
 // Both finite-horizon solvers must match plain recursion over the whole tree of outcomes.
 func TestFiniteHorizonAgainstRecursion(t *testing.T) {
 	const steps = 3
@@ -193,4 +198,7 @@ func TestPolicies(t *testing.T) {
 	wantError(t, "never ending", stochastic.ErrNoSolution, second(m.Simulate(ctx, policy, 5, 1, 2, nil, nil)))
 	p := must(m.Transitions(policy))
 	check.AllClose(t, "the transitions", slices.Concat(mat.Row(nil, 0, p), mat.Col(nil, 5, p.T())), vector{0.7, 0.3, 0, 0, 0, 0, 0, 0, 0, 0, 0.6, 0.4}, 1e-15)
+	listed := mat.NewDense(6, 6, nil)
+	p.DoNonZero(listed.Set)
+	sameMatrix(t, "the listed transitions", listed, p, 0)
 }

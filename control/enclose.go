@@ -133,25 +133,26 @@ func (s *solver) underestimate(cost []float64, fixed bool) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.undercuts(v, cost, fixed) {
+		lacking := s.shortfall(v, cost, fixed)
+		if lacking == 0 {
 			return v, nil
 		}
-		if roundoff*largest(v) > margin { // The way is so long that no margin can outgrow the rounding.
+		if !(roundoff*largest(v) < margin && lacking < math.MaxFloat64) { // The way is so long that no margin can outgrow the rounding.
 			break
 		}
-		margin = max(4*margin, 16*roundoff*largest(v))
+		margin = 4 * (margin + lacking)
 	}
 	return nil, errUnproven
 }
 
-// undercuts reports whether no action before the end has a negative advantage over v.
-func (s *solver) undercuts(v, cost []float64, fixed bool) bool {
+// shortfall returns the most by which the advantage over v of an action may be negative, for each move.
+func (s *solver) shortfall(v, cost []float64, fixed bool) (most float64) {
 	for state, row := range s.actions {
 		if state != s.end && (!fixed || row == s.policy[state]) {
 			if excess, rounding := s.advantage(state, row, cost[row], v); !(excess >= rounding) {
-				return false
+				most = max(most, (rounding-excess)/s.leaving(state, row))
 			}
 		}
 	}
-	return true
+	return most
 }

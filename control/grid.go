@@ -101,6 +101,9 @@ func (g Grid) MDP() (*MDP, error) {
 				land(Right.from(move.from(here)), g.Slip)
 			}
 			m.endAction(cost)
+			if row := len(m.cost) - 1; cost == 0 && m.stays(int32(s), int32(row)) {
+				m.cost[row] = negligible // Always slipping into a wall does not make a goal.
+			}
 		}
 		if band := m.band; goal[s] {
 			m.addOutcome(int32(n), 1)

@@ -77,6 +77,11 @@ const (
 // is known: solve again on a finer grid and compare. The limits are 2²⁴ points, 2²⁰ controls and 10¹²
 // steps × points × controls. About 256 MB at most of J is kept, and interpolated in time.
 func (h HJB) Solve(ctx context.Context, settings *Settings) (*Feedback, error) {
+	return h.solve(ctx, settings, maxTabulated)
+}
+
+// solve keeps about so many values of J.
+func (h HJB) solve(ctx context.Context, settings *Settings, kept int) (*Feedback, error) {
 	given, run, err := settings.begin(ctx, progressParts)
 	f, errProblem := newFeedback(h)
 	if err := cmp.Or(errProblem, err); err != nil {
@@ -102,7 +107,7 @@ func (h HJB) Solve(ctx context.Context, settings *Settings) (*Feedback, error) {
 		if t == 0 {
 			break
 		}
-		if len(f.times) > 2 && len(f.times)%2 == 1 && len(f.times) > maxTabulated/(f.nodes+8) {
+		if len(f.times) > 2 && len(f.times)%2 == 1 && len(f.times) > kept/(f.nodes+8) {
 			f.times, f.values, every = everyOther(f.times), everyOther(f.values), 2*every
 		}
 		rate, err := s.slopes(slope, now, t)

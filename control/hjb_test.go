@@ -37,6 +37,9 @@ func converges(t *testing.T, name string, points []int, errorAt func(points int)
 }
 
 func TestHJBConvergesToTheSpring(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs fine grids")
+	}
 	var f *Feedback
 	converges(t, "the spring", []int{41, 81, 161}, func(points int) float64 {
 		f = must(springOnGrid(points).Solve(ctx, nil))
@@ -111,9 +114,22 @@ func TestHJBWallsKinksAndTime(t *testing.T) {
 	})
 }
 
+// Linear interpolation over a gap g in time is off by g²/8 × the second derivative, which is below 1 here.
+func TestHJBKeepsFewerTimes(t *testing.T) {
+	h := regulatorOnGrid(41, 0)
+	all, few := must(h.Solve(ctx, nil)), must(h.solve(ctx, nil, 10*49))
+	if len(few.times) > 12 {
+		t.Errorf("%d times are kept", len(few.times))
+	}
+	for k := range 21 {
+		at := float64(k) / 20
+		within(t, "J", few.CostToGo(vector{1}, at), all.CostToGo(vector{1}, at), 0.2*0.2/8)
+	}
+}
+
 func TestHJBIgnoresWorkersAndTables(t *testing.T) {
-	h := springOnGrid(185)
-	h.Time, h.State[0].Points, h.State[1].Points = 0.01, 183, 185
+	h := springOnGrid(21)
+	h.Time, h.Control[0].Points = 0.01, 150
 	want := must(h.Solve(ctx, &Settings{Workers: 1}))
 	h.Steady = testing.Short()
 	if got := must(h.Solve(ctx, nil)); !slices.Equal(got.values[0], want.values[0]) {

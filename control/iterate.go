@@ -1,8 +1,11 @@
 package control
 
 import (
+	"errors"
 	"math"
 	"slices"
+
+	"github.com/stochastic/stochastic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -245,7 +248,7 @@ func (s *solver) closedClasses() (classes []class, err error) {
 		law, known := []float64{1}, true
 		if len(list) > 1 {
 			inner, _ := rates.Restrict(states, scratch)
-			if law, err = matrix.Stationary(inner); err != nil && !(isPartial(err) && len(law) > 0) {
+			if law, err = matrix.Stationary(inner); err != nil && (!errors.Is(err, stochastic.ErrNoConvergence) || len(law) == 0) {
 				return nil, fail.Wrap(err)
 			}
 			known = err == nil

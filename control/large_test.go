@@ -116,6 +116,13 @@ func TestLongWaysToAGoal(t *testing.T) {
 	}
 	wantError(t, "a time of 3¹⁰⁰⁰", stochastic.ErrTooLarge, second(must(NewMDP(walk(1000, 0.75))).Solve(ctx, 1, nil)))
 
+	// Round a loop that is left once in 10¹² turns, the dearer action leaves twice as often.
+	loop := must(NewMDP([][]Action{{goTo(0, 0)}, {{1, []Outcome{{0, 1e-12}, {2, 1 - 1e-12}}}, {2, []Outcome{{0, 2e-12}, {2, 1 - 2e-12}}}}, {goTo(0.3, 1)}}))
+	got = must(loop.Solve(ctx, 1, nil))
+	if check.Close(t, "the loop", got.Value[2], 2.3/2e-12, 1e-14); !(got.Bound <= 1e-6*got.Value[2]) {
+		t.Errorf("round the loop, the bound is %g", got.Bound)
+	}
+
 	lingering := must(NewMDP([][]Action{{goTo(0, 0)}, {{1, []Outcome{{0, 1e-30}, {1, 1}}}, {1, []Outcome{{0, 2e-30}, {1, 1}}}}, {goTo(1, 1), goTo(math.MaxFloat64, 0)}}))
 	check.AllClose(t, "a rare exit", must(lingering.Solve(ctx, 1, nil)).Value, vector{0, 5e29, 5e29}, 1e-15)
 }
@@ -139,20 +146,17 @@ func TestFreeDetours(t *testing.T) {
 }
 
 func TestResultsIgnoreWorkers(t *testing.T) {
-	for _, actions := range [][][]Action{randomProcess(14000), gridProcess(110)} {
+	for discount, actions := range map[float64][][]Action{0.99: randomProcess(7000), 1: gridProcess(110)} {
 		m := must(NewMDP(actions))
-		one, all := must(m.Solve(ctx, 0.99, &Settings{Workers: 1})), must(m.Solve(ctx, 0.99, nil))
+		one, all := must(m.Solve(ctx, discount, &Settings{Workers: 1})), must(m.Solve(ctx, discount, nil))
 		if !slices.Equal(one.Value, all.Value) || !slices.Equal(one.Policy, all.Policy) || one.Bound != all.Bound {
 			t.Error("the solutions differ")
 		}
 		simulate := func(workers int) stochastic.Estimate {
-			return must(m.Simulate(ctx, all.Policy, 0, 0.99, 400, stochastic.NewSource(1), &Settings{Workers: workers}))
+			return must(m.Simulate(ctx, all.Policy, 0, discount, 400, stochastic.NewSource(1), &Settings{Workers: workers}))
 		}
 		if check.Covers(t, "the simulated cost", simulate(0), all.Value[0]); simulate(1) != simulate(0) {
 			t.Error("the estimates differ")
-		}
-		if testing.Short() {
-			break
 		}
 	}
 }

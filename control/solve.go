@@ -3,13 +3,11 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/team"
 	"github.com/stochastic/stochastic/internal/watch"
 )
@@ -37,7 +35,7 @@ type Solution struct {
 //
 // By default the Bound is at most 1e-6, or 1e-14 × the largest finite |Value| × the horizon if
 // that is more. The horizon is 1/(1 − discount), or the longest expected time to a goal. If no
-// such bound can be proven, as when a choice matters and a goal is more than about 10¹⁴ moves away,
+// such bound can be proven, as when a choice matters and a goal is more than about 10¹³ moves away,
 // the solution comes with an error that wraps [stochastic.ErrNoConvergence].
 //
 // The time hardly depends on the discount: a few dozen passes over the outcomes if the process
@@ -93,7 +91,12 @@ func (m *MDP) solve(ctx context.Context, settings *Settings, method func(*job, *
 	defer j.workers.Stop()
 	if largest(m.cost) > 0x1p800 {
 		j.scale = 0x1p-224
-		m = m.withCosts(floats.ScaleTo(make([]float64, len(m.cost)), j.scale, m.cost))
+		m = m.withCosts(slices.Clone(m.cost))
+		for row, cost := range m.cost {
+			if cost != 0 { // A cost that vanished could make a goal.
+				m.cost[row] = math.Copysign(max(math.Abs(cost)*j.scale, math.SmallestNonzeroFloat64), cost)
+			}
+		}
 	}
 	a, err := method(j, m)
 	if err != nil {
@@ -112,9 +115,6 @@ func (m *MDP) solve(ctx context.Context, settings *Settings, method func(*job, *
 }
 
 var errOverflow = fail.TooLarge("a result passes the range of a float64")
-
-// isPartial reports whether an error comes with a usable result.
-func isPartial(err error) bool { return errors.Is(err, stochastic.ErrNoConvergence) }
 
 // choices turns a policy of rows into one of indices into each state's actions.
 func (m *MDP) choices(policy []int32) []int {

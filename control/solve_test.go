@@ -85,7 +85,7 @@ func TestBoundsHoldAgainstAllPolicies(t *testing.T) {
 			least := exactOptimum(actions, discount)
 			unbounded := discount == 1 && slices.Min(m.cost) < 0 && hasNegativeCycle(actions, least)
 			for _, method := range methods {
-				if method == ValueIteration && trial%32 > 0 && discount > 0.9 {
+				if method == ValueIteration && (trial%32 > 0 || testing.Short()) && discount > 0.9 {
 					continue // It takes a million sweeps.
 				}
 				name := fmt.Sprintf("trial %d, discount %v, method %d: %v", trial, discount, method, actions)

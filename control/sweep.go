@@ -144,15 +144,10 @@ func (w *sweeper) flow() {
 	for at, s := range c.order {
 		x[at] = w.v[s]
 	}
-	sweep := func(times int) {
-		for k := 0; k < times && w.run.Live(); k++ {
-			c.expect(x, x, 0, 1)
-		}
-	}
-	sweep(w.warmUp)
+	c.relax(x, w.warmUp)
 	for _, delta := range [][]float64{early, late} {
 		copy(delta, x)
-		sweep(batch)
+		c.relax(x, batch)
 		floats.SubTo(delta, x, delta)
 	}
 	before, both, after := floats.Dot(early, early), floats.Dot(early, late), floats.Dot(late, late)
