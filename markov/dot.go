@@ -3,13 +3,12 @@ package markov
 import (
 	"io"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"gonum.org/v1/gonum/graph"
-	"gonum.org/v1/gonum/graph/encoding"
 	"gonum.org/v1/gonum/graph/encoding/dot"
 	"gonum.org/v1/gonum/graph/multi"
+
+	"github.com/stochastic/stochastic/internal/graphviz"
 )
 
 // WriteDOT draws the chain in the language of Graphviz: a node for each state under its name,
@@ -28,11 +27,11 @@ func (c *Chain) WriteDOT(w io.Writer) error {
 	g := multi.NewDirectedGraph() // gonum's simple graphs have no loops.
 	nodes := make([]dotNode, c.p.N)
 	for i := range nodes {
-		nodes[i] = dotNode{multi.Node(i), label(c.Name(i))}
+		nodes[i] = dotNode{multi.Node(i), graphviz.Label(c.Name(i))}
 		g.AddNode(nodes[i])
 	}
 	c.p.Each(func(i, j int, p float64) {
-		g.SetLine(dotLine{g.NewLine(nodes[i], nodes[j]), label(strconv.FormatFloat(p, 'g', 4, 64))})
+		g.SetLine(dotLine{g.NewLine(nodes[i], nodes[j]), graphviz.Label(strconv.FormatFloat(p, 'g', 4, 64))})
 	})
 	text, err := dot.MarshalMulti(g, "", "", "\t")
 	if err == nil {
@@ -43,26 +42,10 @@ func (c *Chain) WriteDOT(w io.Writer) error {
 
 type dotNode struct {
 	graph.Node
-	label
+	graphviz.Label
 }
 
 type dotLine struct {
 	graph.Line
-	label
-}
-
-type label string
-
-// Graphviz reads escapes and entities in a label, and gonum passes on text that looks like HTML.
-var dotEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;", "\r\n", `\n`, "\n", `\n`)
-
-// Attributes returns the label, quoted.
-func (l label) Attributes() []encoding.Attribute {
-	text := strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, dotEscapes.Replace(string(l)))
-	return []encoding.Attribute{{Key: "label", Value: `"` + text + `"`}}
+	graphviz.Label
 }

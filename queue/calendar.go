@@ -50,11 +50,11 @@ func newCalendar(rate, pending float64) calendar {
 	const bucketsPerEvent = 8
 	size := 1 << bits.Len(uint(max(512, min(8*bucketsPerEvent*pending, 1<<17))))
 	c := calendar{scale: min(bucketsPerEvent*rate, float64(size)/8*rate/max(pending, 1)), buckets: make([]int32, size), occupied: make([]uint64, size/64)}
-	c.reset()
+	c.empty()
 	return c
 }
 
-func (c *calendar) reset() {
+func (c *calendar) empty() {
 	if c.inWheel > 0 {
 		clear(c.buckets)
 		clear(c.occupied)

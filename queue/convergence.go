@@ -3,6 +3,7 @@ package queue
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -58,10 +59,12 @@ func (r *run) steadyReport(replications int) (Report, error) {
 			load = min(load, 0.8)
 		}
 		queueing, settling := r.timeScales(i, load)
+		a.predicted = append(a.predicted, duration/queueing)
 		if warmup = max(warmup, settling); duration < leastPredicted*queueing && short == nil {
 			short = tooShort(fmt.Sprintf("station %d, at a load of %.4g,", i, load), duration/queueing, leastPredicted)
 		}
 	}
+	a.predicted = append(a.predicted, slices.Min(a.predicted))
 	needed := math.Ceil(periods * warmup * float64(replications) / duration)
 	for i := range size + 1 {
 		needed = max(needed, float64(2*a.settling(i)))

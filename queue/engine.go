@@ -146,7 +146,7 @@ func (e *engine) seed(key rng.Key) {
 
 // begin empties the network, and schedules the first arrivals.
 func (e *engine) begin(replication int) {
-	e.calendar.reset()
+	e.empty()
 	e.replication, e.now, e.due, e.entered, e.closing, e.watch = replication, 0, math.Inf(1), 0, e.horizon, e.horizon
 	if e.record != nil {
 		e.watch = -1
@@ -156,7 +156,7 @@ func (e *engine) begin(replication int) {
 		if s.present, s.replayed = s.present[:0], 0; s.scheduler != nil {
 			s.scheduler.reset()
 		} else {
-			s.servers.reset()
+			s.release()
 		}
 		for k := range e.routes {
 			if l := &e.lanes[i*len(e.routes)+k]; l == e.main {

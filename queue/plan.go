@@ -98,7 +98,7 @@ func (s Station) HighestArrival(ctx context.Context, target Target, src rand.Sou
 }
 
 func (p *planner) highestArrival(s Station) (Plan, error) {
-	if s.Arrival == 0 && s.ArrivalLaw == nil && len(s.Classes) == 0 && !(s.Rate != nil || len(s.Trace) > 0) {
+	if s.Arrival == 0 && s.ArrivalLaw == nil && len(s.Classes) == 0 && s.Rate == nil && len(s.Trace) == 0 {
 		s.Arrival = 1
 	}
 	checked, err := s.check()

@@ -80,7 +80,7 @@ func (p *part) quantile(kind int, level float64) (stochastic.Estimate, error) {
 	spread := (at(centre+reach*share.StdErr) - at(centre-reach*share.StdErr)) / (2 * reach)
 	e.StdErr = math.Hypot(spread, all.resolution(bin))
 	tail := min(level, 1-level)
-	sparse := seen < min(8, len(batches)/2) || share.StdErr > tail/2 || p.steady() && (1-level)*p.ess < 3
+	sparse := seen < min(8, len(batches)/2) || share.StdErr > tail/2 || p.steady() && (1-level)*min(p.ess, p.predicted[p.station]) < 4
 	if p.distrusted || p.random && (bin > 0 && sparse || tail*p.total.admitted < 10) {
 		e.DoF = min(e.DoF, 1)
 		return e, fail.NoConvergence("too few independent times lie beyond the quantile at %v: simulate more customers", level)

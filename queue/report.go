@@ -32,6 +32,7 @@ type analysis struct {
 	replications int
 	cuts         []int // batch b is the periods from cuts[b] to cuts[b+1]−1
 	distrusted   bool
+	predicted    []float64 // independent samples by theory, at each station and then the least
 }
 
 func (a *analysis) steady() bool { return math.IsInf(a.horizon, 1) }

@@ -11,7 +11,7 @@ type servers struct {
 
 const fewServers = 16
 
-func (s *servers) reset() {
+func (s *servers) release() {
 	if s.free = append(s.free[:0], 0); s.count <= fewServers {
 		s.free = append(s.free, make(times, s.count-1)...)
 	}
@@ -70,7 +70,7 @@ func (h times) replace(x uint64) {
 // after drops the times up to now, and returns how many are left.
 func (h *times) after(now float64) int {
 	for n := len(*h) - 1; n >= 0 && (*h)[0] <= math.Float64bits(now); n-- {
-		(*h).replace((*h)[n])
+		h.replace((*h)[n])
 		*h = (*h)[:n]
 	}
 	return len(*h)

@@ -102,5 +102,10 @@ func freedom(deviations []float64) float64 {
 		d /= norm
 		third, fourth = third+d*d*d, fourth+d*d*d*d
 	}
+	return satterthwaite(n, third, fourth)
+}
+
+// satterthwaite is freedom, given the sums of the powers of deviations whose squares add up to 1.
+func satterthwaite(n, third, fourth float64) float64 {
 	return max(1, min(n-1, 2/(fourth-(n-3)/(n*(n-1))+4*third*third)))
 }

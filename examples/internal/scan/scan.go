@@ -6,16 +6,12 @@ import (
 	"context"
 	"errors"
 	"image"
-	"os"
 	"runtime"
 	"sync"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/examples/internal/figure"
+	"github.com/stochastic/stochastic/examples/internal/meter"
 	"github.com/stochastic/stochastic/ising"
 )
 
@@ -29,12 +25,7 @@ type Point struct {
 // Run measures m at each temperature, several at a time, with a progress bar if
 // standard error is a terminal. Temperature i uses stream i of src.
 func Run(m *ising.Model, temperatures []float64, u ising.Update, sweeps int, src *stochastic.Source) ([]Point, error) {
-	bar := progressbar.NewOptions64(max(1, int64(len(temperatures))*int64(sweeps)),
-		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-		progressbar.OptionSetDescription("sweeping"),
-		progressbar.OptionThrottle(50*time.Millisecond),
-		progressbar.OptionClearOnFinish())
+	bar := meter.New("sweeping", int64(len(temperatures))*int64(sweeps))
 
 	points, errs := make([]Point, len(temperatures)), make([]error, len(temperatures))
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))

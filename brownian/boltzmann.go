@@ -1,0 +1,168 @@
+package brownian
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/numeric"
+	"github.com/stochastic/stochastic/internal/special"
+)
+
+// Boltzmann is the equilibrium density exp(−U(x)/D)/Z in a potential U.
+// It comes from [NewBoltzmann]; the methods of any other return NaN.
+type Boltzmann struct {
+	potential        func(x float64) float64
+	d, lo, hi        float64
+	least, logWeight float64 // the bottom of U, and the integral with U measured from there
+	breaks           []float64
+}
+
+// NewBoltzmann returns the equilibrium between reflecting walls at lo and hi, which may be infinite.
+// The potential may be +Inf where particles cannot go.
+//
+// It looks for the wells on a grid of some 10⁴ points, which on an infinite range grows coarser away
+// from 0, and integrates around each however narrow it is, to a relative error of about 1e-12. So it
+// can miss only a well that has no slope leading to it. If the density has no finite integral, the
+// error wraps [stochastic.ErrNoSolution].
+func NewBoltzmann(potential func(x float64) float64, d, lo, hi float64) (*Boltzmann, error) {
+	switch {
+	case potential == nil:
+		return nil, fail.Invalid("the potential is nil")
+	case !(lo < hi):
+		return nil, fail.Invalid("the range is %v to %v; need lo < hi", lo, hi)
+	}
+	if err := fail.Positive("D", d); err != nil {
+		return nil, err
+	}
+	b := &Boltzmann{potential: potential, d: d, lo: lo, hi: hi, least: math.Inf(1)}
+	x, u, err := b.survey()
+	if err != nil {
+		return nil, err
+	}
+	type well struct{ x, u, width float64 }
+	var wells []well
+	for i := range x {
+		before, after := max(i-1, 0), min(i+1, len(x)-1)
+		if (u[i] < u[before] || i == 0) && u[i] <= u[after] && !math.IsInf(u[i], 1) {
+			at, width := numeric.Peak(func(x float64) float64 { return -(potential(x) - u[i]) / d }, x[before], x[after], x[after]-x[before], 0.5)
+			if !(potential(at) < u[i]) {
+				at = x[i]
+			}
+			wells, b.least = append(wells, well{at, potential(at), width}), min(b.least, potential(at))
+		}
+	}
+	if math.IsInf(b.least, 0) {
+		return nil, fail.NoSolution("the least potential is %v", b.least)
+	}
+	const deep = 800 // times D: the density underflows
+	for _, w := range wells {
+		for reach := w.width; w.u-b.least < deep*d && reach < x[len(x)-1]-x[0] && len(wells) < 200; reach *= 4 {
+			b.breaks = append(b.breaks, max(x[0], w.x-reach), min(w.x+reach, x[len(x)-1]))
+		}
+		b.breaks = append(b.breaks, max(x[0], w.x-8*w.width), w.x, min(w.x+8*w.width, x[len(x)-1]))
+	}
+	for i := 0; i < len(x); i += 8 {
+		if u[i]-b.least < deep*d {
+			b.breaks = append(b.breaks, x[max(i-8, 0)], x[i], x[min(i+8, len(x)-1)])
+		}
+	}
+	slices.Sort(b.breaks)
+	b.breaks = slices.Compact(b.breaks)
+	weight, err := b.integrate(func(float64) float64 { return 1 })
+	if b.logWeight = math.Log(weight); err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// survey returns points in order, with the potential at each.
+func (b *Boltzmann) survey() (x, u []float64, err error) {
+	const far, even = 1e40, 4096
+	centre := max(b.lo, min(0, b.hi))
+	x = []float64{centre}
+	for reach := 1e-12; reach < far; reach *= 1.02 {
+		x = append(x, centre-reach, centre+reach)
+	}
+	lo, hi := max(b.lo, min(centre, b.hi)-32), min(b.hi, max(centre, b.lo)+32)
+	if !math.IsInf(b.hi-b.lo, 1) {
+		lo, hi = b.lo, b.hi
+	}
+	for k := range even + 1 {
+		x = append(x, lo+(hi-lo)*(float64(k)/even))
+	}
+	x = slices.DeleteFunc(append(x, hi), func(x float64) bool { return x < b.lo || x > b.hi })
+	slices.Sort(x)
+	x = slices.Compact(x)
+	for _, at := range x {
+		u = append(u, b.potential(at))
+	}
+	// Far out, a potential may overflow to NaN once it is huge. At a wall it may be undefined.
+	first := slices.IndexFunc(u, func(u float64) bool { return !math.IsNaN(u) })
+	last := len(u) - 1
+	for last > 0 && math.IsNaN(u[last]) {
+		last--
+	}
+	for i := range u {
+		excused := first >= 0 && (i < first && (first == 1 || u[first] > 1e100) || i > last && (last == len(u)-2 || u[last] > 1e100))
+		if math.IsNaN(u[i]) && !excused {
+			return nil, nil, fail.Invalid("the potential is NaN at %v", x[i])
+		}
+	}
+	return x[first : last+1], u[first : last+1], nil
+}
+
+func (b *Boltzmann) integrate(f func(x float64) float64) (float64, error) {
+	weighted := func(x float64) float64 {
+		if weight := math.Exp(-(b.potential(x) - b.least) / b.d); weight != 0 {
+			return weight * f(x)
+		}
+		return 0
+	}
+	noise := 1e-15 * math.Abs(b.least) / b.d
+	total := numeric.Integrate(weighted, b.breaks, 1e-13+noise, 4000)
+	for _, end := range []float64{b.breaks[0], b.breaks[len(b.breaks)-1]} {
+		tail := math.Abs(weighted(end) * end)
+		switch open := end < 0 && math.IsInf(b.lo, -1) || end > 0 && math.IsInf(b.hi, 1); {
+		case !open || math.Abs(end) < 1e39 || tail <= 1e-11*total.Size:
+		case tail >= 0.999*math.Abs(weighted(end/2)*end/2):
+			return math.NaN(), fail.NoSolution("the integral diverges toward %v", math.Copysign(math.Inf(1), end))
+		default:
+			return math.NaN(), fail.NoConvergence("the tail toward %v falls too slowly", math.Copysign(math.Inf(1), end))
+		}
+	}
+	if !total.Within(1e-9+10*noise) || math.IsInf(total.Size, 1) {
+		return total.Value, fail.NoConvergence("the integral is %v with an error of %.1g", total.Value, total.Error)
+	}
+	return total.Value, nil
+}
+
+// Prob returns the density at x.
+func (b *Boltzmann) Prob(x float64) float64 { return special.Exp(b.LogProb(x)) }
+
+// LogProb returns its natural logarithm.
+func (b *Boltzmann) LogProb(x float64) float64 {
+	switch {
+	case b == nil || b.potential == nil || math.IsNaN(x):
+		return math.NaN()
+	case x < b.lo || x > b.hi || math.IsInf(x, 0):
+		return math.Inf(-1)
+	}
+	return -(b.potential(x)-b.least)/b.d - b.logWeight
+}
+
+// LogZ returns the natural logarithm of Z, the integral of exp(−U/D).
+func (b *Boltzmann) LogZ() float64 {
+	if b == nil || b.potential == nil {
+		return math.NaN()
+	}
+	return b.logWeight - b.least/b.d
+}
+
+// Expect returns the mean of f. Its errors are those of [NewBoltzmann].
+func (b *Boltzmann) Expect(f func(x float64) float64) (float64, error) {
+	if b == nil || b.potential == nil || f == nil {
+		return math.NaN(), fail.Invalid("the function is nil, or the density is not from NewBoltzmann")
+	}
+	sum, err := b.integrate(f)
+	return sum * math.Exp(-b.logWeight), err
+}

@@ -1,0 +1,26 @@
+// Package brownian follows diffusing particles in three ways: by formula, by simulating an
+// ensemble, and by solving the Fokker-Planck equation for their density.
+//
+//	well := brownian.Langevin{Force: func(x, t float64) float64 { return x - x*x*x }, D: 0.25}
+//	x := make([]float64, 10_000)                  // all at the top of the barrier
+//	err := well.Evolve(ctx, x, 0, 2, 1e-3, nil, nil) // and two units of time later
+//
+// # Conventions
+//
+// Free diffusion has the variance 2Dt, so the standard Wiener process has D = ½. The mobility is 1:
+// a force is a velocity, and D is the temperature. Noise that depends on the state is in Itô's sense.
+// An ensemble is one slice, particle after particle. Errors wrap those of package [stochastic].
+//
+// # Which call
+//
+//   - Formulas and exact paths: [Wiener], [OrnsteinUhlenbeck], [LatticeWalk], [NewBoltzmann], [Swimmer.Moments].
+//   - Ensembles under any force: [Langevin.Evolve], with inertia [Inertial.Evolve], and self-propelled [Swimmer.Evolve].
+//   - Along the way: [Observe] for averages with error bars, and [Trajectory] for the paths.
+//   - Densities: [Langevin.EvolveDensity], [Langevin.Current], [Langevin.StationaryDensity].
+//
+// Package firstpassage has the times at which particles reach a wall.
+package brownian
+
+import "github.com/stochastic/stochastic/internal/fault"
+
+const fail fault.Package = "brownian"

@@ -1,0 +1,118 @@
+package brownian
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic/internal/langevin"
+)
+
+// Langevin is overdamped motion: dx = Force dt + √(2D)·Noise dW. A particle is its coordinates.
+// The functions may be called from several goroutines at once.
+type Langevin struct {
+	// Force acts on each coordinate alone. Nil is no force.
+	Force func(x, t float64) float64
+	D     float64
+
+	// Forces replaces Force. It sets every entry of dst from x, which holds many whole particles and
+	// must not be changed. It is faster than Force, and it can couple the coordinates of a particle.
+	Forces func(dst, x []float64, t float64)
+
+	// Noise, if set, scales the noise on each coordinate, in Itô's sense. For Stratonovich's,
+	// add D·Noise·∂Noise/∂x to the force.
+	Noise func(x, t float64) float64
+
+	// Dimensions is the number of coordinates of a particle; 0 means 1.
+	Dimensions int
+
+	// Box has the walls of each coordinate, or is nil for none.
+	Box []Axis
+
+	// Decay is the rate at which a density vanishes. Ensembles take none.
+	Decay float64
+}
+
+// Axis is the walls at Lo and Hi. The position of an Open end is ignored.
+type Axis struct {
+	Lo, Hi       float64
+	Lower, Upper Wall
+}
+
+// Wall is what happens at one end of an axis.
+type Wall int
+
+// The walls.
+const (
+	Open       Wall = iota
+	Reflecting      // mirrors what goes past it
+	Absorbing       // holds the particle for ever, with that coordinate exactly at the wall
+	Periodic        // leads to the other end, which must be Periodic too
+)
+
+// Evolve moves the ensemble x from time t0 to t1, in place, in equal steps of at most dt.
+//
+// The scheme is that of Euler and Maruyama, whose averages have an error of order dt, unless
+// Settings.SecondOrder is set. An absorbing wall also catches those that touch it between two steps.
+// The time is proportional to the particles times the steps, and the memory to the particles.
+//
+// If a step diverges, the error wraps [stochastic.ErrNoConvergence] and names the time.
+// After any error, x is as it was.
+func (l Langevin) Evolve(ctx context.Context, x []float64, t0, t1, dt float64, src rand.Source, settings *Settings) error {
+	return evolve(ctx, l, x, t0, t1, dt, src, settings)
+}
+
+// model checks l.
+func (l Langevin) model() (*langevin.Model, error) {
+	m := &langevin.Model{Forces: l.Forces, Noise: l.Noise, D: l.D}
+	if l.Force != nil {
+		m.Forces = langevin.Each(l.Force)
+	}
+	switch err := cmp.Or(fail.NonNegative("D", l.D), fail.NonNegative("Decay", l.Decay), fail.AtLeast("Dimensions", l.Dimensions, 0)); {
+	case err != nil:
+		return nil, err
+	case l.Force != nil && l.Forces != nil:
+		return nil, fail.Invalid("both Force and Forces are set")
+	case l.Noise != nil && l.D == 0:
+		return nil, fail.Invalid("D is 0, so Noise would do nothing; it multiplies √(2D)")
+	case len(l.Box) > 0 && len(l.Box) != max(1, l.Dimensions):
+		return nil, fail.Invalid("Box has %d axes for %d dimensions", len(l.Box), max(1, l.Dimensions))
+	}
+	for k, a := range l.Box {
+		axis := langevin.Axis{Lo: math.Inf(-1), Hi: math.Inf(1), Lower: langevin.Wall(a.Lower), Upper: langevin.Wall(a.Upper)}
+		var lower, upper error
+		if a.Lower != Open {
+			axis.Lo, lower = a.Lo, fail.Number("Lo", a.Lo)
+		}
+		if a.Upper != Open {
+			axis.Hi, upper = a.Hi, fail.Number("Hi", a.Hi)
+		}
+		switch {
+		case lower != nil || upper != nil || axis.Lo >= axis.Hi:
+			return nil, fail.Invalid("Box[%d] has walls at %v and %v; need finite Lo < Hi", k, a.Lo, a.Hi)
+		case min(a.Lower, a.Upper) < Open || max(a.Lower, a.Upper) > Periodic || a.Lower == Periodic != (a.Upper == Periodic):
+			return nil, fail.Invalid("Box[%d] has the walls %d and %d; need known ones, and both or neither Periodic", k, a.Lower, a.Upper)
+		case a.Lower == Open && a.Upper == Open && a.Lo != a.Hi && !math.IsInf(a.Hi-a.Lo, 1):
+			return nil, fail.Invalid("Box[%d] runs from %v to %v, but has no Lower or Upper wall", k, a.Lo, a.Hi)
+		}
+		m.Box = append(m.Box, axis)
+	}
+	return m, nil
+}
+
+func (l Langevin) dynamics() (dynamics, error) {
+	m, err := l.model()
+	if err == nil && l.Decay > 0 {
+		err = fail.Invalid("Decay is %v, but the particles of an ensemble cannot vanish; weigh them by exp(−Decay·t)", l.Decay)
+	}
+	return dynamics{Model: m, dimensions: max(1, l.Dimensions), step: (*block).overdamped}, err
+}
+
+func (b *block) overdamped(t, dt float64) bool {
+	finite := b.Step(t, dt)
+	if b.Box != nil {
+		return b.Confine(dt, nil)
+	}
+	return finite
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"io"
+	"math"
+	"testing"
+
+	"github.com/stochastic/stochastic/firstpassage"
+	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/internal/series"
+)
+
+func TestHopsTakeTheMeanPassageTime(t *testing.T) {
+	s := study{period: 1000, dt: 0.1, particles: 20, hops: 20, out: t.TempDir()}
+	var last []float64
+	for _, times := range check.Must(s.follow(firstpassage.Resonance{A: 1, D: 0.05})) {
+		last = append(last, times[s.hops-1]/float64(s.hops))
+	}
+	var sample series.Sample
+	sample.Add(last)
+	hop := firstpassage.Problem{Force: func(x float64) float64 { return x - x*x*x }, D: 0.05, Start: -1, Lower: math.Inf(-1), Upper: 1}
+	check.Covers(t, "hop", sample.Mean(), check.Must(hop.MeanTime()))
+	if err := s.run(io.Discard); err != nil {
+		t.Error(err)
+	}
+}

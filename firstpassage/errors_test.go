@@ -1,0 +1,76 @@
+package firstpassage_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/firstpassage"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+func failure[T any](_ T, err error) error { return err }
+
+func TestBadProblems(t *testing.T) {
+	nan := math.NaN()
+	for i, p := range []problem{
+		{}, {D: 1}, {D: -1, Start: 1, Upper: 2}, {D: nan, Start: 1, Upper: 2}, {D: 1, Start: 3, Upper: 2}, {D: 1, Start: 1, Upper: nan}, {D: 1, Start: inf, Upper: inf},
+		{D: 1, Start: 1, Upper: 2, Drift: inf}, {D: 1, Start: 1, Upper: 2, Decay: -1}, {D: 1, Start: 1, Upper: 1e300},
+		{D: 1, Start: 1, Upper: 2, Force: func(float64) float64 { return nan }},
+	} {
+		for k, err := range []error{
+			failure(p.MeanTime()), failure(p.Probability(lower)), failure(p.Law()), failure(p.LogProb(1, upper)), failure(p.Kramers(upper)),
+			failure(p.Simulate(ctx, 10, 0.1, nil, nil)), failure(p.Split(ctx, upper, 10, 0.1, nil, nil)),
+		} {
+			if !errors.Is(err, stochastic.ErrInvalid) || strings.Count(err.Error(), "firstpassage: ") != 1 {
+				t.Errorf("problem %d, call %d: %v", i, k, err)
+			}
+		}
+	}
+}
+
+func TestErrorsNameTheCause(t *testing.T) {
+	p := problem{D: 1, Start: 1, Upper: 2}
+	stopped, cancel := context.WithCancel(ctx)
+	cancel()
+	stiff := problem{Force: func(x float64) float64 { return -1000 * x }, D: 1, Start: 0.5, Lower: -1, Upper: 1}
+	for _, c := range []struct {
+		err, want error
+		text      string
+	}{
+		{failure(p.LogProb(math.NaN(), lower)), stochastic.ErrInvalid, "t is NaN"},
+		{failure(p.LogProb(1, 2)), stochastic.ErrInvalid, "wall is 2"},
+		{failure(p.Moment(-1)), stochastic.ErrInvalid, "n is -1"},
+		{failure(p.Simulate(ctx, 0, 0.1, nil, nil)), stochastic.ErrInvalid, "particles is 0"},
+		{failure(p.Simulate(ctx, 1, 0, nil, nil)), stochastic.ErrInvalid, "dt is 0"},
+		{failure(p.Simulate(stopped, 1000, 1e-9, nil, nil)), context.Canceled, "stopped"},
+		{failure(p.Split(stopped, upper, 1000, 1e-9, nil, nil)), context.Canceled, "stopped"},
+		{failure(leftWell(0.1, 0).LawUntil(stopped, 1, nil)), context.Canceled, "stopped"},
+		{failure(leftWell(0.002, 1).Simulate(ctx, 10, 0.01, nil, nil)), stochastic.ErrTooLarge, "steps"},
+		{failure(stiff.Simulate(ctx, 10, 0.01, nil, &firstpassage.Settings{Horizon: 1})), stochastic.ErrNoConvergence, "smaller"},
+		{failure(p.Split(ctx, upper, 3, 0.01, stochastic.NewSource(1), nil)), stochastic.ErrNoConvergence, "too few"},
+		{failure(p.Kramers(upper)), stochastic.ErrNoSolution, "well"},
+		{failure(disguised(problem{Drift: 1, D: 1e-9, Start: 1, Upper: 2}).MeanTime()), stochastic.ErrTooLarge, "panels"},
+		{failure(check.Must(firstpassage.FirstTurn(1, 1)).Given(upper)), stochastic.ErrNoSolution, "wall 1"},
+		{failure(firstpassage.GamblersRuin(0.5, 3, 2)), stochastic.ErrInvalid, "goal is 2"},
+		{failure(firstpassage.FirstFailure(2)), stochastic.ErrInvalid, "failure is 2"},
+		{failure(firstpassage.Resonance{A: 1}.BestNoise()), stochastic.ErrInvalid, "Frequency is 0"},
+	} {
+		if !errors.Is(c.err, c.want) || !strings.Contains(c.err.Error(), c.text) {
+			t.Errorf("%v; want %v with %q", c.err, c.want, c.text)
+		}
+	}
+	for _, law := range []*firstpassage.Law{nil, {}} {
+		for i, x := range []float64{law.Prob(1), law.CDF(1), law.Quantile(0.5), law.Mean(), law.Mode(), law.Probability(lower), check.Must(p.Law()).Survival(math.NaN())} {
+			if !math.IsNaN(x) {
+				t.Error(i, x)
+			}
+		}
+	}
+	if n := testing.AllocsPerRun(10, func() { check.Must(p.LogProb(0.3, upper)) }); n > 0 {
+		t.Errorf("LogProb allocates %v times", n)
+	}
+}

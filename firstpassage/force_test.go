@@ -1,0 +1,175 @@
+package firstpassage_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/firstpassage"
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+var ctx = context.Background()
+
+// disguised hides the drift in a function, so that no closed form is used.
+func disguised(p problem) problem {
+	drift := p.Drift
+	p.Drift, p.Force = 0, func(float64) float64 { return drift }
+	return p
+}
+
+func TestQuadratureMatchesClosedForms(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		p := uniformProblem(r)
+		if p.Upper == inf && p.Drift == 1e-9 && p.Decay > 0 {
+			p.Drift = -0.1
+		}
+		figures := func(p problem) []float64 {
+			return []float64{check.Must(p.MeanTime()), check.Must(p.Moment(3)), check.Must(p.Probability(lower)), check.Must(p.Probability(upper))}
+		}
+		check.AllClose(t, fmt.Sprintf("%+v", p), figures(disguised(p)), figures(p), 1e-9)
+	})
+}
+
+func TestQuadratureOfAwkwardForces(t *testing.T) {
+	pull := func(k float64) problem {
+		return problem{Force: func(x float64) float64 { return -k / x }, D: 1, Start: 2, Lower: 1, Upper: inf}
+	}
+	sphere := problem{Force: func(x float64) float64 { return 2 / x }, D: 1, Start: 0.5, Upper: 1} // the radius in three dimensions
+	vee := problem{Force: func(x float64) float64 { return -math.Copysign(1, x-0.1) }, D: 0.5, Start: 0.1, Lower: -0.9, Upper: 1.1}
+	washboard := problem{Force: math.Sin, D: 0.5, Start: 1, Upper: inf}
+	hidden := problem{Force: doubleWell, D: 1e-4, Start: 1, Lower: -inf, Upper: 1.01} // Half its weight is in the far well.
+	walled := hidden
+	walled.Lower = 0.5
+	for i, c := range [][2]float64{
+		{check.Must(pull(3).MeanTime()), 3. / 4}, {check.Must(pull(2.5).Moment(2)), inf}, {check.Must(pull(1).MeanTime()), inf}, {check.Must(pull(-2).Probability(lower)), 0.5},
+		{check.Must(pull(-1).Probability(lower)), 1}, {check.Must(sphere.MeanTime()), 0.75 / 6}, {check.Must(vee.MeanTime()), math.Expm1(2)/2 - 1},
+		{check.Must(washboard.MeanTime()), inf}, {check.Must(washboard.Probability(lower)), 1}, {check.Must(leftWell(1e-4, 1).MeanTime()), inf},
+		{check.Must(problem{Force: doubleWell, D: 0.002, Start: -1, Lower: -30, Upper: 1}.MeanTime()), 8.625585637199938094e+54},
+		{check.Must(problem{Force: doubleWell, D: 0.002, Lower: -1, Upper: 1}.Probability(upper)), 0.5},
+	} {
+		check.Close(t, fmt.Sprint(i), c[0], c[1], 1e-9)
+	}
+	if with, without := check.Must(hidden.MeanTime()), check.Must(walled.MeanTime()); !(with > 2*without) {
+		t.Error(with, without)
+	}
+}
+
+func near(t *testing.T, name string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s = %.9g, want %.9g ± %.1g", name, got, want, tolerance)
+	}
+}
+
+func TestFokkerPlanckMatchesClosedForms(t *testing.T) {
+	for i, p := range []problem{
+		{Drift: 1, D: 0.5, Start: 0.1, Upper: 1}, {Drift: -30, D: 0.2, Start: 0.9, Upper: 1}, {D: 1, Start: 1e-5, Upper: 1}, {D: 0.7, Start: 1, Upper: inf},
+		{Drift: 0.5, D: 0.5, Start: 1, Upper: inf}, {Drift: 1e4, D: 1e5, Start: 1e6, Lower: -inf, Upper: 1e6 + 20, Decay: 300},
+	} {
+		want, driven := check.Must(p.Law()), p
+		driven.Drift, driven.Drive = 0, func(_, _ float64) float64 { return p.Drift }
+		for k, q := range []problem{disguised(p), driven} {
+			if testing.Short() && k+i > 0 {
+				continue
+			}
+			name, got := fmt.Sprint(i, k), check.Must(q.Law())
+			for _, level := range []float64{0.01, 0.3, 0.7, 0.999} {
+				time := want.Quantile(level * want.CDF(inf))
+				near(t, name+" survival", got.Survival(time), want.Survival(time), 1e-5)
+				near(t, name+" density", time*got.Prob(time), time*want.Prob(time), 1e-4)
+			}
+			near(t, name+" share", got.Probability(lower), want.Probability(lower), 1e-5)
+			if want.Mean() < inf || k == 0 {
+				check.Close(t, name+" mean", got.Mean(), want.Mean(), 1e-4)
+			}
+		}
+	}
+}
+
+func TestFokkerPlanckUnderForces(t *testing.T) {
+	// To the centre of a spring, a change of clock gives free diffusion.
+	spring := check.Must(problem{Force: func(x float64) float64 { return -x }, D: 0.5, Start: 1, Upper: inf}.Law())
+	for _, time := range []float64{0.1, 1, 5} {
+		near(t, "spring", spring.Survival(time), math.Erf(1/math.Sqrt(math.Expm1(2*time))), 1e-5)
+	}
+	// So it does when the drift and the noise would both be steady on that clock.
+	driven := check.Must(problem{Drive: func(x, t float64) float64 { return -x - math.Exp(t) }, D: 0.5, Start: 1, Upper: inf}.LawUntil(ctx, 1, nil))
+	steady := check.Must(problem{Drift: -1, D: 0.5, Start: 1, Upper: inf}.Law())
+	near(t, "driven", driven.Survival(0.6), steady.Survival(math.Expm1(1.2)/2), 1e-5)
+	if !math.IsNaN(driven.Survival(2)) {
+		t.Error("the law goes past its horizon")
+	}
+	deep := check.Must(leftWell(0.002, 1).Law())
+	near(t, "deep well", deep.Survival(8.625585637199938094e+54), 1/math.E, 1e-5)
+	check.Close(t, "its median", deep.Quantile(0.5), 8.625585637199938094e+54*math.Ln2, 1e-4)
+}
+
+func TestSimulationIsExactAtCoarseSteps(t *testing.T) {
+	for i, p := range []problem{{D: 0.5, Start: 1, Upper: 2}, {Drift: 1, D: 0.7, Start: 0.6, Upper: 2, Decay: 1.5}, {Drift: -2, D: 0.5, Start: 0.3, Upper: inf}} {
+		for _, dt := range []float64{0.01, 5} {
+			name, law, r := fmt.Sprint(i, dt), check.Must(p.Law()), check.Must(p.Simulate(ctx, 100_000, dt, stochastic.NewSource(1), nil))
+			check.Covers(t, name+" time", r.Time, law.Mean())
+			check.Covers(t, name+" upper", r.Upper, law.Probability(upper))
+			check.Covers(t, name+" decayed", r.Decayed, p.Decay*law.Mean())
+			for _, time := range []float64{0.03, 1} {
+				check.Covers(t, name+" survival", r.Survival(time), law.Survival(time))
+			}
+		}
+	}
+	check.Close(t, "survival", check.Must(problem{D: 0.5, Start: 1, Upper: 2}.Law()).Survival(1), 0.3707774297995239054, 1e-13)
+}
+
+func TestThreeMethodsAgree(t *testing.T) {
+	p := leftWell(0.25, 0)
+	r := check.Must(p.Simulate(ctx, 20_000, 0.02, stochastic.NewSource(1), nil))
+	check.Covers(t, "mean", r.Time, 5.7434370680352359729)
+	check.Covers(t, "survival", r.Survival(3), check.Must(p.Law()).Survival(3))
+
+	p.Lower, p.Drive = -1.6, func(_, t float64) float64 { return 0.5 * math.Sin(2*t) }
+	r, law := check.Must(p.Simulate(ctx, 20_000, 0.01, stochastic.NewSource(1), nil)), check.Must(p.Law())
+	check.Covers(t, "driven mean", r.Time, law.Mean())
+	check.Covers(t, "driven wall", r.Lower, law.Probability(lower))
+	check.Covers(t, "driven survival", r.Survival(2), law.Survival(2))
+}
+
+func TestSurvivorsAreReported(t *testing.T) {
+	free := problem{D: 0.5, Start: 1, Upper: inf}
+	r, err := free.Simulate(ctx, 10_000, 0.1, stochastic.NewSource(1), &firstpassage.Settings{Horizon: 4.05})
+	if !errors.Is(err, stochastic.ErrNoConvergence) || r.Alive+len(r.Times[lower]) != 10_000 {
+		t.Error(err, r.Alive)
+	}
+	law := check.Must(free.Law())
+	check.Binomial(t, "alive", r.Alive, 10_000, law.Survival(4.05))
+	check.Covers(t, "cut mean", r.Time, integral(law.Survival, 1e-9, 4.05))
+	if r, err = free.Simulate(ctx, 100, 0.1, stochastic.NewSource(1), nil); !errors.Is(err, stochastic.ErrNoConvergence) || r.Horizon == inf {
+		t.Error(err, r.Horizon)
+	}
+}
+
+func TestSplitting(t *testing.T) {
+	for i, p := range []problem{
+		{Force: doubleWell, D: 0.009, Start: -0.9, Lower: -1, Upper: 0.5}, {Drift: -14, D: 0.5, Lower: -inf, Upper: 1}, {D: 0.01, Lower: -inf, Upper: 1, Decay: 4},
+	} {
+		want := check.Must(p.Probability(upper))
+		e := check.Must(p.Split(ctx, upper, 8000, 0.01, stochastic.NewSource(1), nil))
+		if check.Covers(t, fmt.Sprint(i), e, want); want > 1e-8 || e.StdErr > 0.15*want {
+			t.Error(i, e, want)
+		}
+	}
+}
+
+func TestWorkersDoNotMatter(t *testing.T) {
+	run := func(workers int) firstpassage.Result {
+		return check.Must(leftWell(1, 0).Simulate(ctx, 5000, 0.01, stochastic.NewSource(1), &firstpassage.Settings{Workers: workers}))
+	}
+	if !reflect.DeepEqual(run(1), run(2)) {
+		t.Error("the results differ")
+	}
+}

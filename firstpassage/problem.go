@@ -1,0 +1,188 @@
+package firstpassage
+
+import (
+	"cmp"
+	"math"
+)
+
+// Problem is the diffusion dx = (Drift + Force(x) + Drive(x, t)) dt + √(2D) dW from Start, where
+// Lower < Start < Upper and either wall may be infinite. It ends at a wall or, as a third outcome,
+// by decay at the rate Decay. The functions may be nil. They are called only between the walls,
+// and a simulation may call them from several goroutines at once.
+type Problem struct {
+	Force                                func(x float64) float64
+	Drift, D, Start, Lower, Upper, Decay float64
+	Drive                                func(x, t float64) float64
+}
+
+// Wall is one of the two walls.
+type Wall int
+
+// The walls.
+const (
+	Lower Wall = iota
+	Upper
+)
+
+var walls = [2]Wall{Lower, Upper}
+
+// outward is the sign of a move toward the wall.
+func (w Wall) outward() float64 { return float64(2*w - 1) }
+
+func (w Wall) check() error {
+	if w != Lower && w != Upper {
+		return fail.Invalid("the wall is %d; need Lower or Upper", w)
+	}
+	return nil
+}
+
+// The sizes of a problem stay in this range, so that no product of a few overflows.
+const smallest, largest = 1e-60, 1e60
+
+// valid is the quick form of check.
+func (p *Problem) valid() bool {
+	below, above := p.Start-p.Lower, p.Upper-p.Start
+	return p.D >= smallest && p.D <= largest && p.Decay >= 0 && p.Decay <= largest && math.Abs(p.Drift) <= largest && math.Abs(p.Start) <= largest &&
+		below >= smallest && above >= smallest && (below <= largest || below > math.MaxFloat64) && (above <= largest || above > math.MaxFloat64)
+}
+
+func (p *Problem) check() error {
+	if p.valid() {
+		return nil
+	}
+	if err := cmp.Or(fail.Positive("D", p.D), fail.NonNegative("Decay", p.Decay), fail.Number("Drift", p.Drift), fail.Number("Start", p.Start)); err != nil {
+		return err
+	}
+	if !(p.Lower < p.Start && p.Start < p.Upper) {
+		return fail.Invalid("Lower, Start and Upper are %v, %v and %v; need them in order, with ±Inf for a missing wall", p.Lower, p.Start, p.Upper)
+	}
+	return fail.Invalid("D is %v, Drift %v, Decay %v, and the walls are %v and %v away; need sizes from %g to %g, or ±Inf for a missing wall",
+		p.D, p.Drift, p.Decay, p.distance(Lower), p.distance(Upper), smallest, largest)
+}
+
+// distance returns that from the start to a wall.
+func (p *Problem) distance(w Wall) float64 {
+	if w == Lower {
+		return p.Start - p.Lower
+	}
+	return p.Upper - p.Start
+}
+
+func (p *Problem) has(w Wall) bool { return !math.IsInf(p.distance(w), 1) }
+
+// uniform reports whether there is only the Drift, so that closed forms apply.
+func (p *Problem) uniform() bool { return p.Force == nil && p.Drive == nil }
+
+// force returns the force that does not depend on time.
+func (p *Problem) force(x float64) float64 {
+	if p.Force == nil {
+		return p.Drift
+	}
+	return p.Drift + p.Force(x)
+}
+
+// forces sets dst to the whole force at each x.
+func (p *Problem) forces(dst, x []float64, t float64) {
+	dst = dst[:len(x)]
+	for i, y := range x {
+		dst[i] = p.force(y)
+	}
+	for i := 0; p.Drive != nil && i < len(x); i++ {
+		dst[i] += p.Drive(x[i], t)
+	}
+}
+
+// MeanTime returns the mean time until the end, at a wall or by decay. It is +Inf if the end is not
+// certain, or if the law's tail is too heavy. The probability of decay is Decay times this mean.
+//
+// With only a Drift it has a closed form. Under a Force it is an integral, taken in logarithms to a
+// relative error of about 1e-10 however high the barriers. That takes time proportional to the
+// total rise and fall of the potential over D, and past about 2·10⁵ the error wraps
+// [stochastic.ErrTooLarge]. With a Drive it is the mean of [Problem.Law].
+func (p Problem) MeanTime() (float64, error) { return p.Moment(1) }
+
+// Moment returns the mean of the n-th power of that time, for n from 0 to 10.
+func (p Problem) Moment(n int) (float64, error) {
+	switch err := p.check(); {
+	case err != nil:
+		return math.NaN(), err
+	case n < 0 || n > 10:
+		return math.NaN(), fail.Invalid("n is %d; need 0 to 10", n)
+	case n == 0:
+		return 1, nil
+	case p.uniform() && n == 1:
+		return p.uniformMean(), nil
+	case p.Force == nil || p.Drive != nil:
+		law, err := p.Law()
+		if err != nil {
+			return math.NaN(), err
+		}
+		return law.moment(n), nil
+	}
+	g, err := newGreen(&p)
+	if err != nil {
+		return math.NaN(), err
+	}
+	return g.moment(n)
+}
+
+// Probability returns the probability of ending at a wall. Its methods are those of [Problem.MeanTime].
+func (p Problem) Probability(w Wall) (float64, error) {
+	switch err := cmp.Or(p.check(), w.check()); {
+	case err != nil:
+		return math.NaN(), err
+	case p.uniform():
+		_, logShare := p.passage(w, p.Decay)
+		return math.Exp(logShare), nil
+	case p.Drive != nil:
+		law, err := p.Law()
+		return law.Probability(w), err
+	}
+	g, err := newGreen(&p)
+	if err != nil {
+		return math.NaN(), err
+	}
+	return math.Exp(g.logShare(w)), nil
+}
+
+// LogProb returns the logarithm of the density of ending at a wall at time t, which is −Inf unless
+// 0 < t < +Inf. The density is not conditioned on the wall, so it is a term of a likelihood.
+//
+// With only a Drift it allocates nothing, and the density has a relative error below 1e-9, even
+// where it underflows. Otherwise it solves for the [Problem.Law] at each call: keep that instead.
+func (p Problem) LogProb(t float64, w Wall) (float64, error) {
+	if !p.valid() || uint(w) > 1 || t != t || p.Force != nil || p.Drive != nil {
+		return p.slowLogProb(t, w)
+	}
+	near, far, drift := p.Start-p.Lower, p.Upper-p.Start, -p.Drift
+	if w == Upper {
+		near, far, drift = far, near, p.Drift
+	}
+	return logDensity(near, far, drift, p.D, p.Decay, t), nil
+}
+
+func (p Problem) slowLogProb(t float64, w Wall) (float64, error) {
+	if err := cmp.Or(p.check(), w.check()); err != nil {
+		return math.NaN(), err
+	}
+	if math.IsNaN(t) {
+		return math.NaN(), fail.Invalid("t is NaN")
+	}
+	law, err := p.Law()
+	switch {
+	case err != nil:
+		return math.NaN(), err
+	case law.ends[w].passage == nil:
+		return math.Inf(-1), nil
+	}
+	return law.ends[w].logShare + law.ends[w].logProb(t), nil
+}
+
+// FirstTurn returns the law of the time until a particle with a random acceleration first turns
+// round. It starts at a speed above 0, and its velocity diffuses with the coefficient d.
+func FirstTurn(speed, d float64) (*Law, error) {
+	if err := fail.Positive("speed", speed); err != nil {
+		return nil, err
+	}
+	return Problem{D: d, Start: speed, Upper: math.Inf(1)}.Law()
+}

@@ -1,0 +1,181 @@
+package firstpassage
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/numeric"
+)
+
+// panel is a stretch on one side of the start. Its nodes run outward.
+type panel struct {
+	width           float64
+	at, force, fall numeric.Panel // the distance, the outward force, and the fall of the potential from the start over D
+}
+
+const last = len(numeric.Panel{}) - 1
+
+// side is what lies between the start and a wall.
+type side struct {
+	p      *Problem
+	wall   Wall
+	unit   float64 // a first guess at the lengths that matter
+	survey []panel // as wide as the force allows
+
+	// On an open side, the most and the least that the fall grows for each factor of e in the distance, far out.
+	highSlope, lowSlope float64
+}
+
+const (
+	steep     = 800 // A change of the potential by so many D is past the range of a float64.
+	farthest  = 1e60
+	maxPanels = 1 << 17
+)
+
+func newSide(p *Problem, w Wall) (*side, error) {
+	s := &side{p: p, wall: w, unit: min(p.distance(Lower), p.distance(Upper), math.Sqrt(p.D/p.Decay))}
+	if math.IsInf(s.unit, 1) {
+		s.unit = 1
+	}
+	err := s.march(false, func(next *panel) bool {
+		s.survey = append(s.survey, *next)
+		if p.has(w) {
+			return true
+		}
+		fall := math.Abs(next.fall[last])
+		return next.at[last] < farthest*s.unit && fall < 1e30 && len(s.survey) < 8192 && (len(s.survey) < 1024 || fall < 2*steep)
+	})
+	if n := len(s.survey); err != nil && (p.has(w) || n == 0 || math.Abs(s.survey[n-1].fall[last]) < steep) {
+		return nil, err // Far past a steep slope, a force may overflow.
+	}
+	if !p.has(w) {
+		end := s.survey[len(s.survey)-1].at[last]
+		middle := min(math.Sqrt(end)*math.Sqrt(s.unit), end/4)
+		earlyLow, earlyHigh := s.extremes(middle)
+		lateLow, lateHigh := s.extremes(end)
+		s.lowSlope, s.highSlope = (lateLow-earlyLow)/math.Log(end/middle), (lateHigh-earlyHigh)/math.Log(end/middle)
+	}
+	return s, nil
+}
+
+// extremes returns the least and the greatest fall from half a distance to that distance.
+func (s *side) extremes(distance float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for i := range s.survey {
+		p := &s.survey[i]
+		for k := 1; k <= last; k++ {
+			if from, to := p.at[k-1], p.at[k]; to >= distance/2 && from <= distance {
+				for _, at := range []float64{max(from, distance/2), min(to, distance)} {
+					fall := p.fall[k-1]
+					if to > from {
+						fall += (p.fall[k] - fall) * ((at - from) / (to - from))
+					}
+					low, high = min(low, fall), max(high, fall)
+				}
+			}
+		}
+	}
+	return low, high
+}
+
+// escapes reports whether a particle can drift off for ever on this side.
+func (s *side) escapes() bool { return !s.p.has(s.wall) && s.lowSlope > 1.001 }
+
+// place returns the position at a distance, just inside the wall at most.
+func (s *side) place(distance float64) float64 {
+	p := s.p
+	x := p.Start + s.wall.outward()*distance
+	if x <= p.Lower {
+		return math.Nextafter(p.Lower, p.Start)
+	}
+	if x >= p.Upper {
+		return math.Nextafter(p.Upper, p.Start)
+	}
+	return x
+}
+
+// march passes panels to visit, from the start to the wall, for as long as that says so. Each
+// resolves the force. A fine one also resolves the exponentials of the potential and of the decay.
+func (s *side) march(fine bool, visit func(*panel) bool) error {
+	p, length := s.p, s.p.distance(s.wall)
+	var next panel
+	var from, fall float64
+	for width, count := s.unit/16, 0; from < length; {
+		width = min(width, length/16, length-from)
+		if fine {
+			width = min(width, 2*math.Sqrt(p.D/p.Decay), s.unit/4+from/4)
+		}
+		k, strongest := 0, 0.0
+		numeric.Nodes(0, width, func(y, _ float64) {
+			next.at[k], next.force[k] = from+y, s.wall.outward()*p.force(s.place(from+y))
+			k, strongest = k+1, max(strongest, math.Abs(next.force[k]))
+		})
+		scale := width / p.D
+		if !(next.force.Roughness()*scale <= 1e-10*(1+strongest*scale) && strongest*scale < 1e200) || fine && strongest*scale > 2 {
+			if width > 0x1p-47*max(from, math.Abs(s.place(from)), 1e-40*s.unit) {
+				width /= 2
+				continue
+			}
+			middle := next.force[last/2] // No narrower panel can be told apart.
+			if !fault.IsFinite(middle*scale) || math.IsNaN(strongest) {
+				return fail.Invalid("the force is %v near x = %.6g", strongest, s.place(from))
+			}
+			for k := range next.force {
+				next.force[k] = max(-2/scale, min(middle, 2/scale))
+			}
+		}
+		next.width, next.fall = width, next.force.Integral(scale)
+		for k := range next.fall {
+			next.fall[k] += fall
+		}
+		if count++; count > maxPanels {
+			return fail.TooLarge("the potential varies too much, or the force is too rough, for %d panels; they reach x = %.6g", maxPanels, s.place(from))
+		}
+		if !visit(&next) || width == length-from {
+			break
+		}
+		if from, fall = from+width, next.fall[last]; !fine || strongest*scale < 1 {
+			width *= 2
+		}
+	}
+	return nil
+}
+
+// lowest returns the least fall, which is at the top of the highest barrier.
+func (s *side) lowest() (fall float64) {
+	for i := range s.survey {
+		fall = min(fall, slices.Min(s.survey[i].fall[:]))
+	}
+	return fall
+}
+
+// refine returns the fine panels as far as anything matters, and whether that is all the way to a wall.
+func (s *side) refine(other *side) (panels []panel, whole bool, err error) {
+	p, floor := s.p, -1.0*steep
+	if p.has(s.wall) && p.Decay == 0 { // It matters unless the other way out is far easier.
+		if floor += other.lowest(); !p.has(other.wall) && !other.escapes() {
+			floor = math.Inf(-1)
+		}
+	}
+	reach := 0.0 // Past this, the potential stays too high.
+	for i := range s.survey {
+		coarse := &s.survey[i]
+		for k := range last {
+			if coarse.fall[k]+max(0, coarse.force[k])*(coarse.at[k+1]-coarse.at[k])/p.D > floor {
+				reach = coarse.at[k]
+			}
+		}
+	}
+	end, whole := s.survey[len(s.survey)-1].at[last], p.has(s.wall)
+	err = s.march(true, func(next *panel) bool {
+		panels = append(panels, *next)
+		at, fall := next.at[last], next.fall[last]
+		if at > reach && fall < floor {
+			whole = false
+			return false
+		}
+		return p.has(s.wall) || at < end && !(fall > steep && (s.escapes() || p.Decay > 0)) && at*math.Sqrt(p.Decay/p.D) < 40
+	})
+	return panels, whole, err
+}

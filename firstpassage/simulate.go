@@ -1,0 +1,268 @@
+package firstpassage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/langevin"
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/series"
+	"github.com/stochastic/stochastic/internal/team"
+	"github.com/stochastic/stochastic/internal/watch"
+)
+
+// Settings adjusts a long run. A nil pointer, like a zero field, means the default.
+type Settings struct {
+	// Workers limits the goroutines that a simulation uses. The result does not depend on it.
+	Workers int
+
+	// Progress is told how much of the work is done, on the goroutine that started the run.
+	Progress func(done, total int)
+
+	// Horizon is the time at which [Problem.Simulate] stops. By default there is none if the mean is
+	// finite. If it is infinite or unknown, the horizon is what keeps the run to seconds or a minute.
+	Horizon float64
+}
+
+func (s *Settings) read() (Settings, error) {
+	if s == nil {
+		return Settings{}, nil
+	}
+	return *s, cmp.Or(fail.AtLeast("Settings.Workers", s.Workers, 0), fail.NonNegative("Settings.Horizon", s.Horizon))
+}
+
+// Result is what became of simulated particles. Its errors do not include that of the time step.
+type Result struct {
+	// Time is the mean time until the end. Those who are Alive count with the Horizon,
+	// which makes it only a lower bound.
+	Time stochastic.Estimate
+
+	// Lower, Upper and Decayed are the shares of all the particles that ended in each way.
+	Lower, Upper, Decayed stochastic.Estimate
+
+	// Times has those of the ends at each [Wall], in no order.
+	Times [2][]float64
+
+	// Alive is the number that had not ended by the Horizon, which may be +Inf.
+	Alive   int
+	Horizon float64
+
+	all []float64
+}
+
+// Survival returns the share of the particles that outlived t. Its value is NaN past the horizon.
+func (r Result) Survival(t float64) stochastic.Estimate {
+	if !(t <= r.Horizon) || r.all == nil {
+		return stochastic.Estimate{Value: math.NaN(), StdErr: math.Inf(1)}
+	}
+	count := r.Alive
+	for _, end := range r.all {
+		if end > t && end < r.Horizon {
+			count++
+		}
+	}
+	return series.Share(count, len(r.all))
+}
+
+const (
+	maxParticles = 1 << 28
+	maxSteps     = 1e13
+)
+
+// Simulate follows particles until they end, in steps of at most dt.
+//
+// Between two steps a path is a Brownian bridge, from which it draws whether and when the particle touched
+// a wall. So with only a Drift the times are exact at any dt. Under other forces it takes Heun's
+// steps, which should be short next to 1/|∂Force/∂x|.
+//
+// If some particles are alive at the horizon, or the mean is infinite, the error wraps
+// [stochastic.ErrNoConvergence] and the result comes with it: all of it holds but Time. If a step
+// diverges, the error wraps that too. If the run would take more than 10¹³ steps, as it would over a
+// high barrier, it wraps [stochastic.ErrTooLarge].
+func (p Problem) Simulate(ctx context.Context, particles int, dt float64, src rand.Source, settings *Settings) (Result, error) {
+	s, err := newSwarm(&p, particles, dt, settings)
+	if err != nil {
+		return Result{}, err
+	}
+	mean := math.NaN()
+	if p.Drive == nil {
+		if mean, err = p.MeanTime(); errors.Is(err, stochastic.ErrInvalid) { // After other errors it is just unknown.
+			return Result{}, err
+		}
+	}
+	if s.horizon = s.Horizon; s.horizon == 0 {
+		switch s.horizon = math.Inf(1); {
+		case math.IsInf(mean, 1):
+			s.horizon = s.dt * math.Ceil(max(1e3, min(1e9/float64(particles), 1e6)))
+		case math.IsNaN(mean):
+			s.horizon = s.dt * math.Ceil(max(1e4, min(1e10/float64(particles), 1e8)))
+		}
+	}
+	if s.run, err = watch.Start(ctx, fail, s.blocks(), s.Progress); err != nil {
+		return Result{}, err
+	}
+	r, err := s.race(rng.KeyFrom(src), mean)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case r.Alive > 0:
+		err = fail.NoConvergence("%d of %d particles are alive at the horizon of %.6g, so Time is only a lower bound", r.Alive, particles, r.Horizon)
+	case math.IsInf(mean, 1):
+		err = fail.NoConvergence("the mean is infinite, so Time is only a lower bound")
+	}
+	return r, err
+}
+
+// swarm is a checked simulation.
+type swarm struct {
+	Settings
+	p           *Problem
+	run         *watch.Run
+	particles   int
+	dt, horizon float64
+}
+
+func newSwarm(p *Problem, particles int, dt float64, settings *Settings) (*swarm, error) {
+	read, err := settings.read()
+	if err = cmp.Or(p.check(), err, fail.AtLeast("particles", particles, 1), fail.Positive("dt", dt)); err != nil {
+		return nil, err
+	}
+	if particles > maxParticles {
+		return nil, fail.TooLarge("%d particles; the limit is %d", particles, maxParticles)
+	}
+	return &swarm{Settings: read, p: p, particles: particles, dt: min(dt, p.axis().LongestStep(p.D), largest), horizon: math.Inf(1)}, nil
+}
+
+func (p *Problem) axis() langevin.Axis {
+	return langevin.Axis{Lo: p.Lower, Hi: p.Upper, Lower: langevin.Absorbing, Upper: langevin.Absorbing}
+}
+
+func (s *swarm) blocks() int { return (s.particles-1)/langevin.Size + 1 }
+
+// outcome is a Wall, or one of these.
+type outcome int8
+
+const (
+	decayed outcome = iota + 2
+	alive
+)
+
+// race runs all the particles. Their mean time may be NaN.
+func (s *swarm) race(key rng.Key, mean float64) (Result, error) {
+	duration := s.horizon
+	if mean < duration {
+		duration = mean
+	}
+	steps := (1 + duration/s.dt) * float64(s.particles)
+	if steps > maxSteps && (!math.IsNaN(mean) || math.IsInf(steps, 1)) {
+		return Result{}, fail.TooLarge("the particles would take about %.1g steps; the limit is %g", steps, maxSteps)
+	}
+	model := &langevin.Model{Forces: s.p.forces, D: s.p.D, Box: []langevin.Axis{s.p.axis()}, SecondOrder: !s.p.uniform()}
+	workers := team.Limit(s.Workers, int(min(float64(s.blocks()), steps/(1<<15))))
+	r := Result{Horizon: s.horizon, all: make([]float64, s.particles)}
+	outcomes, blocks, errs := make([]outcome, s.particles), make([]langevin.Block, workers), make([]error, s.blocks())
+	failed := make([]bool, workers)
+	err := s.run.Parallel(workers, s.blocks(), func(worker, i int, step func() bool) {
+		if failed[worker] {
+			return
+		}
+		b, from, to := &blocks[worker], i*langevin.Size, min((i+1)*langevin.Size, s.particles)
+		b.Model = model
+		b.Seed(key.Child(uint64(i)), math.Inf(1))
+		defer b.Random.Close()
+		errs[i] = s.follow(b, r.all[from:to], outcomes[from:to])
+		failed[worker] = errs[i] != nil
+		step()
+	})
+	if err = cmp.Or(err, cmp.Or(errs...)); err != nil {
+		return Result{}, err
+	}
+	var counts [alive + 1]int
+	for _, o := range outcomes {
+		counts[o]++
+	}
+	r.Times = [2][]float64{make([]float64, 0, counts[Lower]), make([]float64, 0, counts[Upper])}
+	for i, o := range outcomes {
+		if o < decayed {
+			r.Times[o] = append(r.Times[o], r.all[i])
+		}
+	}
+	share := func(o outcome, possible bool) stochastic.Estimate {
+		e := series.Share(counts[o], s.particles)
+		if !possible {
+			e.StdErr = 0
+		}
+		return e
+	}
+	var times series.Sample
+	times.Add(r.all)
+	r.Time, r.Alive = times.Mean(), counts[alive]
+	r.Lower, r.Upper, r.Decayed = share(outcome(Lower), s.p.has(Lower)), share(outcome(Upper), s.p.has(Upper)), share(decayed, s.p.Decay > 0)
+	return r, nil
+}
+
+// follow runs one block. Those still going are its first entries, where the times are their lifetimes.
+func (s *swarm) follow(b *langevin.Block, times []float64, outcomes []outcome) error {
+	p := s.p
+	b.X = langevin.Resize(b.X, len(times))
+	for i := range times {
+		if b.X[i], times[i], outcomes[i] = p.Start, math.Inf(1), alive; p.Decay > 0 {
+			times[i] = rng.Exponential.Next(&b.Random) / p.Decay
+		}
+	}
+	for step, work := 0.0, 0; len(b.X) > 0 && step*s.dt < s.horizon; step++ {
+		if work += len(b.X) + 8; work > 1<<13 {
+			if work = 0; !s.run.Live() {
+				return nil
+			}
+		}
+		t, end := step*s.dt, min((step+1)*s.dt, s.horizon)
+		dt := min(s.dt, s.horizon-t)
+		if !b.Step(t, dt) {
+			return fail.Wrap(langevin.Diverged(t, dt))
+		}
+		x, variance := b.X, 2*p.D*dt
+		for i := len(x) - 1; i >= 0; i-- {
+			before, o, time := b.Before[i], decayed, math.Inf(1)
+			switch {
+			case b.Touched(before-p.Lower, x[i]-p.Lower, variance):
+				o, time = outcome(Lower), t+b.TouchTime(before-p.Lower, x[i]-p.Lower, dt)
+			case b.Touched(p.Upper-before, p.Upper-x[i], variance):
+				o, time = outcome(Upper), t+b.TouchTime(p.Upper-before, p.Upper-x[i], dt)
+			case times[i] >= end:
+				continue
+			}
+			if o != decayed && p.overshot(before, Wall(o), t, dt) {
+				return fail.Wrap(langevin.Diverged(t, dt))
+			}
+			if times[i] < time {
+				o, time = decayed, times[i]
+			}
+			n := len(x) - 1
+			x[i], times[i] = x[n], times[n]
+			x, times[n], outcomes[n] = x[:n], min(time, math.Nextafter(s.horizon, 0)), o
+		}
+		b.X = x
+	}
+	for i := range b.X {
+		times[i] = s.horizon
+	}
+	return nil
+}
+
+// overshot reports whether the force alone would step from x past a wall where it points back.
+func (p *Problem) overshot(x float64, w Wall, t, dt float64) bool {
+	force := func(x float64) float64 {
+		if p.Drive == nil {
+			return w.outward() * p.force(x)
+		}
+		return w.outward() * (p.force(x) + p.Drive(x, t))
+	}
+	wall := [2]float64{p.Lower, p.Upper}[w]
+	gap := math.Abs(wall - x)
+	return force(x)*dt > gap && gap*gap > p.D*dt && force(math.Nextafter(wall, x)) < 0
+}

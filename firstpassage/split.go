@@ -1,0 +1,118 @@
+package firstpassage
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/rng"
+	"github.com/stochastic/stochastic/internal/special"
+	"github.com/stochastic/stochastic/internal/watch"
+)
+
+// Split estimates the probability of ending at a wall by multilevel splitting, however rare that is.
+//
+// It cuts the way to the wall into stages, by short trial runs, so that about one particle in four gets
+// through each. Then it starts so many particles afresh at each level, and multiplies the shares that
+// reach the next before they end otherwise. The estimate is unbiased, but for the time step of
+// [Problem.Simulate]. For a probability p, its relative error is about √(2·ln(1/p)/particles).
+//
+// It takes no Drive. If the particles are too few for an error bar, the error wraps
+// [stochastic.ErrNoConvergence] and the estimate comes with it.
+func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, src rand.Source, settings *Settings) (stochastic.Estimate, error) {
+	s, err := newSwarm(&p, particles, dt, settings)
+	if err = cmp.Or(err, w.check()); err != nil {
+		return stochastic.Estimate{}, err
+	}
+	const ticks, maxStages = 1000, 2000
+	run, err := watch.Start(ctx, fail, ticks, s.Progress)
+	switch {
+	case err != nil:
+		return stochastic.Estimate{}, err
+	case p.Drive != nil:
+		return stochastic.Estimate{}, fail.Invalid("Split takes no Drive; use Simulate or Law")
+	case !p.has(w):
+		return stochastic.Estimate{ESS: math.Inf(1), DoF: math.Inf(1)}, nil
+	}
+	if !p.has(1-w) && p.Decay == 0 {
+		if certain, err := p.closeOff(1 - w); certain || err != nil {
+			return stochastic.Estimate{Value: 1, ESS: math.Inf(1), DoF: math.Inf(1)}, err
+		}
+	}
+	key, races := rng.KeyFrom(src), uint64(0)
+	way, goal := p.distance(w), [2]float64{p.Lower, p.Upper}[w]
+	hits := func(from, to float64, particles int) (int, error) {
+		stage := p
+		stage.Start, *[2]*float64{&stage.Lower, &stage.Upper}[w] = from, to
+		race, err := newSwarm(&stage, particles, dt, &Settings{Workers: s.Workers})
+		if err != nil {
+			return 0, err
+		}
+		mean, err := stage.MeanTime()
+		if err != nil {
+			return 0, err
+		}
+		race.run, races = run.Side(race.blocks()), races+1
+		r, err := race.race(key.Child(races), mean)
+		return len(r.Times[w]), err
+	}
+	var logShare, logSquare float64 // The second is of the mean square of the estimate, over its squared mean.
+	fewest, level, stride := particles, p.Start, min(way, p.distance(1-w))
+	for tries := 0; level != goal && logShare > -750; tries++ {
+		const trial = 256
+		next := level + w.outward()*stride
+		if w.outward()*(goal-next) < stride/8 {
+			next = goal
+		}
+		count, err := hits(level, next, trial)
+		if tries > maxStages {
+			err = fail.NoConvergence("%d stages reach only x = %v", maxStages, level)
+		}
+		if err != nil {
+			return stochastic.Estimate{}, err
+		}
+		if stride = math.Abs(next-level) * max(0.25, min(math.Log(4)/math.Log((trial+2)/(float64(count)+1)), 3)); count < trial/12 {
+			continue
+		}
+		if count, err = hits(level, next, particles); err != nil {
+			return stochastic.Estimate{}, err
+		}
+		n, through := float64(particles), float64(count)
+		logShare, level, fewest = logShare+special.Log(through/n), next, min(fewest, count)
+		logSquare += math.Log1p((n - through + 1) / (n * (through + 1)))
+		run.Report(int(ticks * (1 - math.Abs(goal-level)/way)))
+	}
+	run.Report(ticks)
+	value, spread := math.Exp(logShare), math.Expm1(logSquare)
+	// The estimate is about log-normal, and its skew costs degrees of freedom.
+	e := stochastic.Estimate{Value: value, StdErr: value * math.Sqrt(spread), ESS: 1 / spread, DoF: max(1, 0.25/spread)}
+	if fewest < 10 || spread > 0.1 {
+		return e, fail.NoConvergence("%d particles are too few for an error bar", particles)
+	}
+	return e, nil
+}
+
+// closeOff puts a wall on an open side, so far out that next to nobody would come back from it.
+// If everybody would, the other wall is certain.
+func (p *Problem) closeOff(open Wall) (certain bool, err error) {
+	s, err := newSide(p, open)
+	if err != nil || !s.escapes() {
+		return err == nil, err
+	}
+	wall := [2]*float64{&p.Lower, &p.Upper}[open]
+	for distance := s.unit / 1024; distance < farthest*s.unit; distance *= 1.5 {
+		far := *p
+		far.Start = s.place(distance)
+		from, err := far.Probability(1 - open)
+		if err != nil {
+			return false, err
+		}
+		if here, _ := p.Probability(1 - open); from <= 1e-7*here {
+			*wall = far.Start
+			return false, nil
+		}
+	}
+	return false, fail.NoConvergence("particles come back from too far toward %v", *wall)
+}

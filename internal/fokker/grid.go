@@ -1,0 +1,146 @@
+// Package fokker solves the Fokker-Planck equation in one dimension.
+//
+// It turns the diffusion into jumps between neighbouring points, at the rates of Scharfetter and
+// Gummel, which are never negative and keep the Boltzmann weights of the points.
+package fokker
+
+import (
+	"math"
+	"slices"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/langevin"
+)
+
+// Grid is cells on a line, with a model. Link k joins point k to point k+1.
+type Grid struct {
+	*langevin.Model
+
+	// Points has an end, the point of each cell, and the other end. The links to an open or
+	// reflecting end are not used. If the ends are periodic, they stand for the cells across.
+	Points       []float64
+	Widths       []float64
+	Lower, Upper langevin.Wall
+
+	nodes []float64 // two for each link, where the force is taken
+}
+
+// rates are those of the jumps along each link, at one time.
+type rates struct {
+	up, down    []float64
+	force, tone []float64 // what they came from: the force at the nodes, and g² at the nodes and the points
+	fastest     float64
+	version     int
+}
+
+// links returns the range of the links that are used.
+func (g *Grid) links() (first, last int) {
+	first, last = 1, len(g.Widths)-1
+	if g.Lower >= langevin.Absorbing {
+		first = 0
+	}
+	if g.Upper >= langevin.Absorbing {
+		last++
+	}
+	return first, last
+}
+
+// wrap brings a place into a periodic grid.
+func (g *Grid) wrap(x float64) float64 {
+	if n := len(g.Widths); g.Lower == langevin.Periodic {
+		x, _ = langevin.Axis{Lo: g.Points[1] - g.Widths[0]/2, Hi: g.Points[n] + g.Widths[n-1]/2, Lower: g.Lower}.Fold(x)
+	}
+	return x
+}
+
+// placeNodes uses Gauss's rule, which is exact for a cubic force, and for a jump between two cells.
+func (g *Grid) placeNodes() {
+	first, last := g.links()
+	g.nodes = make([]float64, 0, 2*(last-first+1))
+	for k := first; k <= last; k++ {
+		middle, reach := (g.Points[k]+g.Points[k+1])/2, (g.Points[k+1]-g.Points[k])/math.Sqrt(12)
+		g.nodes = append(g.nodes, g.wrap(middle-reach), g.wrap(middle+reach))
+	}
+}
+
+// sample sets the force and the tone at time t.
+func (g *Grid) sample(r *rates, t float64) {
+	if g.nodes == nil {
+		g.placeNodes()
+	}
+	if r.force, r.tone = g.Evaluate(r.force, g.nodes, t), r.tone[:0]; g.Noise != nil {
+		for _, places := range [][]float64{g.nodes, g.Points} {
+			for _, x := range places {
+				noise := g.Noise(g.wrap(x), t)
+				r.tone = append(r.tone, noise*noise)
+			}
+		}
+	}
+}
+
+// update brings the rates to time t, using scratch, and reports whether they changed.
+func (g *Grid) update(r, scratch *rates, t float64) (bool, error) {
+	if g.sample(scratch, t); r.up != nil && slices.Equal(scratch.force, r.force) && slices.Equal(scratch.tone, r.tone) {
+		return false, nil
+	}
+	n := len(g.Widths)
+	r.force, scratch.force, r.tone, scratch.tone = scratch.force, r.force, scratch.tone, r.tone
+	r.up, r.down, r.version = langevin.Resize(r.up, n+1), langevin.Resize(r.down, n+1), r.version+1
+	first, last := g.links()
+	for k := first; k <= last; k++ {
+		j, length := 2*(k-first), g.Points[k+1]-g.Points[k]
+		force, d, below, above := (r.force[j]+r.force[j+1])/2, g.D, g.D, g.D
+		if g.Noise != nil { // Then it is g²p that diffuses, under the force F/g².
+			a, b, points := r.tone[j], r.tone[j+1], r.tone[len(g.nodes):]
+			if below, above, d = g.D*points[k], g.D*points[k+1], 0; a > 0 && b > 0 {
+				force, d = (r.force[j]*b+r.force[j+1]*a)/(a+b), 2*g.D*a*(b/(a+b))
+			}
+		}
+		up, down := max(force, 0)+below/length, max(-force, 0)+above/length
+		if d > 0 {
+			rise := math.Abs(force) * length / d
+			against := bernoulli(rise) * d / length
+			up, down = (against+max(force, 0))*(below/d), (against+max(-force, 0))*(above/d)
+		}
+		if !fault.IsFinite(up + down + force) {
+			return false, fault.Internal.Invalid("the force or the noise is not finite near x = %.6g at t = %.6g", g.nodes[j], t)
+		}
+		r.up[k], r.down[k] = up/g.Widths[(k+n-1)%n], down/g.Widths[k%n]
+	}
+	if g.Lower != langevin.Periodic {
+		r.up[0], r.down[n] = 0, 0
+	}
+	r.fastest = max(slices.Max(r.up), slices.Max(r.down))
+	return true, nil
+}
+
+// bernoulli returns x/(eˣ−1), for x ≥ 0.
+func bernoulli(x float64) float64 {
+	switch s := x * x; {
+	case x < 0.3:
+		return 1 - x/2 + s*(1./12-s*(1./720-s*(1./30240-s*(1./1209600-s*(1./47900160)))))
+	case x > 700:
+		return 0
+	}
+	return x / (math.Exp(x) - 1)
+}
+
+func (g *Grid) ratesAt(t float64) (*rates, error) {
+	r := new(rates)
+	_, err := g.update(r, new(rates), t)
+	return r, err
+}
+
+// Current returns the flow of mass along each link.
+func (g *Grid) Current(mass []float64, t float64) ([]float64, error) {
+	r, err := g.ratesAt(t)
+	if err != nil {
+		return nil, err
+	}
+	n := len(mass)
+	current := make([]float64, n+1)
+	for k := range current {
+		current[k] = r.up[k]*mass[(k+n-1)%n] - r.down[k]*mass[k%n]
+	}
+	return current, nil
+}

@@ -1,0 +1,215 @@
+package fokker
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/langevin"
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// The steps are those of the L-stable, diagonally implicit Runge-Kutta method of order 4 in Hairer
+// and Wanner, with its error estimate of order 3. Each stage is an implicit Euler step of a quarter.
+const stages = 5
+
+var (
+	stageTimes = [stages]float64{1. / 4, 3. / 4, 11. / 20, 1. / 2, 1}
+	tableau    = [stages][stages]float64{
+		{1. / 4}, {1. / 2, 1. / 4}, {17. / 50, -1. / 25, 1. / 4}, {371. / 1360, -137. / 2720, 15. / 544, 1. / 4},
+		{25. / 24, -49. / 48, 125. / 16, -85. / 12, 1. / 4},
+	}
+	errorWeights = [stages]float64{-3. / 16, -27. / 32, 25. / 32, 0, 1. / 4}
+)
+
+// Solver follows masses in time. It keeps them adding up to 1, and what is left as a logarithm.
+type Solver struct {
+	*Grid
+	Mass    []float64
+	Time    float64
+	LogLeft float64
+
+	// Hazard is the rate of leaving by the lower and the upper end, among those left, and Trend its derivative.
+	Hazard, Trend [2]float64
+
+	// Tolerance bounds the error of a step, summed over the cells.
+	Tolerance float64
+
+	// Constant promises that the model does not depend on time.
+	Constant bool
+
+	dt              float64
+	rates, scratch  rates
+	matrix          implicit
+	changes         [stages][]float64 // over the quarter step of each stage
+	given, y, doubt []float64
+	surprise        []float64 // of the force at the start, to the stages
+	scan            scan
+	stale           bool // whether the rates are of a step that failed
+}
+
+// Step takes one step, of a length that it chooses, but not past until.
+func (s *Solver) Step(until float64) error {
+	if s.y == nil {
+		if err := s.start(); err != nil {
+			return err
+		}
+	}
+	if !s.Constant {
+		until = s.scan.nextTurn(s.Grid, s.Time, until)
+	}
+	least := 0x1p-48 * math.Abs(s.Time)
+	for range 200 {
+		dt := min(max(s.dt, least), until-s.Time)
+		if until-s.Time < 1.05*dt {
+			dt = until - s.Time
+		}
+		miss, lost, err := s.try(dt)
+		if err != nil {
+			return err
+		}
+		growth := max(0.1, min(0.85*math.Sqrt(math.Sqrt(s.Tolerance/miss)), 8))
+		if math.IsNaN(growth) {
+			growth = 0.1
+		}
+		if miss <= s.Tolerance || dt <= least && miss < 1 {
+			if s.accept(dt, lost); dt == until-s.Time {
+				s.Time, s.dt = until, max(s.dt, dt*growth)
+			} else if s.Time += dt; growth > 1.2 || growth < 0.9 { // Otherwise the factors serve again.
+				s.dt = dt * growth
+			}
+			return nil
+		}
+		s.dt = dt * growth
+	}
+	return fault.Internal.NoConvergence("no step at t = %.6g is short enough", s.Time)
+}
+
+func (s *Solver) start() error {
+	n := len(s.Mass)
+	memory := make([]float64, (stages+3)*n)
+	for k := range s.changes {
+		s.changes[k], memory = memory[:n], memory[n:]
+	}
+	s.given, s.y, s.doubt = memory[:n], memory[n:2*n], memory[2*n:]
+	current, err := s.Current(s.Mass, s.Time)
+	if err != nil {
+		return err
+	}
+	speed := 0.0
+	for k := range n {
+		speed += math.Abs(current[k+1] - current[k])
+	}
+	s.dt = min(0.05/speed, 1e300)
+	_, err = s.update(&s.rates, &s.scratch, s.Time)
+	return err
+}
+
+// try takes a step into s.y, and returns its relative error and the mass that left.
+func (s *Solver) try(dt float64) (miss, lost float64, err error) {
+	n, ring, varied := len(s.Mass), s.Lower == langevin.Periodic, false
+	if s.stale {
+		if _, err := s.update(&s.rates, &s.scratch, s.Time); err != nil {
+			return 0, 0, err
+		}
+	}
+	for k := range stages {
+		if !s.Constant {
+			changed, err := s.update(&s.rates, &s.scratch, s.Time+stageTimes[k]*dt)
+			if err != nil {
+				return 0, 0, err
+			}
+			if changed {
+				s.noteChange(k, varied)
+				varied = true
+			}
+		}
+		s.matrix.factor(&s.rates, min(dt/4, 1e280/max(1, s.rates.fastest)), ring)
+		copy(s.given, s.Mass)
+		for j := range k {
+			floats.AddScaled(s.given, 4*tableau[k][j], s.changes[j])
+		}
+		s.matrix.solve(s.y, s.given)
+		floats.SubTo(s.changes[k], s.y, s.given)
+		if !ring {
+			lost += dt * tableau[stages-1][k] * (s.rates.down[0]*s.y[0] + s.rates.up[n]*s.y[n-1])
+		}
+	}
+	clear(s.given)
+	for k, weight := range errorWeights {
+		if weight != 0 {
+			floats.AddScaled(s.given, 4*weight, s.changes[k])
+		}
+	}
+	if s.stale = varied; varied {
+		s.addSurprise(dt)
+	}
+	s.matrix.solve(s.doubt, s.given) // This damps what the method damps.
+	left := 0.0
+	for i, y := range s.y {
+		miss, left = miss+math.Abs(s.doubt[i])+(math.Abs(y)-y), left+y
+	}
+	if !(left > 0.1) {
+		return math.Inf(1), 0, nil
+	}
+	return miss / left, lost, nil
+}
+
+// startWeights[k] is the weight of the stages from k on, when a polynomial through them is taken back to the start.
+var startWeights = func() (weights [stages + 1]float64) {
+	for k := stages - 1; k >= 0; k-- {
+		weight := 1.0
+		for j, c := range stageTimes {
+			if j != k {
+				weight *= c / (c - stageTimes[k])
+			}
+		}
+		weights[k] = weights[k+1] + weight
+	}
+	return weights
+}()
+
+// noteChange adds a change of the force at stage k to the surprise. The earlier force is in the scratch.
+func (s *Solver) noteChange(k int, varied bool) {
+	if s.surprise = langevin.Resize(s.surprise, len(s.nodes)); !varied {
+		clear(s.surprise)
+	}
+	for j, f := range s.rates.force {
+		s.surprise[j] += startWeights[k] * (f - s.scratch.force[j])
+	}
+}
+
+// addSurprise adds to the error the mass that a force would move which no stage has seen, such as
+// one that jumps in the first quarter of the step.
+func (s *Solver) addSurprise(dt float64) {
+	first, last := s.links()
+	for k := max(first, 1); k <= min(last, len(s.Mass)-1); k++ {
+		moved := dt / 4 * s.surprise[2*(k-first)] * (s.Mass[k-1] + s.Mass[k]) / (s.Widths[k-1] + s.Widths[k])
+		s.given[k-1], s.given[k] = s.given[k-1]-moved, s.given[k]+moved
+	}
+}
+
+// accept makes s.y the masses. What is negative is within the tolerance, and goes.
+func (s *Solver) accept(dt, lost float64) {
+	n := len(s.y)
+	for i, y := range s.y {
+		if s.Mass[i] = y; !(y > 1e-290) {
+			s.Mass[i] = 0
+		}
+	}
+	left := matrix.Sum(s.Mass)
+	floats.Scale(1/left, s.Mass)
+	s.LogLeft += math.Log1p(-max(0, min(lost, 0.99)))
+	s.stale = false
+	if s.Lower == langevin.Periodic {
+		return
+	}
+	cells, exits, last := [2]int{0, n - 1}, [2]float64{s.rates.down[0], s.rates.up[n]}, s.changes[stages-1]
+	for end, i := range cells {
+		s.Hazard[end] = exits[end] * s.Mass[i]
+	}
+	for end, i := range cells {
+		s.Trend[end] = exits[end]*last[i]/left*(4/dt) + s.Hazard[end]*(s.Hazard[0]+s.Hazard[1])
+	}
+}

@@ -1,0 +1,179 @@
+// Package langevin steps blocks of particles through dx = F dt + √(2D) g dW, in Itô's sense.
+package langevin
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/rng"
+)
+
+// Size is the number of coordinates in a full block, which stays in the first cache.
+const Size = 1024
+
+// Forces sets dst to the force on each coordinate.
+type Forces func(dst, x []float64, t float64)
+
+// Each returns the Forces of a force on one coordinate.
+func Each(force func(x, t float64) float64) Forces {
+	return func(dst, x []float64, t float64) { apply(force, dst, x, t) }
+}
+
+// Model is an equation and a scheme.
+type Model struct {
+	Forces      Forces                     // nil for none
+	Noise       func(x, t float64) float64 // g, for each coordinate alone; nil for 1
+	D           float64
+	Box         []Axis // nil, or one for each dimension
+	SecondOrder bool
+}
+
+// Block is some particles, with their own random stream.
+type Block struct {
+	*Model
+	X      []float64 // the coordinates, particle by particle
+	Before []float64 // and as they were before the last step, if there are walls
+	Drift  []float64 // nil, or what the next step adds to the force
+	Random rng.Stream
+
+	normals, unused []float64
+	force, spread   []float64 // at the start of the step; the second is g√(2D·dt), if there is a g
+	guess, later    []float64
+}
+
+// Seed starts the random stream, for about so many draws. Close the stream afterward.
+func (b *Block) Seed(key rng.Key, draws float64) {
+	source := rng.New(key)
+	b.Random.Close()
+	b.Random, b.unused = rng.Open(&source, int(min(draws, 1e9))), nil
+	b.normals = Resize(b.normals, int(max(1, min(draws, Size))))
+}
+
+// Resize returns a slice of length n, in the same memory if that is enough.
+func Resize(x []float64, n int) []float64 {
+	if cap(x) < n {
+		return make([]float64, n)
+	}
+	return x[:n]
+}
+
+// Normals returns n standard normal draws, which are valid until the next call.
+func (b *Block) Normals(n int) (draws []float64) {
+	if len(b.unused) < n {
+		if n > len(b.normals)/2 {
+			b.normals = Resize(b.normals, max(n, len(b.normals)))
+			b.unused = b.normals[:n]
+		} else {
+			b.unused = b.normals
+		}
+		rng.Normal.Fill(b.unused, 0, 1, &b.Random)
+	}
+	draws, b.unused = b.unused[:n], b.unused[n:]
+	return draws
+}
+
+// Evaluate returns the force at x, in the memory of dst.
+func (m *Model) Evaluate(dst, x []float64, t float64) []float64 {
+	if dst = Resize(dst, len(x)); m.Forces != nil {
+		m.Forces(dst, x, t)
+	} else {
+		clear(dst)
+	}
+	return dst
+}
+
+// Step moves the particles as if there were no walls, and reports whether all are still finite.
+func (b *Block) Step(t, dt float64) bool {
+	x, kick := b.X, math.Sqrt(2*b.D*dt)
+	if b.Box != nil {
+		b.Before = append(b.Before[:0], x...)
+	}
+	if b.force = b.Evaluate(b.force, x, t); b.Drift != nil {
+		floats.Add(b.force, b.Drift)
+	}
+	z := b.Normals(len(x))
+	if b.Noise != nil {
+		return b.stepWithNoise(z, t, dt, kick)
+	}
+	if b.SecondOrder { // Heun's method, which is Platen's for a constant g.
+		b.guess = append(b.guess[:0], x...)
+		advance(b.guess, b.force, z, dt, kick)
+		b.averageForce(t + dt)
+	}
+	return advance(x, b.force, z, dt, kick)
+}
+
+// averageForce makes the force the mean of that at the start and that at the guess.
+func (b *Block) averageForce(t float64) {
+	b.KeepInside(b.guess)
+	if b.later = b.Evaluate(b.later, b.guess, t); b.Drift != nil {
+		floats.Add(b.later, b.Drift)
+	}
+	force := b.force[:len(b.later)]
+	for i, f := range b.later {
+		force[i] = (force[i] + f) / 2
+	}
+}
+
+// stepWithNoise is Euler's step, or Platen's explicit one of weak order 2.
+func (b *Block) stepWithNoise(z []float64, t, dt, kick float64) bool {
+	x := b.X
+	b.spread, b.guess = Resize(b.spread, len(x)), Resize(b.guess, len(x))
+	for i, y := range x {
+		g := kick * b.Noise(y, t)
+		drifted, move := y+b.force[i]*dt, g*z[i]
+		if b.spread[i], b.guess[i] = g, drifted+move; b.SecondOrder {
+			up, down := kick*b.Noise(b.inside(i, drifted+g), t+dt), kick*b.Noise(b.inside(i, drifted-g), t+dt)
+			move = ((up+down+2*g)*z[i] + (up-down)*(z[i]*z[i]-1)) / 4
+		}
+		z[i] = move
+	}
+	if b.SecondOrder {
+		b.averageForce(t + dt)
+	}
+	return advance(x, b.force, z, dt, 1)
+}
+
+// Spread returns the variance of the last step of coordinate i, which took dt.
+func (b *Block) Spread(i int, dt float64) float64 {
+	if b.Noise != nil {
+		return b.spread[i] * b.spread[i]
+	}
+	return 2 * b.D * dt
+}
+
+// Overshoots reports whether a step would throw some particle ever further from side to side,
+// by far more than the noise does. Such a run has diverged, though its numbers may still be finite.
+func (b *Block) Overshoots(t, dt float64) bool {
+	suspect, noise := false, 2*b.D*dt
+	for i, f := range b.force[:min(len(b.force), len(b.X))] {
+		if b.Noise != nil {
+			noise = b.Spread(i, dt)
+		}
+		suspect = suspect || f*dt*f*dt > 64*noise
+	}
+	if !suspect {
+		return false
+	}
+	// The step is unstable where the force is steeper than −2/dt along it.
+	b.guess, b.force = append(b.guess[:0], b.X...), b.Evaluate(b.force, b.X, t)
+	for i, f := range b.force {
+		b.guess[i] += f * dt
+	}
+	b.KeepInside(b.guess)
+	b.later = b.Evaluate(b.later, b.guess, t)
+	for i, f := range b.force {
+		move := math.Abs(f * dt)
+		if b.later[i]/f < -1.001 && move*move > 64*b.Spread(i, dt) && move > 1e-9*math.Abs(b.X[i]) && b.guess[i] == b.X[i]+f*dt {
+			return true
+		}
+	}
+	return false
+}
+
+// Diverged is the error for a step that went wrong.
+func Diverged(t, dt float64) error {
+	return fault.Internal.NoConvergence("the step at t = %.6g diverged, or the force was not finite there; try a dt smaller than %.6g", t, dt)
+}
