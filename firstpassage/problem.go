@@ -39,11 +39,16 @@ func (w Wall) check() error {
 // The sizes of a problem stay in this range, so that no product of a few overflows.
 const smallest, largest = 1e-60, 1e60
 
+// sized reports whether x is in that range. Positive floats are in the order of their bits.
+func sized(x float64) bool {
+	return math.Float64bits(x)-math.Float64bits(smallest) <= math.Float64bits(largest)-math.Float64bits(smallest)
+}
+
 // valid is the quick form of check.
 func (p *Problem) valid() bool {
 	below, above := p.Start-p.Lower, p.Upper-p.Start
-	return p.D >= smallest && p.D <= largest && p.Decay >= 0 && p.Decay <= largest && math.Abs(p.Drift) <= largest && math.Abs(p.Start) <= largest &&
-		below >= smallest && above >= smallest && (below <= largest || below > math.MaxFloat64) && (above <= largest || above > math.MaxFloat64)
+	return sized(p.D) && p.Decay >= 0 && p.Decay+math.Abs(p.Drift)+math.Abs(p.Start) <= largest &&
+		(sized(below) || below > math.MaxFloat64) && (sized(above) || above > math.MaxFloat64)
 }
 
 func (p *Problem) check() error {

@@ -194,8 +194,8 @@ func (l drifting) draw(random *rng.Stream) float64 {
 		if math.IsInf(l.far, 1) {
 			return t
 		}
-		kept := images(l.near, l.far, l.d*t) / l.near
-		if width := l.near + l.far; l.d*t >= imageTime*width*width {
+		kept := images(l.near, l.far, 1/(l.d*t)) / l.near
+		if width := l.near + l.far; l.d*t > imageTime*width*width {
 			kept = math.Exp(logDensity(l.near, l.far, 0, l.d, 0, t) - logDensity(l.near, math.Inf(1), 0, l.d, 0, t))
 		}
 		if rng.Unit(random.Uint64()) < kept {

@@ -1,25 +1,31 @@
 package main
 
-import op "github.com/mmcloughlin/avo/operand"
+import (
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
 
-// randomWords emits the twin of wordsGo in package rng, for AVX2. It takes two vectors of lanes at a time.
+// randomWords emits the twin of wordsGo in package rng. It takes two vectors of lanes at a time.
 func (g *generator) randomWords() {
-	g.rotate24 = g.data("rotate24", 4, rotate24Shuffle)
+	if !g.wide() {
+		g.rotate24 = g.data("rotate24", 4, rotate24Shuffle)
+	}
+	ones := g.data("ones", 1, repeat(1))
 	g.function("words", "func(l, dst *byte)")
 	l, dst := g.param("l"), g.param("dst")
-	for first := 0; first < laneCount; first += 8 {
-		state := func(name string, v int) op.Mem { return field(l, "Lanes_"+name).Offset(8*first + 32*v) }
+	for first := 0; first < laneCount; first += 2 * g.words {
+		state := func(name string, v int) op.Mem { return field(l, "Lanes_"+name).Offset(8 * (first + g.words*v)) }
 		var streams [2]stream
 		for v := range streams {
 			streams[v] = stream{g.load(state("A", v)), g.load(state("B", v)), g.load(state("C", v))}
 		}
 		counter := g.broadcast(field(l, "Lanes_Counter"))
-		minusOne, i, loop := g.apply(g.VPCMPEQQ, counter, counter), g.scalar(op.U32(uint32(first))), g.label("loop")
+		one, i, loop := g.broadcast(ones), g.scalar(op.U32(uint32(first))), g.label("loop")
 		g.here(loop)
 		for v := range streams {
-			g.move(g.next(&streams[v], counter), op.Mem{Base: dst, Disp: 32 * v}.Idx(i, 8))
+			g.move(g.next(&streams[v], counter), op.Mem{Base: dst, Disp: 8 * g.words * v}.Idx(i, 8))
 		}
-		g.VPSUBQ(minusOne, counter, counter)
+		g.VPADDQ(one, counter, counter)
 		g.ADDQ(op.U8(laneCount), i)
 		g.CMPQ(i, op.U32(blockWords))
 		g.JLT(loop)
@@ -35,44 +41,68 @@ func (g *generator) randomWords() {
 
 const blockWords = 256
 
-// points emits the twin of pointsGo in package rng, for a group of 64 words.
+// points emits the twin of pointsGo in package rng, for a positive multiple of 8 words.
 func (g *generator) points() {
-	magnitude, pattern := g.data("magnitude", 4, repeat(1<<63-1)), g.data("pattern", 4, repeat(1<<62|1))
-	g.function("points", "func(z, dst, words *byte, shift, scale float64) (open uint64)")
-	z, dst, words := g.param("z"), g.param("dst"), g.param("words")
-	shift, scale, centre := g.YMM(), g.YMM(), g.broadcast(field(z, "Ziggurat_centre"))
-	g.VBROADCASTSD(g.Load(g.Param("shift"), g.XMM()), shift)
-	g.VBROADCASTSD(g.Load(g.Param("scale"), g.XMM()), scale)
-	absolute, bits := g.load(magnitude), g.load(pattern)
-	i, open, loop := g.scalar(op.U32(0)), g.scalar(op.U32(0)), g.label("loop")
-
-	g.here(loop)
-	layer := func(k int) op.Mem { // The layers come first in a Ziggurat.
+	magnitude, pattern := g.data("magnitude", 1, repeat(1<<63-1)), g.data("pattern", 1, repeat(1<<62|1))
+	g.function("points", "func(z, dst, words *byte, n int, shift, scale, span float64, open *byte)")
+	z, dst, words, n, open := g.param("z"), g.param("dst"), g.param("words"), g.param("n"), g.param("open")
+	centre, shift, scale, span := g.broadcast(field(z, "Ziggurat_centre")), g.number("shift"), g.number("scale"), g.number("span")
+	absolute, bits := g.broadcast(magnitude), g.broadcast(pattern)
+	var quarters [4]reg.Register // masks for the second, third and fourth pair of a wide vector
+	for q := 1; q < 4 && g.wide(); q++ {
+		quarters[q] = g.K()
+		g.KMOVB(g.scalar(op.U32(3<<(2*q))).As32(), quarters[q])
+	}
+	layer := func(k int) op.Mem { // The scales come first in a Ziggurat.
 		index := g.GP64()
-		g.MOVL(op.Mem{Base: words, Disp: 8 * k}.Idx(i, 8), index.As32())
+		g.MOVL(op.Mem{Base: words, Disp: 8 * k}, index.As32())
 		g.ANDL(op.U32(1023), index.As32())
-		g.ADDL(index.As32(), index.As32())
 		return op.Mem{Base: z}.Idx(index, 8)
 	}
-	var pairs [2]vector // Plain loads beat a gather.
-	for k := range pairs {
-		pairs[k] = g.YMM()
-		g.VBROADCASTF128(layer(k), pairs[k])
-		g.VINSERTF128(op.U8(1), layer(k+2), pairs[k], pairs[k])
+	pairs := func(k int) vector { // Plain loads beat a gather.
+		v := g.vector()
+		if !g.wide() {
+			g.VBROADCASTF128(layer(k), v)
+			g.VINSERTF128(op.U8(1), layer(k+2), v, v)
+			return v
+		}
+		g.VBROADCASTF64X2(layer(k), v)
+		for q := 1; q < 4; q++ {
+			g.VBROADCASTF64X2(layer(k+2*q), quarters[q], v)
+		}
+		return v
 	}
-	width, inner := g.apply(g.VUNPCKLPD, pairs[0], pairs[1]), g.apply(g.VUNPCKHPD, pairs[0], pairs[1])
-	f := g.or(g.apply(g.VPSRLQ, g.load(op.Mem{Base: words}.Idx(i, 8)), op.U8(12)), bits)
-	x := g.apply(g.VMULPD, g.apply(g.VSUBPD, f, centre), width)
-	g.move(g.apply(g.VADDPD, g.apply(g.VMULPD, x, scale), shift), op.Mem{Base: dst}.Idx(i, 8))
-	outside, mask := g.YMM(), g.GP64()
-	g.VCMPPD(op.U8(5), inner, g.and(x, absolute), outside) // not less than
-	g.VMOVMSKPD(outside, mask.As32())
-	g.ORQ(mask, open)
-	g.RORQ(op.U8(4), open)
-	g.ADDQ(op.U8(4), i)
-	g.CMPQ(i, op.U8(64))
-	g.JLT(loop)
-	g.Store(open, g.ReturnIndex(0))
+	loop, marks := g.label("loop"), g.GP64()
+	g.here(loop)
+	for k := 0; k < 8; k += g.words {
+		even, odd := pairs(k), pairs(k+1)
+		width, inner := g.apply(g.VUNPCKLPD, even, odd), g.apply(g.VMULPD, g.apply(g.VUNPCKHPD, even, odd), span)
+		f := g.or(g.apply(g.VPSRLQ, g.load(op.Mem{Base: words, Disp: 8 * k}), op.U8(12)), bits)
+		x := g.apply(g.VMULPD, g.apply(g.VSUBPD, f, centre), width)
+		g.move(g.apply(g.VADDPD, g.apply(g.VMULPD, x, scale), shift), op.Mem{Base: dst, Disp: 8 * k})
+		const notLess = op.U8(5)
+		if g.wide() {
+			outside := g.K()
+			g.VCMPPD(notLess, inner, g.and(x, absolute), outside)
+			g.KMOVB(outside, op.Mem{Base: open})
+			continue
+		}
+		outside, mask := g.YMM(), g.GP64()
+		g.VCMPPD(notLess, inner, g.and(x, absolute), outside)
+		g.VMOVMSKPD(outside, mask.As32())
+		if k == 0 {
+			marks = mask
+		} else {
+			g.SHLL(op.U8(4), mask.As32())
+			g.ORL(mask.As32(), marks.As32())
+			g.MOVB(marks.As8(), op.Mem{Base: open})
+		}
+	}
+	g.ADDQ(op.U8(64), words)
+	g.ADDQ(op.U8(64), dst)
+	g.INCQ(open)
+	g.SUBQ(op.U8(8), n)
+	g.JGT(loop)
 	g.VZEROUPPER()
 	g.RET()
 }

@@ -19,16 +19,21 @@ func main() {
 		g.count()
 		g.mix()
 	}
+	draws := func(g *generator) { g.randomWords(); g.points() }
 	err := errors.Join(
 		write("../../ising/internal/packed/kernel_avx2_amd64.s", "AVX2", 4, lattice),
 		write("../../ising/internal/packed/kernel_avx512_amd64.s", "AVX512", 8, lattice),
 		write("../../ising/internal/sparse/anneal_avx2_amd64.s", "AVX2", 4, (*generator).anneal),
-		write("../rng/kernel_avx2_amd64.s", "AVX2", 4, func(g *generator) { g.randomWords(); g.points() }),
+		write("../rng/kernel_avx2_amd64.s", "AVX2", 4, draws),
+		write("../rng/kernel_avx512_amd64.s", "AVX512", 8, draws),
 		write("../matrix/multiply_avx2_amd64.s", "AVX2", 4, (*generator).multiply),
 		write("../matrix/sweep_avx2_amd64.s", "AVX2", 4, (*generator).push),
 		write("../matrix/multiply_avx512_amd64.s", "AVX512", 8, (*generator).multiply),
 		write("../../treemodel/internal/bitcount/kernel_avx2_amd64.s", "AVX2", 4, func(g *generator) { g.plane(); g.overlapsByNibble() }),
 		write("../../treemodel/internal/bitcount/kernel_avx512_amd64.s", "AVX512", 8, (*generator).overlaps),
+		write("../langevin/kernel_avx2_amd64.s", "AVX2", 4, (*generator).advance),
+		write("../langevin/kernel_avx512_amd64.s", "AVX512", 8, (*generator).advance),
+		write("../../control/expect_avx2_amd64.s", "AVX2", 4, (*generator).expect),
 	)
 	if err != nil {
 		log.Fatal(err)

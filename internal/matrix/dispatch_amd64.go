@@ -2,18 +2,10 @@
 
 package matrix
 
-import "golang.org/x/sys/cpu"
+import "github.com/stochastic/stochastic/internal/simd"
 
 // vectorWords is the width of the kernels in use, or 1 for plain Go. Tests lower it.
-var vectorWords = func() int {
-	switch x := &cpu.X86; {
-	case !x.HasAVX2 || !x.HasFMA:
-		return 1
-	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasBMI2:
-		return 8
-	}
-	return 4
-}()
+var vectorWords = simd.Words()
 
 func tileCols() int {
 	if vectorWords == 1 {

@@ -4,6 +4,9 @@ package rng
 
 func words(l *Lanes, dst *[blockWords]uint64) { wordsGo(l, dst) }
 
-func points(z *Ziggurat, dst []float64, words []uint64, shift, scale float64) uint64 {
-	return pointsGo(z, dst, words, shift, scale)
+func points(z *Ziggurat, dst []float64, words []uint64, shift, scale float64, open *marks) {
+	pointsGo(z, dst, words, 0, shift, scale, open)
 }
+
+// vectorWords is the width of the kernels in use.
+var vectorWords = 1

@@ -11,6 +11,9 @@ DATA rotate24<>+16(SB)/8, $0x0403020100070605
 DATA rotate24<>+24(SB)/8, $0x0c0b0a09080f0e0d
 GLOBL rotate24<>(SB), RODATA|NOPTR, $32
 
+DATA ones<>+0(SB)/8, $0x0000000000000001
+GLOBL ones<>(SB), RODATA|NOPTR, $8
+
 // func wordsAVX2(l *byte, dst *byte)
 // Requires: AVX, AVX2
 TEXT ·wordsAVX2(SB), NOSPLIT, $0-16
@@ -23,7 +26,7 @@ TEXT ·wordsAVX2(SB), NOSPLIT, $0-16
 	VMOVDQU      Lanes_B+32(AX), Y4
 	VMOVDQU      Lanes_C+32(AX), Y5
 	VPBROADCASTQ Lanes_Counter+0(AX), Y6
-	VPCMPEQQ     Y6, Y6, Y7
+	VPBROADCASTQ ones<>+0(SB), Y7
 	MOVQ         $0x00000000, DX
 
 loop1:
@@ -45,7 +48,7 @@ loop1:
 	VPSHUFB      rotate24<>+0(SB), Y5, Y5
 	VPADDQ       Y5, Y8, Y5
 	VMOVDQU      Y8, 32(CX)(DX*8)
-	VPSUBQ       Y7, Y6, Y6
+	VPADDQ       Y7, Y6, Y6
 	ADDQ         $0x10, DX
 	CMPQ         DX, $0x00000100
 	JLT          loop1
@@ -62,7 +65,7 @@ loop1:
 	VMOVDQU      Lanes_B+96(AX), Y4
 	VMOVDQU      Lanes_C+96(AX), Y5
 	VPBROADCASTQ Lanes_Counter+0(AX), Y6
-	VPCMPEQQ     Y6, Y6, Y7
+	VPBROADCASTQ ones<>+0(SB), Y7
 	MOVQ         $0x00000008, DX
 
 loop2:
@@ -84,7 +87,7 @@ loop2:
 	VPSHUFB rotate24<>+0(SB), Y5, Y5
 	VPADDQ  Y5, Y8, Y5
 	VMOVDQU Y8, 32(CX)(DX*8)
-	VPSUBQ  Y7, Y6, Y6
+	VPADDQ  Y7, Y6, Y6
 	ADDQ    $0x10, DX
 	CMPQ    DX, $0x00000100
 	JLT     loop2
@@ -98,68 +101,89 @@ loop2:
 	RET
 
 DATA magnitude<>+0(SB)/8, $0x7fffffffffffffff
-DATA magnitude<>+8(SB)/8, $0x7fffffffffffffff
-DATA magnitude<>+16(SB)/8, $0x7fffffffffffffff
-DATA magnitude<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL magnitude<>(SB), RODATA|NOPTR, $32
+GLOBL magnitude<>(SB), RODATA|NOPTR, $8
 
 DATA pattern<>+0(SB)/8, $0x4000000000000001
-DATA pattern<>+8(SB)/8, $0x4000000000000001
-DATA pattern<>+16(SB)/8, $0x4000000000000001
-DATA pattern<>+24(SB)/8, $0x4000000000000001
-GLOBL pattern<>(SB), RODATA|NOPTR, $32
+GLOBL pattern<>(SB), RODATA|NOPTR, $8
 
-// func pointsAVX2(z *byte, dst *byte, words *byte, shift float64, scale float64) (open uint64)
+// func pointsAVX2(z *byte, dst *byte, words *byte, n int, shift float64, scale float64, span float64, open *byte)
 // Requires: AVX, AVX2, SSE2
-TEXT ·pointsAVX2(SB), NOSPLIT, $0-48
+TEXT ·pointsAVX2(SB), NOSPLIT, $0-64
 	MOVQ         z+0(FP), AX
 	MOVQ         dst+8(FP), CX
 	MOVQ         words+16(FP), DX
-	VPBROADCASTQ Ziggurat_centre+0(AX), Y2
-	MOVSD        shift+24(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVSD        scale+32(FP), X1
+	MOVQ         n+24(FP), BX
+	MOVQ         open+56(FP), SI
+	VPBROADCASTQ Ziggurat_centre+0(AX), Y0
+	MOVSD        shift+32(FP), X1
 	VBROADCASTSD X1, Y1
-	VMOVDQU      magnitude<>+0(SB), Y3
-	VMOVDQU      pattern<>+0(SB), Y4
-	MOVQ         $0x00000000, BX
-	MOVQ         $0x00000000, SI
+	MOVSD        scale+40(FP), X2
+	VBROADCASTSD X2, Y2
+	MOVSD        span+48(FP), X3
+	VBROADCASTSD X3, Y3
+	VPBROADCASTQ magnitude<>+0(SB), Y4
+	VPBROADCASTQ pattern<>+0(SB), Y5
 
 loop3:
-	MOVL           (DX)(BX*8), DI
+	MOVL           (DX), DI
 	ANDL           $0x000003ff, DI
-	ADDL           DI, DI
-	VBROADCASTF128 (AX)(DI*8), Y5
-	MOVL           16(DX)(BX*8), DI
-	ANDL           $0x000003ff, DI
-	ADDL           DI, DI
-	VINSERTF128    $0x01, (AX)(DI*8), Y5, Y5
-	MOVL           8(DX)(BX*8), DI
-	ANDL           $0x000003ff, DI
-	ADDL           DI, DI
 	VBROADCASTF128 (AX)(DI*8), Y6
-	MOVL           24(DX)(BX*8), DI
+	MOVL           16(DX), DI
 	ANDL           $0x000003ff, DI
-	ADDL           DI, DI
 	VINSERTF128    $0x01, (AX)(DI*8), Y6, Y6
-	VUNPCKLPD      Y6, Y5, Y7
-	VUNPCKHPD      Y6, Y5, Y5
-	VMOVDQU        (DX)(BX*8), Y6
-	VPSRLQ         $0x0c, Y6, Y6
-	VPOR           Y4, Y6, Y6
-	VSUBPD         Y2, Y6, Y6
-	VMULPD         Y7, Y6, Y6
-	VMULPD         Y1, Y6, Y7
-	VADDPD         Y0, Y7, Y7
-	VMOVDQU        Y7, (CX)(BX*8)
-	VPAND          Y3, Y6, Y6
-	VCMPPD         $0x05, Y5, Y6, Y5
-	VMOVMSKPD      Y5, DI
-	ORQ            DI, SI
-	RORQ           $0x04, SI
-	ADDQ           $0x04, BX
-	CMPQ           BX, $0x40
-	JLT            loop3
-	MOVQ           SI, open+40(FP)
+	MOVL           8(DX), DI
+	ANDL           $0x000003ff, DI
+	VBROADCASTF128 (AX)(DI*8), Y7
+	MOVL           24(DX), DI
+	ANDL           $0x000003ff, DI
+	VINSERTF128    $0x01, (AX)(DI*8), Y7, Y7
+	VUNPCKLPD      Y7, Y6, Y8
+	VUNPCKHPD      Y7, Y6, Y6
+	VMULPD         Y3, Y6, Y6
+	VMOVDQU        (DX), Y7
+	VPSRLQ         $0x0c, Y7, Y7
+	VPOR           Y5, Y7, Y7
+	VSUBPD         Y0, Y7, Y7
+	VMULPD         Y8, Y7, Y7
+	VMULPD         Y2, Y7, Y8
+	VADDPD         Y1, Y8, Y8
+	VMOVDQU        Y8, (CX)
+	VPAND          Y4, Y7, Y7
+	VCMPPD         $0x05, Y6, Y7, Y6
+	VMOVMSKPD      Y6, DI
+	MOVL           32(DX), R8
+	ANDL           $0x000003ff, R8
+	VBROADCASTF128 (AX)(R8*8), Y6
+	MOVL           48(DX), R8
+	ANDL           $0x000003ff, R8
+	VINSERTF128    $0x01, (AX)(R8*8), Y6, Y6
+	MOVL           40(DX), R8
+	ANDL           $0x000003ff, R8
+	VBROADCASTF128 (AX)(R8*8), Y7
+	MOVL           56(DX), R8
+	ANDL           $0x000003ff, R8
+	VINSERTF128    $0x01, (AX)(R8*8), Y7, Y7
+	VUNPCKLPD      Y7, Y6, Y8
+	VUNPCKHPD      Y7, Y6, Y6
+	VMULPD         Y3, Y6, Y6
+	VMOVDQU        32(DX), Y7
+	VPSRLQ         $0x0c, Y7, Y7
+	VPOR           Y5, Y7, Y7
+	VSUBPD         Y0, Y7, Y7
+	VMULPD         Y8, Y7, Y7
+	VMULPD         Y2, Y7, Y8
+	VADDPD         Y1, Y8, Y8
+	VMOVDQU        Y8, 32(CX)
+	VPAND          Y4, Y7, Y7
+	VCMPPD         $0x05, Y6, Y7, Y6
+	VMOVMSKPD      Y6, R8
+	SHLL           $0x04, R8
+	ORL            R8, DI
+	MOVB           DI, (SI)
+	ADDQ           $0x40, DX
+	ADDQ           $0x40, CX
+	INCQ           SI
+	SUBQ           $0x08, BX
+	JGT            loop3
 	VZEROUPPER
 	RET

@@ -2,7 +2,6 @@ package rng
 
 import (
 	"math"
-	"slices"
 	"testing"
 )
 
@@ -10,15 +9,20 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	keys := New(Key{1})
 	fast := NewLanes(&keys)
 	plain := fast
-	for range 50 {
+	widest := vectorWords
+	defer func() { vectorWords = widest }()
+	for n := range 2 * blockWords {
+		vectorWords = min(widest, 4<<(n%2))
 		var got, want [blockWords]uint64
 		words(&fast, &got)
 		if wordsGo(&plain, &want); got != want || fast != plain {
 			t.Fatal("the words differ")
 		}
 		for _, z := range []*Ziggurat{&Normal, &Exponential} {
-			x, y := make([]float64, group+1), make([]float64, group+1)
-			if points(z, x, got[:group], 0.1, 3) != pointsGo(z, y, got[:group], 0.1, 3) || !slices.Equal(x, y) {
+			var x, y [blockWords + 1]float64
+			var open, plainOpen marks
+			points(z, x[:], got[n/2:], 0.1, 3, &open)
+			if pointsGo(z, y[:], got[n/2:], 0, 0.1, 3, &plainOpen); x != y || open != plainOpen {
 				t.Fatal("the points differ")
 			}
 		}
@@ -28,10 +32,10 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 // The layers have equal areas only if the last one ends at the peak, and the base holds the tail.
 func TestZigguratsClose(t *testing.T) {
 	for z, tail := range map[*Ziggurat]float64{
-		&Normal:      math.Sqrt(math.Pi/2) * math.Erfc(Normal.layers[0].inner/math.Sqrt2),
-		&Exponential: math.Exp(-Exponential.layers[0].inner),
+		&Normal:      math.Sqrt(math.Pi/2) * math.Erfc(Normal.scales[1]/math.Sqrt2),
+		&Exponential: math.Exp(-2 * Exponential.scales[1]),
 	} {
-		excess := (z.layers[0].scale*(4-z.centre) - z.layers[0].inner) * z.heights[1]
+		excess := (z.scales[0] - z.scales[1]) * z.span() * z.heights[1]
 		if !(math.Abs(z.heights[layerCount]-1) < 1e-12 && math.Abs(excess/tail-1) < 1e-12) {
 			t.Errorf("the top is at %v, and the tail is %v, not %v", z.heights[layerCount], excess, tail)
 		}

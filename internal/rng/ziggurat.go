@@ -10,7 +10,7 @@ import (
 // covers the density with layers of equal area, and picks a layer and a point in it with one
 // word: 10 bits for the layer, and 51 for the point. Over 99% are plainly under the curve.
 type Ziggurat struct {
-	layers  [layerCount]struct{ scale, inner float64 } // what stretches a point over the layer, and the width of the next
+	scales  [layerCount + 1]float64 // what stretches a point over each layer
 	heights [layerCount + 1]float64
 	centre  float64 // what to take off a number from 2 to 4, so that it has a sign or not
 	density func(x float64) float64
@@ -35,15 +35,15 @@ func init() {
 
 func (z *Ziggurat) stack(edge, area float64, inverse func(float64) float64) {
 	width := area / z.density(edge)
-	for i := range z.layers {
+	for i := range layerCount {
 		z.heights[i+1] = z.heights[i] + area/width
 		inner := inverse(z.heights[i+1])
-		if i == layerCount-1 {
-			inner = 0
-		}
-		z.layers[i].scale, z.layers[i].inner, width = width/(4-z.centre), inner, inner
+		z.scales[i], width = width/z.span(), inner
 	}
 }
+
+// span is the range of a point before it is stretched.
+func (z *Ziggurat) span() float64 { return 4 - z.centre }
 
 func exponentialTail(edge float64, src rand.Source) float64 { return edge + Exponential.Draw(src) }
 
@@ -57,9 +57,9 @@ func normalTail(edge float64, src rand.Source) float64 {
 
 // try returns the point that a word picks, and whether it is plainly a draw. If not, call finish.
 func (z *Ziggurat) try(u uint64) (x float64, ok bool) {
-	layer := &z.layers[u%layerCount]
-	x = (math.Float64frombits(u>>12|1<<62|1) - z.centre) * layer.scale
-	return x, math.Abs(x) < layer.inner
+	i := u % layerCount
+	x = (math.Float64frombits(u>>12|1<<62|1) - z.centre) * z.scales[i]
+	return x, math.Abs(x) < z.scales[i+1]*z.span()
 }
 
 // finish returns a draw that began with a word which try left open.
@@ -67,9 +67,16 @@ func (z *Ziggurat) finish(u uint64, src rand.Source) float64 {
 	x, _ := z.try(u)
 	i := u % layerCount
 	if i == 0 {
-		return math.Copysign(z.tail(z.layers[0].inner, src), x)
+		return math.Copysign(z.tail(z.scales[1]*z.span(), src), x)
 	}
-	if z.heights[i]+Unit(Word(src))*(z.heights[i+1]-z.heights[i]) < z.density(x) {
+	// Across a layer of this width, the curve keeps within a bulge of its chord. Few points fall there.
+	top, rise, width := z.heights[i+1], z.heights[i+1]-z.heights[i], (z.scales[i]-z.scales[i+1])*z.span()
+	height, edge := Unit(Word(src))*rise, z.scales[i]*z.span()
+	above, bulge := height*width-(edge-math.Abs(x))*rise, (1+edge*edge)*top*width*width*width/8
+	if math.Abs(above) < bulge {
+		above = z.heights[i] + height - z.density(x)
+	}
+	if above < 0 {
 		return x
 	}
 	return z.Draw(src)
@@ -103,10 +110,14 @@ func (s *Stream) spare() rand.Source {
 // Fill sets each entry to shift + scale × a draw.
 func (z *Ziggurat) Fill(dst []float64, shift, scale float64, s *Stream) {
 	for len(dst) > 0 && s.bulk != nil {
-		words := s.Take(min(len(dst), group))
-		for open := points(z, dst, words, shift, scale); open != 0; open &= open - 1 {
-			i := bits.TrailingZeros64(open)
-			dst[i] = shift + float64(scale*z.finish(words[i], s.spare()))
+		var open marks
+		words := s.Take(len(dst))
+		points(z, dst, words, shift, scale, &open)
+		for k, rest := range open {
+			for ; rest != 0; rest &= rest - 1 {
+				i := 64*k + bits.TrailingZeros64(rest)
+				dst[i] = shift + float64(scale*z.finish(words[i], &s.bulk.spare))
+			}
 		}
 		dst = dst[len(words):]
 	}
@@ -115,16 +126,16 @@ func (z *Ziggurat) Fill(dst []float64, shift, scale float64, s *Stream) {
 	}
 }
 
-const group = 64
+// marks has a bit for each word of a block.
+type marks [blockWords / 64]uint64
 
-// pointsGo tries a group of words or fewer, and returns a bit for each that is left open.
-func pointsGo(z *Ziggurat, dst []float64, words []uint64, shift, scale float64) (open uint64) {
+// pointsGo tries the words from first on, and marks each that is left open.
+func pointsGo(z *Ziggurat, dst []float64, words []uint64, first int, shift, scale float64, open *marks) {
 	dst = dst[:len(words)]
-	for i, u := range words {
-		x, ok := z.try(u)
+	for i := uint(first); i < uint(len(words)); i++ {
+		x, ok := z.try(words[i])
 		if dst[i] = shift + float64(scale*x); !ok {
-			open |= 1 << i
+			open[i/64] |= 1 << (i % 64)
 		}
 	}
-	return open
 }

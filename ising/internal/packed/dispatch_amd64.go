@@ -2,13 +2,13 @@
 
 package packed
 
-import "golang.org/x/sys/cpu"
+import "github.com/stochastic/stochastic/internal/simd"
 
 func bestInstructions() instructions {
-	switch x := &cpu.X86; {
-	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT:
+	switch simd.CountingWords() {
+	case 1:
 		return plainGo
-	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VPOPCNTDQ:
+	case 8:
 		return avx512
 	}
 	return avx2

@@ -2,10 +2,10 @@
 
 package sparse
 
-import "golang.org/x/sys/cpu"
+import "github.com/stochastic/stochastic/internal/simd"
 
 func anneal(r *Replicas, from, to int, unit float64) {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasBMI2 {
+	if simd.Words() == 1 {
 		annealGo(r, from, to, unit)
 		return
 	}

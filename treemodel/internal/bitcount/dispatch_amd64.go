@@ -2,18 +2,10 @@
 
 package bitcount
 
-import "golang.org/x/sys/cpu"
+import "github.com/stochastic/stochastic/internal/simd"
 
 // vectorWords is the width of the kernels in use, or 1 for plain Go. Tests lower it.
-var vectorWords = func() int {
-	switch x := &cpu.X86; {
-	case !x.HasAVX2:
-		return 1
-	case x.HasAVX512F && x.HasAVX512VPOPCNTDQ:
-		return 8
-	}
-	return 4
-}()
+var vectorWords = simd.CountingWords()
 
 func plane(dst []uint64, block []byte, bit int, ceiling byte) byte {
 	if vectorWords == 1 {

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package control
+
+func (r *rows) expect(dst, v []float64, from int, discount float64) {
+	r.expectGo(dst, v, from, discount)
+}

@@ -1,0 +1,38 @@
+package main
+
+import op "github.com/mmcloughlin/avo/operand"
+
+// number broadcasts a parameter of type float64.
+func (g *generator) number(name string) vector {
+	v := g.vector()
+	g.VBROADCASTSD(g.Load(g.Param(name), g.XMM()), v)
+	return v
+}
+
+// advance emits the twin of advanceGo in package langevin, for a positive multiple of 8 coordinates.
+func (g *generator) advance() {
+	g.function("advance", "func(x, force, z *byte, n int, dt, kick float64) (failed uint64)")
+	x, force, z, n := g.param("x"), g.param("force"), g.param("z"), g.param("n")
+	dt, kick, failed := g.number("dt"), g.number("kick"), g.vector()
+	g.VXORPD(failed, failed, failed)
+	i, loop := g.scalar(op.U32(0)), g.label("loop")
+	g.here(loop)
+	var zeros vector // y − y is 0 for a finite y, and NaN for any other.
+	for k := 0; k < 8; k += g.words {
+		at := func(base op.Mem) op.Mem { return base.Offset(8*k).Idx(i, 8) }
+		y := g.apply(g.VADDPD, g.apply(g.VMULPD, dt, at(op.Mem{Base: force})), at(op.Mem{Base: x}))
+		y = g.apply(g.VADDPD, y, g.apply(g.VMULPD, kick, at(op.Mem{Base: z})))
+		g.move(y, at(op.Mem{Base: x}))
+		if y = g.apply(g.VSUBPD, y, y); k > 0 {
+			y = g.or(y, zeros)
+		}
+		zeros = y
+	}
+	g.VORPD(zeros, failed, failed)
+	g.ADDQ(op.U8(8), i)
+	g.CMPQ(i, n)
+	g.JLT(loop)
+	g.Store(g.total(g.apply(g.VPSRLQ, failed, op.U8(32))), g.ReturnIndex(0))
+	g.VZEROUPPER()
+	g.RET()
+}

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package langevin
+
+func advance(x, force, z []float64, dt, kick float64) bool { return advanceGo(x, force, z, dt, kick) }
