@@ -49,16 +49,16 @@ type site struct {
 // lane is one class at one station.
 type lane struct {
 	plain, direct bool // as in layout
+	renews        bool // whether each arrival from outside leads to the next
 	index         int32
 	site          *site
-	service       clock
+	service, gap  clock
 	next          *lane // the only way on, or nil to leave, if there is no choice
 	choices       []alias.Cell
 	ways          []*lane
+	journey       *tally
 	tally
-	journey *tally
-	class   int
-	gap     clock
+	class int
 }
 
 func newEngine(l *layout) *engine {
@@ -91,6 +91,7 @@ func newEngine(l *layout) *engine {
 	for i, s := range l.stations {
 		e.sites[i] = site{servers: servers{count: s.Servers}, station: s, index: i}
 		site := &e.sites[i]
+		site.free = site.only[:0]
 		if !l.firstCome(i) {
 			site.scheduler = &scheduler{engine: e, site: site, lines: make([]classLine, classes)}
 		}
@@ -98,9 +99,10 @@ func newEngine(l *layout) *engine {
 			ln := &e.lanes[i*classes+k]
 			*ln = lane{plain: l.plain(i), direct: l.direct[i], index: int32(i*classes + k), site: site, class: k, journey: &e.journeys[k],
 				service: clockOf(s.class(k).service), gap: clockOf(s.class(k).arrival)}
+			ln.renews = s.Sources == 0 && s.class(k).arrival.rate > 0
 			ln.waits.binning, ln.sojourns.binning = l.bins[i][0], l.bins[i][1]
 			e.connect(ln, &builder)
-			if s.Sources == 0 && s.class(k).arrival.rate > 0 && (e.main == nil || s.outside(k) > e.main.site.outside(e.main.class)) {
+			if ln.renews && (e.main == nil || s.outside(k) > e.main.site.outside(e.main.class)) {
 				e.main = ln
 			}
 		}
@@ -287,14 +289,14 @@ func (e *engine) choose(l *lane) *lane {
 // inviteNext schedules the arrival from outside that follows one at now.
 func (e *engine) inviteNext(l *lane, now float64) {
 	switch s := l.site; {
-	case now > e.closing || s.Sources > 0 || e.population > 0:
+	case now > e.closing:
+	case l == e.main:
+		e.due = now + l.gap.time()
+	case l.renews:
+		e.invite(l, now+l.gap.time())
 	case len(s.Trace) > 0:
 		s.replayed++
 		e.inviteJob(s)
-	case l == e.main:
-		e.due = now + l.gap.time()
-	default:
-		e.invite(l, now+l.gap.time())
 	}
 }
 

@@ -84,6 +84,9 @@ func newLayout(n *network, horizon float64, record func(Record)) (*layout, error
 		flow, load := l.pace*n.flow(i), min(l.pace*n.load(i, n.work), 0.9)
 		l.visits += flow / l.entryRate
 		l.pending += min(l.pace*n.work(i), float64(s.Servers)) + load*load/(1-load)
+		if s.arrivalRate() > 0 {
+			l.pending++
+		}
 		if !l.direct[i] {
 			l.eventRate += flow
 		}

@@ -6,7 +6,8 @@ import "math"
 // visit is settled on arrival, by the recursion of Kiefer and Wolfowitz, and takes no further event.
 type servers struct {
 	count int
-	free  times // in order if there are few, or else a heap of those that have been needed
+	free  times     // in order if there are few, or else a heap of those that have been needed
+	only  [1]uint64 // where that is kept for one server, in the same line of the cache
 }
 
 const fewServers = 16
