@@ -27,7 +27,7 @@ func (e Estimate) Interval(level float64) (lo, hi float64) {
 		return math.NaN(), math.NaN()
 	case level == 0 || e.StdErr == 0:
 		return e.Value, e.Value
-	case level == 1 || e.DoF == 0 || math.IsInf(e.StdErr, 1):
+	case level == 1 || e.DoF < 1e-300 || math.IsInf(e.StdErr, 1):
 		return math.Inf(-1), math.Inf(1)
 	}
 	half := studentHalfWidth(level, e.DoF) * e.StdErr

@@ -1,12 +1,50 @@
 package stochastic_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"math/rand/v2"
 
+	exprand "golang.org/x/exp/rand" //nolint:staticcheck // Programs that use it should see that it fits.
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/distributions"
+	"github.com/stochastic/stochastic/infotheory"
+	"github.com/stochastic/stochastic/markov"
+	"github.com/stochastic/stochastic/queue"
 )
+
+// The packages fit together through plain types. One gonum matrix is a chain and a channel, a law
+// is a service time, and a source of golang.org/x/exp/rand drives a simulation.
+func Example() {
+	weather := mat.NewDense(2, 2, []float64{0.9, 0.1, 0.5, 0.5})
+	chain, _ := markov.New(weather)
+	today, _ := chain.Stationary()
+	forecast, _ := infotheory.NewChannel(weather)
+	bits, _ := forecast.MutualInformation(today)
+	fmt.Printf("today tells %.3f bits about tomorrow\n", bits)
+
+	service, _ := distributions.NewGamma(4, 4)
+	teller := queue.Station{Arrival: 0.5, ServiceLaw: service, Servers: 1}
+	exact, _ := teller.Steady()
+	simulated, _ := queue.Tandem(teller).Simulate(context.Background(), 1_000_000, exprand.NewSource(1), nil)
+	fmt.Printf("the wait is %v, and exactly %.3f\n", simulated.Wait, exact.Wait)
+	// Output:
+	// today tells 0.093 bits about tomorrow
+	// the wait is 0.6256 ± 0.0027, and exactly 0.625
+}
+
+// A source of x/exp/rand goes in wherever one of math/rand/v2 does, and ours goes into theirs.
+func ExampleSource() {
+	die, _ := distributions.NewCategorical([]float64{1, 1, 1, 1, 1, 1})
+	throws := make([]float64, 5)
+	die.Fill(throws, exprand.NewSource(1))
+	fmt.Println(throws, exprand.New(stochastic.NewSource(1)).Intn(6))
+	// Output:
+	// [1 3 3 0 5] 0
+}
 
 func ExampleEstimate_Interval() {
 	e := stochastic.Estimate{Value: 10, StdErr: 0.5, DoF: 9}

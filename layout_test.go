@@ -4,6 +4,7 @@ import (
 	"go/build"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -21,6 +22,9 @@ func mayImport(from, to string) bool {
 	return fromTop == "examples" || to == "." || toTop == "internal" || toTop == fromTop
 }
 
+// dependency matches all that the library itself may compile: no plotting code, for one.
+var dependency = regexp.MustCompile(`^(gonum.org/v1/gonum/|golang.org/x/(exp/rand|sys/cpu)$)`)
+
 func TestTopicPackagesAreIndependent(t *testing.T) {
 	imports := 0
 	err := filepath.WalkDir(".", func(dir string, entry fs.DirEntry, err error) error {
@@ -36,6 +40,8 @@ func TestTopicPackagesAreIndependent(t *testing.T) {
 				if imports++; !mayImport(filepath.ToSlash(dir), filepath.ToSlash(filepath.Clean("."+rest))) {
 					t.Errorf("%s imports %s", dir, path)
 				}
+			} else if strings.Contains(path, ".") && !dependency.MatchString(path) && !strings.HasPrefix(dir, "examples") && pkg.Name != "check" {
+				t.Errorf("%s imports %s", dir, path)
 			}
 		}
 		return nil

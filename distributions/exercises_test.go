@@ -87,7 +87,7 @@ func TestExercises(t *testing.T) {
 		"E2.3": {must(MeanOf(must(NewNormal(0, 2)), 4)).Prob(0.5)},
 		"E2.4": {must(MeanOf(must(NewCauchy(0, 2)), 2)).Prob(1)},
 
-		"E2.5(1)":   {math.Exp(pair.LogNormalizer())},
+		"E2.5(1)":   {math.Exp(pair.LogZ())},
 		"E2.5(2)":   {must(pair.Marginal(0)).Prob(row{0.5})},
 		"E2.5(3)":   {must(pair.Conditional([]int{1}, row{1})).Prob(row{0.5})},
 		"E2.5(4)":   {must(pair.Moment(2, 2)), must(pair.Moment(1, 3)), must(pair.Moment(4, 2)), must(pair.Moment(4, 4))},

@@ -110,8 +110,8 @@ func (d *MultiNormal) Covariance() *mat.SymDense {
 	return mat.NewSymDense(d.Dim(), slices.Clone(d.covariance.RawSymmetric().Data))
 }
 
-// LogNormalizer returns ln N, where N = √((2π)ⁿ / det A).
-func (d *MultiNormal) LogNormalizer() (log float64) {
+// LogZ returns the logarithm of the normaliser Z = √((2π)ⁿ / det A).
+func (d *MultiNormal) LogZ() (log float64) {
 	for i := range d.mean {
 		log += math.Log(d.root.Data[i*d.root.Stride+i]) + special.LogSqrt2Pi
 	}
@@ -119,7 +119,7 @@ func (d *MultiNormal) LogNormalizer() (log float64) {
 }
 
 // Entropy returns the differential entropy in bits.
-func (d *MultiNormal) Entropy() float64 { return (d.LogNormalizer() + float64(d.Dim())/2) / math.Ln2 }
+func (d *MultiNormal) Entropy() float64 { return (d.LogZ() + float64(d.Dim())/2) / math.Ln2 }
 
 func vector(x []float64) blas64.Vector { return blas64.Vector{N: len(x), Inc: 1, Data: x} }
 
@@ -139,7 +139,7 @@ func (d *MultiNormal) LogProb(x []float64) float64 {
 	}
 	z := d.whiten(x)
 	if square := floats.Dot(z, z); square < inf {
-		return -square/2 - d.LogNormalizer()
+		return -square/2 - d.LogZ()
 	}
 	return -inf
 }

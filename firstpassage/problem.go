@@ -47,7 +47,7 @@ func sized(x float64) bool {
 // valid is the quick form of check.
 func (p *Problem) valid() bool {
 	below, above := p.Start-p.Lower, p.Upper-p.Start
-	return sized(p.D) && p.Decay >= 0 && p.Decay+math.Abs(p.Drift)+math.Abs(p.Start) <= largest &&
+	return sized(p.D) && (p.Decay == 0 || p.Decay >= 1e-200) && p.Decay+math.Abs(p.Drift)+math.Abs(p.Start) <= largest &&
 		(sized(below) || below > math.MaxFloat64) && (sized(above) || above > math.MaxFloat64)
 }
 

@@ -9,7 +9,7 @@ import (
 // Edge is a weighted pair: an edge of a max-cut problem, or a term of a QUBO.
 // Vertices are numbered from 0.
 type Edge struct {
-	I, J   int
+	U, V   int
 	Weight float64
 }
 
@@ -23,7 +23,7 @@ func FromMaxCut(vertices int, edges []Edge) (*Model, error) {
 	}
 	bonds := make([]Bond, len(edges))
 	for k, e := range edges {
-		bonds[k] = Bond{e.I, e.J, -e.Weight}
+		bonds[k] = Bond{e.U, e.V, -e.Weight}
 	}
 	return NewGraph(bonds, fields)
 }
@@ -72,7 +72,7 @@ func (m *Model) Cut(spins []int8) (cut float64, err error) {
 }
 
 // FromQUBO returns the model of a quadratic unconstrained binary problem: to minimise
-// the sum of Weight·x[I]·x[J] over the terms, with each x 0 or 1. A term with I = J is
+// the sum of Weight·x[U]·x[V] over the terms, with each x 0 or 1. A term with U = V is
 // linear. With x = 1 for an up spin, the sum is the model's energy plus offset.
 // The errors are those of [NewGraph].
 func FromQUBO(variables int, terms []Edge) (m *Model, offset float64, err error) {
@@ -82,17 +82,17 @@ func FromQUBO(variables int, terms []Edge) (m *Model, offset float64, err error)
 	}
 	var bonds []Bond
 	for k, t := range terms {
-		if min(t.I, t.J) < 0 || max(t.I, t.J) >= variables || !fault.IsFinite(t.Weight) {
+		if min(t.U, t.V) < 0 || max(t.U, t.V) >= variables || !fault.IsFinite(t.Weight) {
 			return nil, 0, fail.Invalid("term %d is %+v; need variables from 0 to %d and a finite weight", k, t, variables-1)
 		}
 		// x = (1 + s)/2, and s² = 1.
 		quarter := t.Weight / 4
-		fields[t.I] -= quarter
-		fields[t.J] -= quarter
-		if offset += quarter; t.I == t.J {
+		fields[t.U] -= quarter
+		fields[t.V] -= quarter
+		if offset += quarter; t.U == t.V {
 			offset += quarter
 		} else {
-			bonds = append(bonds, Bond{t.I, t.J, -quarter})
+			bonds = append(bonds, Bond{t.U, t.V, -quarter})
 		}
 	}
 	if m, err = NewGraph(bonds, fields); err != nil {

@@ -203,8 +203,8 @@ func ExampleAnneal() {
 // Minimise −3a − 2b − 2c + 4ab + 4ac over bits a, b and c.
 func ExampleFromQUBO() {
 	model, offset, err := ising.FromQUBO(3, []ising.Edge{
-		{I: 0, J: 0, Weight: -3}, {I: 1, J: 1, Weight: -2}, {I: 2, J: 2, Weight: -2},
-		{I: 0, J: 1, Weight: 4}, {I: 0, J: 2, Weight: 4},
+		{U: 0, V: 0, Weight: -3}, {U: 1, V: 1, Weight: -2}, {U: 2, V: 2, Weight: -2},
+		{U: 0, V: 1, Weight: 4}, {U: 0, V: 2, Weight: 4},
 	})
 	if err != nil {
 		log.Fatal(err)

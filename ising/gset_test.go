@@ -116,10 +116,10 @@ func TestConversionsKeepEveryEnergy(t *testing.T) {
 			spins, extended := spinsOf(state, n), spinsOf(state|1<<n, vertices)
 			var value, cut, weight float64
 			for _, term := range qubo {
-				value += term.Weight * float64(state>>term.I&(state>>term.J)&1)
+				value += term.Weight * float64(state>>term.U&(state>>term.V)&1)
 			}
 			for _, e := range edges {
-				weight, cut = weight+e.Weight, cut+e.Weight*float64(1-extended[e.I]*extended[e.J])/2
+				weight, cut = weight+e.Weight, cut+e.Weight*float64(1-extended[e.U]*extended[e.V])/2
 			}
 			for i, got := range []float64{
 				value - offset, must(fromQUBO.Energy(spins)) + back - offset,

@@ -137,7 +137,7 @@ func (s *station) occupancy() (*Occupancy, error) {
 func (s Station) Approximate() (Metrics, error) {
 	return solve(s, func(s *station) (Metrics, error) {
 		if s.lossy() || s.Sources > 0 || len(s.Classes) > 0 || s.varies() || s.Discipline != FirstCome {
-			return Metrics{}, fault.Internal.Invalid("Approximate needs a plain G/G/c queue: first come first served, with one class, constant arrivals and no losses")
+			return Metrics{}, fault.Internal.Invalid("Approximate needs a station that is first come first served, with one class, constant arrivals and no losses")
 		}
 		m, err := s.chain().metrics()
 		if c := s.classes[0]; m.Wait > 0 {

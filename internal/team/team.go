@@ -36,6 +36,7 @@ type loop struct {
 	task    Task // nil tells helpers to exit
 	shares  []share
 	pending atomic.Int64
+	failure atomic.Pointer[any] // the cause of a helper's panic
 }
 
 // share is the range of iterations that one worker starts on, on a cache line of its own.
@@ -76,6 +77,7 @@ func (t *Team) Size() int {
 // Do runs iterations 0 to n−1 of task and waits for them. Each worker starts on
 // the same share in every loop, which keeps its cache warm, and then takes what
 // the others have not reached, so a helper that is not scheduled delays nothing.
+// If an iteration panics on a helper, Do panics in its place.
 func (t *Team) Do(n int, task Task) {
 	if t == nil || n == 1 {
 		for i := range n {
@@ -100,6 +102,9 @@ func (t *Team) Do(n int, task Task) {
 	for !spin(func() bool { return l.pending.Load() == 0 }) {
 		time.Sleep(patience / 4)
 	}
+	if cause := l.failure.Load(); cause != nil {
+		panic(*cause)
+	}
 }
 
 // Stop ends the helpers at once and waits for them. The team can be used again.
@@ -123,15 +128,23 @@ func (t *Team) help(worker int) {
 }
 
 func (l *loop) work(worker int) {
-	var done int64
+	var begun int64
+	defer func() {
+		if worker != 0 {
+			if cause := recover(); cause != nil {
+				kept := cause // Only this copy goes to the heap.
+				l.failure.Store(&kept)
+			}
+		}
+		l.pending.Add(-begun)
+	}()
 	for k := range l.shares {
 		s := &l.shares[(worker+k)%len(l.shares)]
 		for i := s.next.Add(1) - 1; i < s.end; i = s.next.Add(1) - 1 {
+			begun++
 			l.task.Run(worker, int(i))
-			done++
 		}
 	}
-	l.pending.Add(-done)
 }
 
 // patience is how long a worker spins before it gives up its core.

@@ -26,3 +26,22 @@ func TestEveryIterationRunsOnce(t *testing.T) {
 		team.Stop()
 	}
 }
+
+func TestAHelpersPanicComesToTheCaller(t *testing.T) {
+	team := New(2)
+	defer team.Stop()
+	defer func() {
+		if cause := recover(); cause != "helper" {
+			t.Error(cause)
+		}
+	}()
+	begun := make(chan bool)
+	team.Do(2, Func(func(worker, _ int) {
+		if worker == 0 {
+			<-begun
+		} else {
+			close(begun)
+			panic("helper")
+		}
+	}))
+}

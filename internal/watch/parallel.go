@@ -16,19 +16,11 @@ func (r *Run) Parallel(workers, jobs int, job Job) error {
 	t := team.New(workers)
 	defer t.Stop()
 	var next, done atomic.Int64
-	var failure atomic.Pointer[any]
 	var abandoned atomic.Bool
-	defer abandoned.Store(true)
 	done.Store(int64(r.finished))
 	t.Do(t.Size(), team.Func(func(worker, _ int) {
-		if worker != 0 {
-			defer func() {
-				if cause := recover(); cause != nil {
-					failure.Store(&cause)
-					abandoned.Store(true)
-				}
-			}()
-		}
+		finished := false
+		defer func() { abandoned.CompareAndSwap(false, !finished) }() // A panic stops the other jobs.
 		unshared := int64(0) // Counting every step at once would make the cores fight over done.
 		batch := int64(max(1, r.Total/4000))
 		step := func() bool {
@@ -44,10 +36,8 @@ func (r *Run) Parallel(workers, jobs int, job Job) error {
 			job(worker, int(i), step)
 		}
 		done.Add(unshared)
+		finished = true
 	}))
-	if cause := failure.Load(); cause != nil {
-		panic(*cause)
-	}
 	if r.finished = min(int(done.Load()), r.Total); !r.Live() {
 		return r.Stopped(r.finished)
 	}

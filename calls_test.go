@@ -1,0 +1,259 @@
+package stochastic_test
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/brownian"
+	"github.com/stochastic/stochastic/control"
+	"github.com/stochastic/stochastic/distributions"
+	"github.com/stochastic/stochastic/firstpassage"
+	"github.com/stochastic/stochastic/infotheory"
+	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/ising"
+	"github.com/stochastic/stochastic/markov"
+	"github.com/stochastic/stochastic/queue"
+	"github.com/stochastic/stochastic/treemodel"
+)
+
+// This file has one good call of everything that is exported. A parameter takes the next value given
+// that fits its type, or else the one before; failing that, ½, 1, a context, a source or its zero value.
+
+type (
+	floats = []float64
+	ints   = []int
+)
+
+// fresh makes an argument anew for each call.
+type fresh func() any
+
+func square(entries ...float64) *mat.Dense {
+	n := int(math.Sqrt(float64(len(entries))))
+	return mat.NewDense(n, n, entries)
+}
+
+func rootCalls(t *table) {
+	e := stochastic.Estimate{Value: 1, StdErr: 0.1, ESS: 10, DoF: 9}
+	t.function("stochastic.Pool", stochastic.Pool, []stochastic.Estimate{e, e})
+	t.function("stochastic.NewSource", stochastic.NewSource)
+	t.methods(e)
+	t.methods(fresh(func() any { return stochastic.NewSource(1) }), check.Must(stochastic.NewSource(1).MarshalBinary()))
+}
+
+func distributionCalls(t *table) {
+	normal, coin := check.Must(distributions.NewNormal(1, 2)), check.Must(distributions.NewBernoulli(0.3))
+	counts, sizes, pair := floats{1, 1, 3, 2}, floats{0.5, 1.5, 4, 2}, floats{0.25, 0.75}
+	for name, f := range map[string][]any{
+		"NewBernoulli": {distributions.NewBernoulli}, "FitBernoulli": {distributions.FitBernoulli, floats{0, 1}},
+		"NewBinomial": {distributions.NewBinomial, 9}, "FitBinomial": {distributions.FitBinomial, counts, 9},
+		"NewPoisson": {distributions.NewPoisson}, "FitPoisson": {distributions.FitPoisson, counts},
+		"NewGeometric": {distributions.NewGeometric}, "FitGeometric": {distributions.FitGeometric, counts},
+		"NewPascal": {distributions.NewPascal, 2}, "FitPascal": {distributions.FitPascal, counts},
+		"NewCategorical": {distributions.NewCategorical, pair}, "FitCategorical": {distributions.FitCategorical, counts},
+		"NewUniform": {distributions.NewUniform, 0.0, 1.0}, "FitUniform": {distributions.FitUniform, sizes},
+		"NewNormal": {distributions.NewNormal}, "FitNormal": {distributions.FitNormal, sizes},
+		"NewLogNormal": {distributions.NewLogNormal}, "FitLogNormal": {distributions.FitLogNormal, sizes},
+		"NewCauchy": {distributions.NewCauchy}, "FitCauchy": {distributions.FitCauchy, sizes},
+		"NewExponential": {distributions.NewExponential}, "FitExponential": {distributions.FitExponential, sizes},
+		"NewGamma": {distributions.NewGamma}, "FitGamma": {distributions.FitGamma, sizes},
+		"NewBoltzmann": {distributions.NewBoltzmann, pair}, "FitBoltzmann": {distributions.FitBoltzmann, floats{1, 1, 3}, floats{1, 3}},
+		"NewFinite": {distributions.NewFinite, pair},
+	} {
+		t.function("distributions."+name, f[0], f[1:]...)
+		if strings.HasPrefix(name, "New") {
+			t.methods(t.lastResult(), make(floats, 3))
+		}
+	}
+	t.function("distributions.NewMultiNormalPrecision", distributions.NewMultiNormalPrecision, pair, square(2, 1, 1, 2))
+	t.function("distributions.NewMultiNormal", distributions.NewMultiNormal, pair, square(2, 1, 1, 2))
+	t.methods(t.lastResult(), floats{1, 2}, ints{0}, only{"Conditional": {ints{0}, floats{1}}, "Moment": {ints{2, 2}}})
+	t.function("distributions.NewBernoulliProcess", distributions.NewBernoulliProcess)
+	t.methods(t.lastResult(), t.lastResult())
+	t.function("distributions.NewPoissonProcess", distributions.NewPoissonProcess)
+	t.methods(t.lastResult(), t.lastResult(), func(float64) float64 { return 0.25 })
+	t.methods(fresh(func() any {
+		a := new(distributions.Accumulator)
+		check.Must(0, a.Add(sizes...))
+		return a
+	}), sizes)
+	for name, f := range map[string][]any{
+		"Birthday": {distributions.Birthday, 23, 365.0}, "CouponCollector": {distributions.CouponCollector, 5, 20},
+		"MarkovBound": {distributions.MarkovBound, coin}, "ChebyshevBound": {distributions.ChebyshevBound, normal},
+		"ChernoffBound": {distributions.ChernoffBound, coin}, "CramerRate": {distributions.CramerRate, coin},
+		"JensenGap": {distributions.JensenGap, normal, math.Cos}, "CentralLimit": {distributions.CentralLimit, coin, 10},
+		"CumulantsToMoments": {distributions.CumulantsToMoments, floats{0, 1, 2}}, "MomentsToCumulants": {distributions.MomentsToCumulants, floats{1, 1, 2}},
+		"DensityFromCharFunc": {distributions.DensityFromCharFunc, normal.CharFunc},
+		"MergeArrivals":       {distributions.MergeArrivals[int], slices.Values(ints{1, 2})}, "SplitArrivals": {distributions.SplitArrivals[int], slices.Values(ints{1, 2})},
+		"Sum": {distributions.Sum, normal}, "Difference": {distributions.Difference, coin}, "SumOf": {distributions.SumOf, coin, 3}, "MeanOf": {distributions.MeanOf, normal, 3},
+	} {
+		t.function("distributions."+name, f[0], f[1:]...)
+	}
+}
+
+func markovCalls(t *table) {
+	p, law := square(0.5, 0.25, 0.25, 0.25, 0.5, 0.25, 0.25, 0.25, 0.5), floats{0.5, 0.25, 0.25}
+	chain, edges := check.Must(markov.New(p)), []markov.Edge{{U: 0, V: 1, Weight: 1}, {U: 1, V: 2, Weight: 2}, {U: 0, V: 2, Weight: 1}}
+	runs := []floats{check.Uniforms(1, 300), check.Uniforms(2, 300)}
+	for name, f := range map[string][]any{
+		"New": {markov.New, p}, "NewSparse": {markov.NewSparse, 2, []markov.Transition{{From: 0, To: 1, P: 1}, {From: 1, To: 0, P: 1}}},
+		"NewBirthDeath": {markov.NewBirthDeath, floats{0.25, 0.25}}, "NewCycle": {markov.NewCycle, 5}, "NewHypercube": {markov.NewHypercube, 3},
+		"NewIndependent": {markov.NewIndependent, law}, "NewMetropolis": {markov.NewMetropolis, law, chain}, "NewWalk": {markov.NewWalk, 3, edges},
+		"NewContinuousSparse": {markov.NewContinuousSparse, 2, []markov.Jump{{From: 0, To: 1, Rate: 1}}},
+		"Mean":                {markov.Mean, runs}, "SplitRHat": {markov.SplitRHat, runs}, "TotalVariation": {markov.TotalVariation, law},
+	} {
+		t.function("markov."+name, f[0], f[1:]...)
+	}
+	t.methods(chain, law, ints{0}, io.Discard, []string{"a", "b", "c"}, only{
+		"AddCycleFlux": {ints{0, 1, 2}, 0.01}, "Committor": {ints{0}, ints{2}}, "Lift": {floats{0, 1, 2}, 0.1}, "MixingTime": {0.01},
+	})
+	t.function("markov.NewContinuous", markov.NewContinuous, square(-1, 1, 2, -2))
+	t.methods(t.lastResult(), floats{1, 0}, ints{0})
+	t.function("markov.Fit", markov.Fit[int], []ints{{0, 1, 1, 0}}, ints{0, 1})
+	t.methods(t.lastResult(), only{"": {"Count", "Prob"}})
+	t.function("markov.NewSpanningTrees", markov.NewSpanningTrees, 3, edges)
+	t.methods(t.lastResult())
+	weight, propose := func(x float64) float64 { return -x * x }, func(x float64, r *rand.Rand) (float64, float64) { return x + r.NormFloat64(), 0 }
+	t.function("markov.NewSampler", markov.NewSampler[float64], weight, propose)
+	t.methods(fresh(func() any { return check.Must(markov.NewSampler(0, weight, propose, stochastic.NewSource(1))) }), 2000, math.Cos)
+}
+
+func isingCalls(t *table) {
+	bonds, edges := []ising.Bond{{I: 0, J: 1, Coupling: 1}, {I: 1, J: 2, Coupling: -1}}, []ising.Edge{{U: 0, V: 1, Weight: 1}, {U: 1, V: 2, Weight: 2}}
+	m := check.Must(ising.NewLattice(ints{4, 4}, 1, 0))
+	spins := slices.Repeat([]int8{1, -1}, 8)
+	for name, f := range map[string][]any{
+		"NewLattice": {ising.NewLattice, ints{4, 3}}, "NewOpenLattice": {ising.NewOpenLattice, ints{4, 3}}, "NewGlass": {ising.NewGlass, ints{4, 3}},
+		"NewGraph": {ising.NewGraph, bonds, floats{0, 1, 0}}, "FromMaxCut": {ising.FromMaxCut, 3, edges}, "FromQUBO": {ising.FromQUBO, 3, edges},
+		"ReadGset":      {ising.ReadGset, fresh(func() any { return bytes.NewBufferString("2 1\n1 2 1\n") })},
+		"InfiniteChain": {ising.InfiniteChain}, "Onsager": {ising.Onsager}, "NewSampler": {ising.NewSampler, m},
+		"Anneal": {ising.Anneal, m, 20, 2}, "Ladder": {ising.Ladder, m, 0.1, 0.2}, "LogZ": {ising.LogZ, m, 0.1, 50, 100},
+		"SampleDirect": {ising.SampleDirect, m}, "SampleRejection": {ising.SampleRejection, m, 0.01, 2}, "Temper": {ising.Temper, m, floats{0.1, 0.15}, 500},
+	} {
+		t.function("ising."+name, f[0], f[1:]...)
+	}
+	t.methods(m, spins)
+	sampler := func() any { return check.Must(ising.NewSampler(m, 0.2, ising.Gibbs, stochastic.NewSource(1))) }
+	t.methods(fresh(sampler), spins, check.Must(sampler().(*ising.Sampler).MarshalBinary()), only{"Measure": {500}, "Correlate": {500, 2}})
+	t.methods(fresh(func() any { return new(ising.Update) }), []byte("wolff"))
+}
+
+func queueCalls(t *table) {
+	s := queue.Station{Arrival: 0.5, Service: 1, Abandon: 0.1, Servers: 2, Capacity: 5}
+	n := queue.Network{Stations: []queue.Station{{Arrival: 0.2, Service: 1, Servers: 1}, {Service: 1, Servers: 2}}, Routing: square(0, 0.5, 0.1, 0)}
+	t.function("queue.ErlangB", queue.ErlangB)
+	t.function("queue.LogErlangB", queue.LogErlangB)
+	t.function("queue.ErlangC", queue.ErlangC)
+	t.function("queue.Tandem", queue.Tandem, n.Stations)
+	t.methods(s, queue.Target{Wait: 0.1, Level: 0.9, Within: 0.5})
+	t.methods(queue.Station{Arrival: 0.5, Service: 1, Servers: 1}, only{"": {"Approximate", "Steady", "Transient", "SojournLaw"}})
+	t.methods(n, only{"Simulate": {4000}, "Follow": {20.0, 3}})
+	t.methods(check.Must(s.Occupancy()))
+	t.methods(check.Must(s.SojournLaw()))
+	t.methods(check.Must(n.Steady()), ints{1, 0})
+	t.methods(check.Must(n.Simulate(context.Background(), 10_000, stochastic.NewSource(1), nil)))
+}
+
+func diffusionCalls(t *table) {
+	spring, times := func(x, _ float64) float64 { return -x }, floats{0, 0.5, 1}
+	box := []brownian.Axis{{Hi: 1, Lower: brownian.Reflecting, Upper: brownian.Reflecting}}
+	l, x := brownian.Langevin{Force: spring, D: 0.5, Box: box}, floats{0.1, 0.2, 0.3, 0.4, 0.5, 0.6}
+	t.methods(l, x, only{"Evolve": {x, 0.0, 1.0, 0.1}, "EvolveDensity": {x, 0.0, 1.0, 0.0, 1.0}, "Current": {x, 0.0, 1.0}, "StationaryDensity": {5, 0.0, 1.0}})
+	t.methods(brownian.Inertial{Force: spring, Mass: 1, Friction: 1, Temperature: 1}, x, 0.0, 1.0, 0.1)
+	t.methods(brownian.Swimmer{Speed: 1, Rotation: 1}, only{"Evolve": {x, 0.0, 1.0, 0.1}})
+	t.methods(brownian.Wiener{D: 1}, times)
+	t.methods(brownian.OrnsteinUhlenbeck{D: 1, Spring: 1}, times)
+	t.methods(brownian.LatticeWalk{Right: 1, Left: 2})
+	t.methods(brownian.Gaussian{Mean: 1, Variance: 2})
+	t.function("brownian.Observe", brownian.Observe, l, x, times, []brownian.Observable{func(x floats) float64 { return x[0] }})
+	t.function("brownian.Trajectory", brownian.Trajectory, l, x, times)
+	t.function("brownian.NewBoltzmann", brownian.NewBoltzmann, math.Abs, 1.0, -1.0, 1.0)
+	t.methods(t.lastResult(), math.Cos)
+
+	p := firstpassage.Problem{Drift: 1, D: 0.5, Start: 0.4, Upper: 1, Decay: 0.1}
+	t.methods(p, only{"Simulate": {50, 0.1}, "Split": {200, 0.1}})
+	t.methods(firstpassage.Problem{Force: func(x float64) float64 { return x - x*x*x }, D: 0.5, Start: -1, Lower: -2, Upper: 1},
+		firstpassage.Upper, only{"": {"Kramers", "MeanTime", "Probability", "LawUntil"}})
+	t.methods(check.Must(p.Law()), make(floats, 3))
+	t.methods(check.Must(p.Simulate(context.Background(), 10, 0.1, nil, nil)))
+	t.methods(firstpassage.Resonance{A: 1, Amplitude: 0.01, Frequency: 0.001, D: 0.05})
+	t.methods(firstpassage.TwoWells{Rightward: 1, Leftward: 2})
+	t.function("firstpassage.FirstTurn", firstpassage.FirstTurn)
+	t.function("firstpassage.GamblersRuin", firstpassage.GamblersRuin, 1, 5)
+	t.function("firstpassage.FirstFailure", firstpassage.FirstFailure)
+	t.methods(t.lastResult())
+}
+
+func informationCalls(t *table) {
+	law, w, symbols := floats{0.25, 0.75}, square(0.9, 0.1, 0.2, 0.8), ints{0, 1, 1, 0, 1, 1, 0, 0}
+	for name, f := range map[string][]any{
+		"SelfInformation": {infotheory.SelfInformation}, "BinaryEntropy": {infotheory.BinaryEntropy}, "Entropy": {infotheory.Entropy, law}, "Renyi": {infotheory.Renyi, law},
+		"CrossEntropy": {infotheory.CrossEntropy, law}, "KL": {infotheory.KL, law}, "JensenShannon": {infotheory.JensenShannon, law},
+		"MutualInformation": {infotheory.MutualInformation, square(1, 2, 3, 4)}, "KSG": {infotheory.KSG, check.Uniforms(1, 9), check.Uniforms(2, 9)},
+		"NeighborEntropy": {infotheory.NeighborEntropy, square(check.Uniforms(1, 9)...)}, "SampleEntropy": {infotheory.SampleEntropy[int], symbols},
+		"SampleMutualInformation": {infotheory.SampleMutualInformation[int, int], symbols}, "TransferEntropy": {infotheory.TransferEntropy[int, int], symbols},
+		"PermutationTest": {infotheory.PermutationTest[int, int], symbols, 20}, "RateDistortion": {infotheory.RateDistortion, law, square(0, 1, 1, 0), 0.1},
+		"NewBinarySymmetric": {infotheory.NewBinarySymmetric}, "NewErasure": {infotheory.NewErasure}, "NewZ": {infotheory.NewZ},
+	} {
+		t.function("infotheory."+name, f[0], f[1:]...)
+	}
+	t.function("infotheory.NewChannel", infotheory.NewChannel, w)
+	t.methods(t.lastResult(), t.lastResult(), law, symbols)
+	t.function("infotheory.NewJoint", infotheory.NewJoint, ints{2, 2}, floats{1, 2, 3, 4})
+	t.methods(t.lastResult(), ints{0}, only{"Entropy": {ints{0}, ints{1}}, "MutualInformation": {ints{0}, ints{1}, ints{}}})
+
+	nodes, edges := []floats{{0.5, 0.5}, {0.5, 0.5}}, []treemodel.Edge{{U: 0, V: 1, Table: []floats{{0.4, 0.1}, {0.1, 0.4}}}}
+	header, joint := []string{"a", "b"}, floats{0.1, 0.2, 0.3, 0.4}
+	for name, f := range map[string][]any{
+		"NewModel": {treemodel.NewModel, ints{-1, 0}, [][]floats{{law}, {law, law}}}, "NewIsing": {treemodel.NewIsing, []treemodel.Bond{{I: 0, J: 1, Coupling: 1}}, law},
+		"NewFromPotentials": {treemodel.NewFromPotentials, nodes, edges}, "NewFromMarginals": {treemodel.NewFromMarginals, nodes, edges},
+		"ChowLiu": {treemodel.ChowLiu[int], []ints{{0, 1}, {1, 0}, {1, 1}}}, "ChowLiuJoint": {treemodel.ChowLiuJoint, ints{2, 2}, joint},
+	} {
+		t.function("treemodel."+name, f[0], f[1:]...)
+	}
+	t.function("treemodel.ChowLiuRecords", treemodel.ChowLiuRecords, [][]string{header, {"x", "y"}, {"z", "y"}, {"x", "w"}})
+	model := t.lastResult().(*treemodel.Model)
+	t.methods(model, only{"": {"Marginals", "MostProbable", "Sample", "Information"}})
+	t.methods(fresh(func() any { own := *model; return &own }), ints{0, 1}, joint, io.Discard, check.Must(model.MarshalJSON()),
+		only{"Encode": {header, []string{"x", "y"}}, "WithNames": {header, [][]string{header, header}}})
+}
+
+func controlCalls(t *table) {
+	a, unit, costs := square(1, 1, 0, 1), square(1, 0, 0, 1), square(1, 2, 3, 4)
+	for name, f := range map[string][]any{
+		"DiscreteLQR": {control.DiscreteLQR}, "ContinuousLQR": {control.ContinuousLQR},
+		"DiscreteLQRHorizon": {control.DiscreteLQRHorizon}, "ContinuousLQRHorizon": {control.ContinuousLQRHorizon},
+	} {
+		t.function("control."+name, f[0], a, unit)
+	}
+	t.function("control.CheapestPath", control.CheapestPath, costs)
+	t.function("control.NewMDP", control.NewMDP, [][]control.Action{
+		{{Cost: 1, Next: []control.Outcome{{State: 0, P: 0.5}, {State: 1, P: 0.5}}}, {Cost: 3, Next: []control.Outcome{{State: 1, P: 1}}}},
+		{{Next: []control.Outcome{{State: 1, P: 1}}}},
+	})
+	process := t.lastResult().(*control.MDP)
+	t.methods(process, ints{0, 0}, floats{0, 1}, only{"Simulate": {ints{0, 0}, 0, 200}})
+	t.methods(check.Must(process.Transitions(ints{0, 0})), func(int, int, float64) {})
+	t.methods(control.Grid{Costs: costs, Slip: 0.1, Goals: []control.Cell{{Row: 1, Col: 1}}, Moves: []control.Move{control.Right, control.Down}})
+	t.methods(control.Right)
+	t.methods(control.Paragraph{Width: 8}, floats{3, 2, 5}, "to be or not")
+
+	push := control.BangBang{A: a, B: unit, Lower: floats{-1, -1}, Upper: floats{1, 1}, Final: floats{1, -1}, Start: floats{0, 0}, Time: 2}
+	t.methods(push)
+	t.methods(check.Must(push.Solve()))
+	grid := control.HJB{State: []control.Axis{{Lo: -1, Hi: 1, Points: 5}}, Control: []control.Axis{{Lo: -1, Hi: 1, Points: 3}}, D: floats{0.1}, Time: 1,
+		Drift: func(dst, _, u floats, _ float64) { copy(dst, u) }, Cost: func(x, _ floats, _ float64) float64 { return x[0] }, Final: func(floats) float64 { return 0 }}
+	t.methods(grid)
+	t.methods(check.Must(grid.Solve(context.Background(), nil)), floats{0.1})
+	walk := control.Problem[int, int]{Steps: 3, Actions: func(_, _ int) ints { return ints{-1, 1} }, Next: func(_, x, u int) int { return (x + u) % 5 },
+		Cost: func(_, x, _ int) float64 { return float64(x) }, Final: func(int) float64 { return 0 }}
+	t.methods(walk, ints{1})
+	t.methods(check.Must(walk.Solve(context.Background(), ints{1}, nil)), only{"CostToGo": {0, 1}})
+}
