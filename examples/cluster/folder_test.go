@@ -1,0 +1,90 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+// sample is the scan in testdata/v1, where task 0 has finished and task 1 was stopped midway.
+const sample = "-sizes 8 -temperatures 2.3 -replicas 2 -sweeps 1000"
+
+func copySample(t *testing.T) string {
+	dir := newDir(t)
+	if err := os.CopyFS(dir, os.DirFS("testdata/v1")); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestVersion1Resumes(t *testing.T) {
+	dir, fresh := copySample(t), newDir(t)
+	f := check.Must(openFolder(dir))
+	if finished, stopped := check.Must(f.state(0)), check.Must(f.state(1)); finished.Result == nil || stopped.Checkpoint == nil || stopped.Done != 400 {
+		t.Fatalf("read %+v and %+v", finished, stopped)
+	}
+	mustRun(t, dir, sample)
+	mustRun(t, fresh, sample)
+	got, want := check.Must(merge(f))[0], check.Must(merge(check.Must(openFolder(fresh))))[0]
+	for q, name := range quantities {
+		g, w := got.estimates[q], want.estimates[q]
+		// The sample's CPU may have rounded each of the thousand sums differently.
+		check.AllClose(t, name, []float64{g.Value, g.StdErr, g.ESS, g.DoF}, []float64{w.Value, w.StdErr, w.ESS, w.DoF}, 1e-9)
+	}
+}
+
+func TestBadFilesAreNamedAndKept(t *testing.T) {
+	other := newDir(t)
+	mustRun(t, other, sample+" -seed 2")
+	for _, name := range []string{scanFile, "task-0.json", "task-1.json"} {
+		good := check.Must(os.ReadFile(filepath.Join("testdata/v1", name)))
+		cases := []struct {
+			data []byte
+			want string
+		}{
+			{nil, name + `" is damaged`},
+			{good[:len(good)/2], name + `" is damaged`},
+			{[]byte("{}"), name + `" is damaged`},
+			{bytes.Replace(good, []byte("1000"), []byte("1001"), 1), name + `" is damaged`},
+			{bytes.Replace(good, []byte(`"Version":1`), []byte(`"Version":2`), 1), name + `" has format version 2`},
+			{check.Must(os.ReadFile(filepath.Join(other, name))), "other settings"},
+		}
+		for _, tc := range cases {
+			dir := copySample(t)
+			path := filepath.Join(dir, name)
+			if err := os.WriteFile(path, tc.data, 0o666); err != nil {
+				t.Fatal(err)
+			}
+			for _, line := range []string{sample, "merge"} {
+				_, err := cluster(t, dir, line)
+				wantError(t, err, tc.want)
+			}
+			if !bytes.Equal(check.Must(os.ReadFile(path)), tc.data) {
+				t.Errorf("%s was overwritten; want %q", name, tc.want)
+			}
+		}
+	}
+}
+
+func TestARenamedResultIsNotMerged(t *testing.T) {
+	f := check.Must(openFolder(copySample(t)))
+	if err := os.Rename(f.path(0), f.path(1)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := merge(f)
+	wantError(t, err, "belongs to task 0")
+}
+
+func TestATaskThatCannotSaveSaysSo(t *testing.T) {
+	f := check.Must(openFolder(copySample(t)))
+	err := interrupt(t, f, 1, 1, 0, func(context.CancelFunc) {
+		if err := os.RemoveAll(f.dir); err != nil {
+			t.Error(err)
+		}
+	})
+	wantError(t, err, "cannot save its checkpoint")
+}
