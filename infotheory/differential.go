@@ -23,7 +23,8 @@ import (
 //
 // Tied values are taken for rounded ones, and are spread in a fixed pseudo-random way over the width
 // of the gap to the nearest other value. A constant variable has no such gap and an entropy of −∞,
-// and is [stochastic.ErrNoSolution].
+// and is [stochastic.ErrNoSolution]. In a variable that has ties, a few values that are 10⁸ times closer
+// to each other than to the rest are tied too, as the differences of rounded readings should be.
 func NeighborEntropy(samples mat.Matrix, k int) (float64, error) {
 	n, d := matrix.Dims(samples)
 	if err := checkNeighbors(n, n, k); err != nil {
@@ -38,11 +39,11 @@ func NeighborEntropy(samples mat.Matrix, k int) (float64, error) {
 		if err := fail.Finite("a column of samples", column); err != nil {
 			return 0, err
 		}
-		z, logDeviation := standardize(column)
+		z, line, logDeviation := standardize(column)
 		if math.IsInf(logDeviation, -1) {
 			return 0, fail.NoSolution("all values of variable %d are tied, so its entropy is −∞", v)
 		}
-		nats, columns[v] = nats+logDeviation, dither(z, uint64(v))
+		nats, columns[v] = nats+logDeviation, dither(z, line, uint64(v))
 	}
 	switch {
 	case d == 1:
@@ -60,9 +61,9 @@ func NeighborEntropy(samples mat.Matrix, k int) (float64, error) {
 }
 
 // dither undoes the rounding of a variable that has ties. A value that occurs once is spread over the least gap.
-func dither(x []float64, seed uint64) []float64 {
+func dither(x []float64, line neighbors.Line, seed uint64) []float64 {
 	widths, least := map[float64]float64{}, math.Inf(1)
-	neighbors.NewLine(x).Runs(func(value float64, count int, gap float64) {
+	line.Runs(func(value float64, count int, gap float64) {
 		if least = min(least, gap); count > 1 {
 			widths[value] = gap
 		}

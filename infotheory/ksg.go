@@ -3,9 +3,6 @@ package infotheory
 import (
 	"cmp"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/stochastic/stochastic/infotheory/internal/neighbors"
 	"github.com/stochastic/stochastic/internal/entropy"
@@ -25,13 +22,17 @@ import (
 // interpolated to what breaking the ties at random would give. A value that occurs √n times or more, and
 // over eight times as often as the values beside it, is a category of its own. A variable that has each
 // of its values more than k times is discrete, and the estimate does not pass its entropy.
+// Values that only floating-point error parts are tied, as in [NeighborEntropy].
+//
+// The pairs must be drawn independently: rows that were copied, as a bootstrap does, read as dependence.
+// An outlier that swamps a variable's standard deviation hides dependence; pass ranks for such data.
 func KSG(x, y []float64, k int) (float64, error) {
 	if err := cmp.Or(checkNeighbors(len(x), len(y), k), fail.Finite("x", x), fail.Finite("y", y)); err != nil {
 		return 0, err
 	}
-	x, _ = standardize(x)
-	y, _ = standardize(y)
-	lines, points := [2]neighbors.Line{isolate(x), isolate(y)}, make([][2]float64, len(x))
+	x, lineX, _ := standardize(x)
+	y, lineY, _ := standardize(y)
+	lines, points := [2]neighbors.Line{isolate(x, lineX), isolate(y, lineY)}, make([][2]float64, len(x))
 	for i := range points {
 		points[i] = [2]float64{x[i], y[i]}
 	}
@@ -58,36 +59,11 @@ func checkNeighbors(n, other, k int) error {
 	return nil
 }
 
-// standardize returns x divided by its standard deviation, and the logarithm of that, which is
-// −Inf for a constant. It may shift x too.
-func standardize(x []float64) (z []float64, logDeviation float64) {
-	lo, hi := slices.Min(x), slices.Max(x)
-	z = make([]float64, len(x))
-	if lo == hi {
-		return z, math.Inf(-1)
-	}
-	origin := 0.0
-	if lo > hi/2 || hi < lo/2 { // The division would round away small differences, and this shift is exact.
-		origin = lo
-	}
-	_, exponent := math.Frexp(max(math.Abs(lo-origin), math.Abs(hi-origin)))
-	first, second := math.Ldexp(1, -exponent/2), math.Ldexp(1, exponent/2-exponent) // Squares must not overflow.
-	for i := range z {
-		z[i] = (x[i] - origin) * first * second
-	}
-	deviation := stat.PopStdDev(z, nil)
-	for i := range z {
-		z[i] /= deviation
-	}
-	return z, math.Log(deviation) + float64(exponent)*math.Ln2
-}
-
 // isolate moves each spike of a standardised variable far from its other values, which does not change
 // the information, and returns it sorted. A spike is a value, such as the 0 of rainfall, that is so much
 // more common than those beside it that it would swamp their counts.
-func isolate(x []float64) neighbors.Line {
-	line, moved := neighbors.NewLine(x), map[float64]float64{}
-	root := math.Sqrt(float64(len(x)))
+func isolate(x []float64, line neighbors.Line) neighbors.Line {
+	moved, root := map[float64]float64{}, math.Sqrt(float64(len(x)))
 	var value float64
 	var before, count int
 	next := func(x float64, after int, _ float64) {
@@ -100,11 +76,7 @@ func isolate(x []float64) neighbors.Line {
 	if next(0, 0, 0); len(moved) == 0 {
 		return line
 	}
-	for i := range x {
-		if to, spike := moved[x[i]]; spike {
-			x[i] = to
-		}
-	}
+	move(x, moved)
 	return neighbors.NewLine(x)
 }
 

@@ -187,3 +187,31 @@ func TestNeighborEstimatesSurviveTies(t *testing.T) {
 	}
 	near(t, "an atom", must(KSG(x, y, 3)), 1, tolerance)
 }
+
+func TestFloatingPointErrorDoesNotBreakTies(t *testing.T) {
+	x, y := normals(rand.New(rand.NewPCG(5, 6)), 3000, 0.6)
+	for _, c := range []struct{ step, mean float64 }{{0.01, 0}, {0.3, 0}, {0.7, 70}} {
+		readings := func(x row) (rounded, differences row) {
+			total := 0.0
+			for _, value := range x {
+				value = math.Round(value/c.step)*c.step + c.mean
+				rounded, differences, total = append(rounded, value), append(differences, total+value-total), total+value
+			}
+			return rounded, differences
+		}
+		a, da := readings(x)
+		b, db := readings(y)
+		entropy := func(x row) float64 { return must(NeighborEntropy(mat.NewVecDense(len(x), x), 3)) }
+		// The dither is the same, and moves by 1e-10 of a step. KSG still sees unequal steps, which
+		// changes the terms, of order 1, of the hundred or so points whose neighbours are a step away.
+		near(t, fmt.Sprint("entropy", c), entropy(da), entropy(a), 1e-6)
+		if c.step > 0.5 {
+			near(t, fmt.Sprint("KSG", c), must(KSG(da, db, 3)), must(KSG(a, b, 3)), 100./3000)
+		}
+	}
+	for _, x := range []row{{1, 1, 2, 3, 1e12}, {-1e30, 0, 0, 1, 2}, {1e15, 1e15, 1e15 + 1, 1e15 + 2}, {0, 1, 1 + 1e-12, 2}} {
+		if z, _, _ := standardize(x); len(slices.Compact(z)) != len(slices.Compact(slices.Clone(x))) {
+			t.Errorf("values of %v were merged", x)
+		}
+	}
+}
