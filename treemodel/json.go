@@ -3,8 +3,6 @@ package treemodel
 import (
 	"encoding/json"
 	"math"
-
-	"github.com/stochastic/stochastic/internal/special"
 )
 
 const (
@@ -72,7 +70,7 @@ func (m *Model) UnmarshalJSON(data []byte) error {
 	for _, c := range s.Tiny {
 		v := c.Variable
 		if min(v, c.Row, c.Column) < 0 || v >= len(s.Tables) || c.Row >= loaded.height(v) || c.Column >= loaded.levels[v] ||
-			s.Tables[v][c.Row][c.Column] >= tiny || c.Log > special.Log(2*tiny) {
+			!isTinyLog(c.Log, loaded.row(loaded.prob, v, c.Row)[c.Column]) {
 			return fail.Invalid("the stored logarithm %+v is not that of a tiny entry", c)
 		}
 		loaded.row(loaded.logProb, v, c.Row)[c.Column] = c.Log
@@ -82,4 +80,9 @@ func (m *Model) UnmarshalJSON(data []byte) error {
 		*m = *loaded
 	}
 	return err
+}
+
+// isTinyLog reports whether p is tiny and has the logarithm log, as far as it can show that.
+func isTinyLog(log, p float64) bool {
+	return p < tiny && math.Abs(math.Exp(log)-p) <= 1e-9*p+1e-307
 }

@@ -42,7 +42,7 @@ func TestVersion1Opens(t *testing.T) {
 	}
 	for _, change := range [][2]string{
 		{`"version": 1`, `"version": 2`}, {"stochastic/", ""}, {"[1, -1]", "[1, 0]"}, {"0.875", "0.5"}, {`"sky"`, `"grass"`}, {`, "rain"`, ""},
-		{`"row": 2`, `"row": 3`}, {`"row": 2`, `"row": 1`}, {`"variable": 0`, `"variable": -1`}, {"-1000", "-1"}, {"}]", ""}, {"1.5", `"1.5"`},
+		{`"row": 2`, `"row": 3`}, {`"row": 2`, `"row": 1`}, {`"variable": 0`, `"variable": -1`}, {"-1000", "-1"}, {"-1000", "-680"}, {"[0, 1]", "[1e-295, 1]"}, {"}]", ""}, {"1.5", `"1.5"`},
 	} {
 		if err := m.UnmarshalJSON([]byte(strings.Replace(text, change[0], change[1], 1))); !errors.Is(err, stochastic.ErrInvalid) {
 			t.Errorf("%v: %v", change, err)
@@ -63,4 +63,35 @@ func TestNamesStayTextInDOT(t *testing.T) {
 	if got := must(dot.ParseBytes(out.Bytes())).Graphs[0].Stmts; len(got) != 5 || !strings.Contains(out.String(), `"<b>\\N</b>"`) {
 		t.Errorf("want three nodes and two edges:\n%s", &out)
 	}
+}
+
+func FuzzUnmarshalJSON(f *testing.F) {
+	f.Add(must(os.ReadFile("../testdata/treemodel_v1.json")))
+	f.Add(must(json.Marshal(frozen(335))))
+	f.Add([]byte(`{"format":"stochastic/treemodel","version":1,"parents":[-1,-1],"tables":[[[0.333,0.333,0.333]],[[1e-290,1,5e-324]]]}`))
+	f.Add([]byte(`{"format":"stochastic/treemodel","version":1,"parents":[-1],"tables":[[[9.999999999e-291,0.9999999995]]],` +
+		`"tiny":[{"variable":0,"row":0,"column":0,"log":-668}]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var m, again Model
+		if err := m.UnmarshalJSON(data); err != nil {
+			if !errors.Is(err, stochastic.ErrInvalid) || m.Parents() != nil {
+				t.Fatalf("the error %v, with the parents %v", err, m.Parents())
+			}
+			return
+		}
+		if err := again.UnmarshalJSON(must(m.MarshalJSON())); err != nil || !reflect.DeepEqual(again, m) {
+			t.Fatalf("%+v came back as %+v, %v", m, again, err)
+		}
+		for i, p := range m.prob { // math.Exp is good to 1e-13 here, or to a subnormal step.
+			if !(math.Abs(math.Exp(m.logProb[i])-p) <= 1e-8*p+1e-307) {
+				t.Fatalf("the probability %v has the logarithm %v", p, m.logProb[i])
+			}
+		}
+		best := must(m.MostProbable(nil))
+		drawn := must(m.Sample(1, nil, stochastic.NewSource(1)))[0]
+		top, other := must(m.LogProb(best)), must(m.LogProb(drawn))
+		if !(top >= other-1e-9 && other > math.Inf(-1) && m.Entropy() >= 0 && m.Information() >= 0) {
+			t.Fatalf("ln P is %v at best and %v for a draw; entropy %v, information %v", top, other, m.Entropy(), m.Information())
+		}
+	})
 }
