@@ -39,12 +39,15 @@ type Settings struct {
 // greatest sum of mutual information. Each row has a value from 0 up for each variable.
 //
 // Edges within 1e-12 nats of each other tie, and the pair of variables that comes first in
-// dictionary order wins. A constant column is kept, on an edge of 0 bits. Variable 0 is the root;
-// in a forest, each tree's lowest variable is.
+// dictionary order wins. A constant column is kept, on an edge of 0 bits. The root of each tree is
+// the lowest of its variables that are missing least often, so with complete data variable 0 is a root.
 //
 // A negative value is missing. Each pair is counted over the rows that have both, which is sound if
-// going missing does not depend on the values. If a value occurs in a row that lacks its variable's
-// parent, its empty cells get a fraction of one row, so that no row of the data is impossible.
+// going missing does not depend on the values. A few rows can agree by chance, so a pair that shares
+// under a fifth of the rows has its score cut in proportion, and a table that rests on fewer than √m
+// of its variable's m rows is made up to that many with independent ones. If a value occurs in a row
+// that lacks its variable's parent, its empty cells get a fraction of one row, so that no row of the
+// data is impossible.
 //
 // For n rows and d variables the time is proportional to n·d². Variables with values below 16 are
 // packed in bits and counted by population count, hundreds of rows at a time; rows of bytes are the
@@ -79,7 +82,7 @@ func ChowLiu[T ~uint8 | ~int8 | ~int16 | ~int32 | ~int](ctx context.Context, row
 	if err != nil {
 		return nil, err
 	}
-	parent, err := span(run, scores, s.BIC)
+	parent, err := span(run, scores, data.fullestFirst(), s.BIC)
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,21 @@ func pairTable(rows [][]int, s *Settings, levels []int, u, v int) table {
 	return counts
 }
 
+// weightOf returns the weight of the rows that have all the listed variables.
+func weightOf(rows [][]int, s *Settings, variables ...int) (weight float64) {
+	for r, x := range rows {
+		if slices.ContainsFunc(variables, func(v int) bool { return x[v] < 0 }) {
+			continue
+		}
+		if s.Weights == nil {
+			weight++
+		} else {
+			weight += s.Weights[r]
+		}
+	}
+	return weight
+}
+
 func smooth(t table, pseudocount float64) table {
 	for _, r := range t {
 		for b := range r {
@@ -63,6 +78,7 @@ func kruskal(rows [][]int, s *Settings, levels []int) (edges [][2]int) {
 			if s.BIC {
 				score -= parameters * math.Log(n) / (2 * n)
 			}
+			score *= min(1, 5*n/weightOf(rows, s))
 			if !s.BIC || score > 1e-12 && n > 1 && parameters > 0 {
 				pairs, scores[[2]int{u, v}] = append(pairs, [2]int{u, v}), math.Round(score*1e11)
 			}
@@ -134,6 +150,9 @@ func TestChowLiuMatchesKruskal(t *testing.T) {
 		}
 		tables := must(NewModel(m.Parents(), m.Tables())).Tables()
 		for _, link := range m.Links() {
+			if weightOf(rows, s, link.Parent, link.Child) < weightOf(rows, s, link.Child)/5 {
+				continue // Its table may have been made up with independent rows.
+			}
 			for a, counts := range smooth(pairTable(rows, s, m.Levels(), link.Parent, link.Child), s.Pseudocount) {
 				if _, total := information(table{counts}); total > 0 && (missing == 0 || slices.Min(counts) > 0) {
 					for b := range counts {
@@ -199,5 +218,31 @@ func TestChowLiuRecoversAForest(t *testing.T) {
 	rows := must(truth.Sample(50_000, nil, stochastic.NewSource(1)))
 	if m := must(ChowLiu(background, rows, &Settings{BIC: true})); !slices.Equal(m.Parents(), truth.Parents()) {
 		t.Errorf("parents %v, want %v", m.Parents(), truth.Parents())
+	}
+}
+
+func TestANearlyEmptyColumnLeavesTheOthersAlone(t *testing.T) {
+	const n, seen = 10_000, 4
+	truth := must(NewIsing([]Bond{{1, 2, 0.5}, {2, 3, 0.5}, {4, 5, 0.5}, {5, 6, 0.5}}, make(row, 8), 1))
+	for seed := range uint64(12) {
+		rows := must(truth.Sample(n, nil, stochastic.NewSource(seed)))
+		for r, x := range rows {
+			if x[0] *= 1 + 20*int(seed%2); r >= seen { // packed or plain
+				x[0] = -1
+			}
+		}
+		m := must(ChowLiu(background, rows, &Settings{Weights: [][]float64{nil, nil, slices.Repeat(row{0.1}, n)}[seed%3]}))
+		for _, edge := range edgesOf(truth) {
+			if !slices.Contains(edgesOf(m), edge) {
+				t.Errorf("seed %d: the edge %v is not in %v", seed, edge, edgesOf(m))
+			}
+		}
+		// The few rows are seen/√n of a table, and can move a probability of 1/2 by half of that.
+		// Sampling adds five standard errors.
+		for _, law := range must(m.Marginals(nil))[1:] {
+			if !(math.Abs(law[0]-0.5) <= (seen/2+2.5)/math.Sqrt(n)) {
+				t.Errorf("seed %d: a fair variable has the law %v", seed, law)
+			}
+		}
 	}
 }

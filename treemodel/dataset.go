@@ -1,6 +1,7 @@
 package treemodel
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,6 +25,7 @@ type dataset struct {
 	// by the counts, which are whole multiples of the unit and so add exactly.
 	weights           []float64
 	counts            []int64
+	allCounts         int64
 	pseudocount, unit float64
 	logRows           float64 // the logarithm of the rows that a count of 1 stands for
 }
@@ -88,6 +90,7 @@ func (d *dataset) settleLevels() error {
 func (d *dataset) weigh() {
 	d.pseudocount, d.unit = d.Pseudocount, 1
 	if d.Weights == nil {
+		d.allCounts = int64(d.rows)
 		if d.Pseudocount > 1<<40 {
 			d.pseudocount, d.unit = 1, 1/d.Pseudocount
 		}
@@ -107,8 +110,29 @@ func (d *dataset) weigh() {
 	fine, shrink := math.Ldexp(1, 62-sum), math.Ldexp(1, top-common)
 	for r, w := range d.weights {
 		d.counts[r], d.weights[r] = int64(math.Round(w*fine)), w*shrink
+		d.allCounts += d.counts[r]
 	}
 	d.pseudocount, d.unit, d.logRows = math.Ldexp(d.Pseudocount, -common), shrink/fine, float64(top+sum-62)*math.Ln2
+}
+
+// fullestFirst lists the variables from the least often missing to the most. The law of a root
+// reaches its whole tree, so it must not rest on a few rows.
+func (d *dataset) fullestFirst() []int {
+	order, missing := make([]int, len(d.levels)), make([]int64, len(d.levels))
+	for v, values := range d.Values {
+		if order[v] = v; values != nil && values[len(values)-1] == bitcount.Missing {
+			missing[v] = d.Single(v)[len(values)-1]
+		}
+		for r, entry := range d.columns[v] {
+			if entry == 0 && d.counts == nil {
+				missing[v]++
+			} else if entry == 0 {
+				missing[v] += d.counts[r]
+			}
+		}
+	}
+	slices.SortStableFunc(order, func(u, v int) int { return cmp.Compare(missing[u], missing[v]) })
+	return order
 }
 
 // column returns the entries of v as the plain variables keep them. It may use the scratch space.

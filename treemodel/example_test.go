@@ -116,7 +116,7 @@ clear,dry,on time
 	_, err = model.Encode([]string{"sky"}, []string{"snow"})
 	fmt.Println(err)
 	// Output:
-	// bus ["late" "on time"]: [0.63 0.37]
+	// bus ["late" "on time"]: [0.61 0.39]
 	// treemodel: invalid input: the variable "sky" has no value "snow"; its 2 values start with ["clear" "rain"]
 }
 

@@ -1,6 +1,7 @@
 package treemodel
 
 import (
+	"math"
 	"slices"
 
 	"github.com/stochastic/stochastic/internal/matrix"
@@ -52,11 +53,19 @@ func (d *dataset) fill(m *Model, v int, grid matrix.Dense, extra float64) {
 		}
 	}
 	total, whole := matrix.Sum(own), matrix.Sum(grid.Data)
+	// If few of the rows of v have its parent, independent rows keep those few from setting the law of v.
+	lacking, withParent := 0.0, matrix.Sum(grid.Data[grid.Stride:])
+	if total > 0 && withParent > 0 {
+		lacking = max(0, min(0.2, math.Sqrt(whole/total/float64(d.rows)))-(1-matrix.Sum(alone)/total))
+	}
 	for a := range m.height(v) {
-		row := grid.Row(a + 1)[1:]
+		row, weight := grid.Row(a + 1)[1:], matrix.Sum(grid.Row(a+1))
 		// One row, as the two values would share it if they were independent.
-		share := max(matrix.Sum(grid.Row(a+1))/float64(d.rows), tiny*whole) / total
+		share := max(weight/float64(d.rows), tiny*whole) / total
 		for b := range row {
+			if lacking > 0 {
+				row[b] += lacking * (weight / withParent) * own[b]
+			}
 			if row[b] += extra; row[b] == 0 && alone[b] > 0 {
 				row[b] = share * own[b]
 			}

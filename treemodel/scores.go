@@ -150,8 +150,12 @@ func (s *scorer) plainPair(v, u int, down []uint16) float64 {
 func (s *scorer) score(v, u int) float64 {
 	s.table.Height, s.table.Width = s.levels[v], s.levels[u]
 	nats, count := s.ranker.Mutual(&s.table)
+	trust := 1.0
+	if count <= s.allCounts/5 { // A variable seen in a few rows would seem to explain all the others.
+		trust = 5 * float64(count) / float64(s.allCounts)
+	}
 	if !s.BIC {
-		return nats
+		return trust * nats
 	}
 	freedom := func(sums []int64) (values float64) {
 		for _, n := range sums {
@@ -163,5 +167,5 @@ func (s *scorer) score(v, u int) float64 {
 	if !(parameters > 0 && logRows > 0) {
 		return 0
 	}
-	return nats - parameters*logRows/2*math.Exp(-logRows)
+	return trust * (nats - parameters*logRows/2*math.Exp(-logRows))
 }

@@ -28,10 +28,11 @@ func (a offer) beats(b offer) bool {
 
 // span returns the parents in the spanning tree of greatest score, by Prim's method.
 // If positive is set, it takes only edges that score above 0, and returns a forest.
-func span(run *watch.Run, scores [][]float64, positive bool) ([]int, error) {
+// The root of each tree is its first variable in the given order.
+func span(run *watch.Run, scores [][]float64, order []int, positive bool) ([]int, error) {
 	parent, waiting := make([]int, len(scores)), make([]offer, len(scores)) // The best offer to each variable outside, in order.
-	for v := range waiting {
-		waiting[v] = offer{math.Inf(-1), -1, v}
+	for i, v := range order {
+		waiting[i] = offer{math.Inf(-1), -1, v}
 	}
 	for best := 0; len(waiting) > 0; {
 		if !run.Live() {
