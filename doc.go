@@ -1,9 +1,18 @@
 // Package stochastic holds what the library's models have in common: the
 // [Estimate] that a simulation returns, the errors, and a random [Source].
 // The models are in the packages below it:
-// [github.com/stochastic/stochastic/distributions],
-// [github.com/stochastic/stochastic/markov] and
-// [github.com/stochastic/stochastic/ising].
+//
+//   - [github.com/stochastic/stochastic/distributions]: laws, sums, bounds and arrival processes
+//   - [github.com/stochastic/stochastic/markov]: Markov chains and Monte Carlo
+//   - [github.com/stochastic/stochastic/ising]: spins on lattices and graphs
+//   - [github.com/stochastic/stochastic/queue]: queues, their networks and their sizing
+//   - [github.com/stochastic/stochastic/brownian]: Langevin and Fokker-Planck equations
+//   - [github.com/stochastic/stochastic/firstpassage]: times to reach a wall or cross a barrier
+//   - [github.com/stochastic/stochastic/infotheory]: entropy, mutual information and channels
+//   - [github.com/stochastic/stochastic/control]: decision processes and optimal control
+//   - [github.com/stochastic/stochastic/treemodel]: inference and learning on trees
+//
+// A simulation looks like this:
 //
 //	model, _ := ising.NewLattice([]int{32, 32}, 1, 0)
 //	sampler, _ := ising.NewSampler(model, 0.3, ising.Metropolis, stochastic.NewSource(1))
@@ -14,7 +23,7 @@
 //
 // Every error about a model or its data wraps [ErrInvalid], [ErrNoSolution],
 // [ErrNoConvergence] or [ErrTooLarge], and names the value at fault. Test for
-// them with [errors.Is].
+// them with [errors.Is]. The zero value of a type is safe to use, but a nil pointer is not a receiver.
 //
 // # Probabilities
 //
@@ -33,6 +42,7 @@
 //
 // A simulation takes a context first and a settings pointer last, where nil
 // means the defaults. It uses every core when the work is large enough to gain.
+// A callback that panics does so on the goroutine that started the run.
 // Models are immutable and safe to share between goroutines; samplers and
 // sources are not.
 //

@@ -1,6 +1,7 @@
 package stochastic_test
 
 import (
+	"bytes"
 	"errors"
 	"math/bits"
 	"math/rand/v2"
@@ -81,4 +82,19 @@ func TestStoredSource(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Whatever is accepted is written back the same, and whatever is not leaves the source alone.
+func FuzzSource(f *testing.F) {
+	f.Add(check.Must(stochastic.NewSource(1).MarshalBinary()))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s := stochastic.NewSource(2)
+		want := check.Must(s.MarshalBinary())
+		if s.UnmarshalBinary(data) == nil {
+			want = data
+		}
+		if got := check.Must(s.MarshalBinary()); !bytes.Equal(got, want) {
+			t.Errorf("%x, want %x", got, want)
+		}
+	})
 }
