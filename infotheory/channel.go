@@ -116,7 +116,7 @@ func (c *Channel) Output(input []float64) ([]float64, error) {
 }
 
 // Posterior returns the law of the input once an output has been received, by Bayes' rule.
-// If that output has probability 0, the error wraps [stochastic.ErrNoSolution].
+// If that output has probability 0, the error wraps stochastic.ErrNoSolution.
 func (c *Channel) Posterior(input []float64, output int) ([]float64, error) {
 	p, err := c.law(input)
 	if err != nil {

@@ -23,7 +23,7 @@ import (
 //
 // Tied values are taken for rounded ones, and are spread in a fixed pseudo-random way over the width
 // of the gap to the nearest other value. A constant variable has no such gap and an entropy of −∞,
-// and is [stochastic.ErrNoSolution]. In a variable that has ties, a few values that are 10⁸ times closer
+// and is stochastic.ErrNoSolution. In a variable that has ties, a few values that are 10⁸ times closer
 // to each other than to the rest are tied too, as the differences of rounded readings should be.
 func NeighborEntropy(samples mat.Matrix, k int) (float64, error) {
 	n, d := matrix.Dims(samples)

@@ -28,7 +28,7 @@ type Rate struct {
 // The function is convex, so it lies below its chords and above its tangents. Each of about 20 rounds
 // finds the tangent parallel to a chord, at the cost of a [Channel.Capacity], until they meet.
 //
-// A limit below the least possible distortion is [stochastic.ErrNoSolution]. If the tolerance
+// A limit below the least possible distortion is stochastic.ErrNoSolution. If the tolerance
 // is not met or ctx is cancelled, the best bounds so far come with the error.
 func RateDistortion(ctx context.Context, source []float64, distortion mat.Matrix, limit float64, settings *Settings) (Rate, error) {
 	f, err := newFrontier(source, distortion)

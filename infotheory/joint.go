@@ -129,7 +129,7 @@ func (j *Joint) Marginal(variables ...int) (*Joint, error) {
 }
 
 // Conditional returns the law of the other variables, numbered anew, given that one has a value.
-// If that value has probability 0, the error wraps [stochastic.ErrNoSolution].
+// If that value has probability 0, the error wraps stochastic.ErrNoSolution.
 func (j *Joint) Conditional(variable, value int) (*Joint, error) {
 	order := []int{variable}
 	for v := range j.Levels() {

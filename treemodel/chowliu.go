@@ -54,7 +54,7 @@ type Settings struct {
 // quickest to pack. Whole weights cost one count for each binary digit, and other weights about 50.
 // Beyond the input it takes 4d² bytes, and from two bits an entry for binary data to four bytes.
 //
-// It returns [stochastic.ErrTooLarge] past 32768 variables, 65535 values of one, or 2²⁶ cells in
+// It returns stochastic.ErrTooLarge past 32768 variables, 65535 values of one, or 2²⁶ cells in
 // a pair table or in the model.
 func ChowLiu[T ~uint8 | ~int8 | ~int16 | ~int32 | ~int](ctx context.Context, rows [][]T, settings *Settings) (*Model, error) {
 	s := cmp.Or(settings, &Settings{})

@@ -10,7 +10,7 @@
 // Variables and their values are numbered from 0. A row gives a value for each variable, and a
 // negative value is missing. Evidence is such a row, or nil for none. Information is in bits, but
 // [Model.LogProb] and [Model.LogZ] are natural logarithms. A model may be a forest.
-// Errors wrap those of package [stochastic]; evidence of probability 0 is [stochastic.ErrNoSolution].
+// Errors wrap those of [github.com/stochastic/stochastic]; evidence of probability 0 is stochastic.ErrNoSolution.
 //
 // # Which call
 //

@@ -26,7 +26,7 @@ type Bond struct {
 //	P(x) = ∏ nodes[v][x[v]] · ∏ edge.Table[x[edge.U]][x[edge.V]] / Z
 //
 // for any finite weights ≥ 0, and [Model.LogZ] gives ln Z. Each tree has its lowest variable for
-// a root. A cycle is an error that names an edge on it, and Z = 0 is [stochastic.ErrNoSolution].
+// a root. A cycle is an error that names an edge on it, and Z = 0 is stochastic.ErrNoSolution.
 func NewFromPotentials(nodes [][]float64, edges []Edge) (*Model, error) {
 	m, err := layEdges(nodes, edges)
 	if err != nil {
