@@ -55,13 +55,13 @@ func TestBadInputIsRefused(t *testing.T) {
 		},
 	}
 	for _, c := range []*Channel{nil, {}} {
-		expectedstochastic.ErrInvalid = append(expectedstochastic.ErrInvalid, second(c.Output(nil)), second(c.Capacity(background, nil)), c.Transmit(nil, nil, nil))
+		expected[stochastic.ErrInvalid] = append(expected[stochastic.ErrInvalid], second(c.Output(nil)), second(c.Capacity(background, nil)), c.Transmit(nil, nil, nil))
 		if !c.Matrix().IsEmpty() {
 			t.Error("an empty channel has a matrix")
 		}
 	}
 	for _, j := range []*Joint{nil, {}} {
-		expectedstochastic.ErrInvalid = append(expectedstochastic.ErrInvalid, second(j.Entropy([]int{0})), second(j.Conditional(0, 0)))
+		expected[stochastic.ErrInvalid] = append(expected[stochastic.ErrInvalid], second(j.Entropy([]int{0})), second(j.Conditional(0, 0)))
 		if j.Probs() != nil || !math.IsNaN(j.TotalCorrelation()) {
 			t.Error("an empty law has values")
 		}

@@ -45,7 +45,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		context.Canceled: {second(ChowLiu(cancelled, data, nil)), second(ChowLiuRecords(cancelled, [][]string{{"a"}, {"b"}}, nil))},
 	}
 	for _, m := range []*Model{nil, {}} {
-		expectedstochastic.ErrInvalid = append(expectedstochastic.ErrInvalid, second(m.LogProb(nil)), second(m.Marginals(nil)), second(m.EdgeMarginals(nil)),
+		expected[stochastic.ErrInvalid] = append(expected[stochastic.ErrInvalid], second(m.LogProb(nil)), second(m.Marginals(nil)), second(m.EdgeMarginals(nil)),
 			second(m.MostProbable(nil)), second(m.Sample(1, nil, nil)), second(m.Divergence(nil)), second(Model{}.MarshalJSON()), m.UnmarshalJSON([]byte("null")),
 			m.WriteDOT(io.Discard), second(m.WithNames(nil, nil)), second(m.Encode(nil, nil)))
 		if !math.IsNaN(m.LogZ()) || !math.IsNaN(m.Entropy()) || !math.IsNaN(m.Information()) ||
