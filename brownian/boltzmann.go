@@ -39,6 +39,11 @@ func NewBoltzmann(potential func(x float64) float64, d, lo, hi float64) (*Boltzm
 	if err != nil {
 		return nil, err
 	}
+	for _, end := range []float64{x[0], x[len(x)-1]} {
+		if math.Abs(end) > 1e39 && math.IsInf(hi-lo, 1) && !(potential(end)-potential(end/1e9) > 1.001*d*math.Log(1e9)) && potential(end) < math.Inf(1) {
+			return nil, fail.NoSolution("the density does not fall off toward %v, so its integral diverges", math.Copysign(math.Inf(1), end))
+		}
+	}
 	type well struct{ x, u, width float64 }
 	var wells []well
 	for i := range x {
@@ -82,6 +87,11 @@ func (b *Boltzmann) survey() (x, u []float64, err error) {
 	x = []float64{centre}
 	for reach := 1e-12; reach < far; reach *= 1.02 {
 		x = append(x, centre-reach, centre+reach)
+		for _, wall := range []float64{b.lo, b.hi} {
+			if wall != centre && !math.IsInf(wall, 0) && reach < math.Abs(wall) && reach > 1e-12*math.Abs(wall) {
+				x = append(x, wall-reach, wall+reach)
+			}
+		}
 	}
 	lo, hi := max(b.lo, min(centre, b.hi)-32), min(b.hi, max(centre, b.lo)+32)
 	if !math.IsInf(b.hi-b.lo, 1) {
@@ -93,10 +103,12 @@ func (b *Boltzmann) survey() (x, u []float64, err error) {
 	x = slices.DeleteFunc(append(x, hi), func(x float64) bool { return x < b.lo || x > b.hi })
 	slices.Sort(x)
 	x = slices.Compact(x)
-	for _, at := range x {
-		u = append(u, b.potential(at))
+	for i, at := range x {
+		if u = append(u, b.potential(at)); (at == b.lo || at == b.hi) && math.IsInf(u[i], -1) {
+			u[i] = math.NaN()
+		}
 	}
-	// Far out, a potential may overflow to NaN once it is huge. At a wall it may be undefined.
+	// Far out, a potential may overflow to NaN once it is huge. At a wall it may be undefined, or a pole.
 	first := slices.IndexFunc(u, func(u float64) bool { return !math.IsNaN(u) })
 	last := len(u) - 1
 	for last > 0 && math.IsNaN(u[last]) {
@@ -121,6 +133,17 @@ func (b *Boltzmann) integrate(f func(x float64) float64) (float64, error) {
 	noise := 1e-15 * math.Abs(b.least) / b.d
 	total := numeric.Integrate(weighted, b.breaks, 1e-13+noise, 4000)
 	for _, end := range []float64{b.breaks[0], b.breaks[len(b.breaks)-1]} {
+		wall := b.lo
+		if end != b.breaks[0] {
+			wall = b.hi
+		}
+		if gap := end - wall; gap != 0 && math.Abs(gap) < 1e-11*max(1, math.Abs(wall)) && weighted(end) != 0 { // The rest is a power of the distance.
+			power := math.Log2(weighted(end+gap) / weighted(end))
+			if !(power > -0.999) {
+				return math.NaN(), fail.NoSolution("the integral diverges at %v", wall)
+			}
+			total.Value += weighted(end) * math.Abs(gap) / (1 + power)
+		}
 		tail := math.Abs(weighted(end) * end)
 		switch open := end < 0 && math.IsInf(b.lo, -1) || end > 0 && math.IsInf(b.hi, 1); {
 		case !open || math.Abs(end) < 1e39 || tail <= 1e-11*total.Size:

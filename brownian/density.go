@@ -64,7 +64,8 @@ func checkDensity(p []float64) error {
 // The density never goes negative. Unless a wall absorbs, it keeps its mass to rounding. Between
 // reflecting walls it tends to the Boltzmann density at the cells' centres. The time steps are
 // implicit and chosen to meet Settings.Tolerance, so their number hardly grows with t1 − t0 for a constant
-// force. They can miss a pulse that is shorter than (t1 − t0)/1000: make a call that ends at its start.
+// force. They can miss a pulse that is shorter than (t1 − t0)/1000 or narrower than (hi − lo)/30:
+// give it a call of its own.
 //
 // The error of the grid is not controlled. It is of second order in the width of a cell, once that is
 // below D/|Force|. After any error, p is as it was.
@@ -76,7 +77,7 @@ func (l Langevin) EvolveDensity(ctx context.Context, p []float64, lo, hi, t0, t1
 	}
 	const ticks = 1000
 	r, err := watch.Start(ctx, fail, ticks, read.Progress)
-	total := matrix.Sum(p)
+	total := floats.SumCompensated(p)
 	if err != nil || total == 0 || t0 == t1 {
 		return err
 	}
@@ -89,18 +90,18 @@ func (l Langevin) EvolveDensity(ctx context.Context, p []float64, lo, hi, t0, t1
 		shifted.Noise = func(x, t float64) float64 { return l.Noise(x, min(t0+t, t1)) }
 	}
 	g.Model = &shifted
-	s := fokker.Solver{Grid: g, Mass: slices.Clone(p), Tolerance: max(cmp.Or(read.Tolerance, 1e-5), 1e-12), Constant: g.Forces == nil && l.Noise == nil}
+	s := fokker.Solver{Grid: g, Live: r.Live, Mass: slices.Clone(p), Tolerance: max(cmp.Or(read.Tolerance, 1e-5), 1e-12), Constant: g.Forces == nil && l.Noise == nil}
 	for i := range s.Mass {
 		s.Mass[i] /= total
 	}
 	span := t1 - t0
 	left := func() float64 { return math.Exp(s.LogLeft - l.Decay*span) }
 	for {
-		if !r.Live() {
-			return r.Stopped(r.Reported)
-		}
 		if err := s.Step(span); err != nil {
 			return fail.Wrap(err)
+		}
+		if !r.Live() {
+			return r.Stopped(r.Reported)
 		}
 		if s.Time == span || left() == 0 {
 			break
@@ -108,6 +109,7 @@ func (l Langevin) EvolveDensity(ctx context.Context, p []float64, lo, hi, t0, t1
 		r.Report(int(ticks * (s.Time / span)))
 	}
 	floats.ScaleTo(p, total*left(), s.Mass)
+	p[floats.MaxIdx(p)] += total*left() - floats.SumCompensated(p) // Roundings must not add up over many calls.
 	r.Report(ticks)
 	return nil
 }

@@ -181,24 +181,22 @@ func (e *ensemble) run(ctx context.Context, src rand.Source, visit visitor) erro
 // follow moves one block through the times, for as long as goOn says so.
 func (e *ensemble) follow(b *block, visit func(k int) error, goOn func(done float64) bool) error {
 	stride, done := int64(1+(1<<13)/(len(b.X)+8)), int64(0)
-	wait, dt := stride, e.dt
+	wait := stride
 	for k, end := range e.times {
 		if k > 0 && end > e.times[k-1] {
 			steps := max(1, e.stepsTo(k))
-			dt = (end - e.times[k-1]) / steps
+			dt := (end - e.times[k-1]) / steps
 			for i := range int64(steps) {
-				if t := e.times[k-1] + float64(i)*dt; !e.step(b, t, dt) {
+				t := e.times[k-1] + float64(i)*dt
+				if done++; !e.step(b, t, dt) || (done%32 == 0 || float64(done) == e.steps) && e.unstable(b, t, dt) {
 					return fail.Wrap(langevin.Diverged(t, dt))
 				}
 				if wait--; wait == 0 {
-					if wait, done = stride, done+stride; !goOn(min(1, float64(done)/e.steps)) {
+					if wait = stride; !goOn(min(1, float64(done)/e.steps)) {
 						return nil
 					}
 				}
 			}
-		}
-		if k == len(e.times)-1 && e.steps > 0 && e.overshoots(b, end, dt) {
-			return fail.Wrap(langevin.Diverged(end, dt))
 		}
 		if err := visit(k); err != nil {
 			return err
@@ -206,13 +204,6 @@ func (e *ensemble) follow(b *block, visit func(k int) error, goOn func(done floa
 	}
 	goOn(1)
 	return nil
-}
-
-func (e *ensemble) overshoots(b *block, t, dt float64) bool {
-	if e.unstable != nil {
-		return e.unstable(b, t, dt)
-	}
-	return b.Overshoots(t, dt)
 }
 
 func evolve(ctx context.Context, m Model, state []float64, t0, t1, dt float64, src rand.Source, settings *Settings) error {

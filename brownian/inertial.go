@@ -48,7 +48,7 @@ func (m Inertial) step(b *block, t, dt float64) bool {
 		v[i] = b.kept*before + b.kick*z
 		x[i] += dt / 2 * (before + v[i])
 	}
-	if b.Box != nil && !b.Confine(dt, v) {
+	if b.Box != nil && !b.Confine(t, dt, v) {
 		return false
 	}
 	b.pull = b.Evaluate(b.pull, x, t+dt)
@@ -61,18 +61,8 @@ func (m Inertial) step(b *block, t, dt float64) bool {
 	return (floats.Sum(v)+floats.Sum(x))*0 == 0
 }
 
-// unstable reports whether the force is too steep for the step where some particle has just been, and
-// has thrown it far harder than the noise does.
+// unstable reports whether some particle swings more than two radians in a step.
 func (m Inertial) unstable(b *block, t, dt float64) bool {
-	b.spare = append(b.spare[:0], b.X...)
-	behind := b.spare
-	floats.AddScaled(behind, dt*dt/m.Mass, b.pull)
-	b.KeepInside(behind)
-	for i, f := range b.Evaluate(nil, behind, t) {
-		move := b.pull[i] * dt * dt / m.Mass
-		if f/b.pull[i] < -3.001 && move*move > 64*dt*dt*m.Temperature/m.Mass && math.Abs(move) > 1e-9*math.Abs(b.X[i]) && math.Abs(behind[i]-b.X[i]-move) < 1e-3*math.Abs(move) {
-			return true
-		}
-	}
-	return false
+	gain := dt * dt / m.Mass
+	return b.TooSteep(b.pull, t, gain, gain*m.Temperature, func(z complex128) bool { return real(z) < -4.0001 })
 }

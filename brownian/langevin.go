@@ -57,7 +57,7 @@ const (
 // Settings.SecondOrder is set. An absorbing wall also catches those that touch it between two steps.
 // The time is proportional to the particles times the steps, and the memory to the particles.
 //
-// If a step diverges, the error wraps [stochastic.ErrNoConvergence] and names the time.
+// If the force is too steep for dt, so that the steps diverge, the error wraps [stochastic.ErrNoConvergence] and names the time.
 // After any error, x is as it was.
 func (l Langevin) Evolve(ctx context.Context, x []float64, t0, t1, dt float64, src rand.Source, settings *Settings) error {
 	return evolve(ctx, l, x, t0, t1, dt, src, settings)
@@ -65,7 +65,7 @@ func (l Langevin) Evolve(ctx context.Context, x []float64, t0, t1, dt float64, s
 
 // model checks l.
 func (l Langevin) model() (*langevin.Model, error) {
-	m := &langevin.Model{Forces: l.Forces, Noise: l.Noise, D: l.D}
+	m := &langevin.Model{Forces: l.Forces, Noise: l.Noise, D: l.D, Dimensions: l.Dimensions}
 	if l.Force != nil {
 		m.Forces = langevin.Each(l.Force)
 	}
@@ -106,13 +106,13 @@ func (l Langevin) dynamics() (dynamics, error) {
 	if err == nil && l.Decay > 0 {
 		err = fail.Invalid("Decay is %v, but the particles of an ensemble cannot vanish; weigh them by exp(−Decay·t)", l.Decay)
 	}
-	return dynamics{Model: m, dimensions: max(1, l.Dimensions), step: (*block).overdamped}, err
+	return dynamics{Model: m, dimensions: max(1, l.Dimensions), step: (*block).overdamped, unstable: (*block).Unstable}, err
 }
 
 func (b *block) overdamped(t, dt float64) bool {
 	finite := b.Step(t, dt)
 	if b.Box != nil {
-		return b.Confine(dt, nil)
+		return b.Confine(t, dt, nil)
 	}
 	return finite
 }

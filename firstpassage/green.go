@@ -12,15 +12,16 @@ import (
 // of the two solutions for f = 0 that start from the two ends, times exp(−U/D). All are kept as
 // logarithms, and nothing is subtracted.
 type green struct {
-	p      *Problem
-	sides  [2]*side
-	reach  [2]float64 // how far the panels go
-	whole  [2]bool    // whether that is to a wall
-	widths []float64
-	start  int      // the first panel above the start
-	fall   curve    // of the potential from the start, over D
-	from   [2]curve // the solutions that start from each end
-	logW   float64  // D times their Wronskian
+	p       *Problem
+	sides   [2]*side
+	reach   [2]float64 // how far the panels go
+	whole   [2]bool    // whether that is to a wall
+	widths  []float64
+	start   int        // the first panel above the start
+	fall    curve      // of the potential from the start, over D
+	from    [2]curve   // the solutions that start from each end
+	leaving [2]float64 // what each solution comes to at the other end
+	logW    float64    // D times their Wronskian
 }
 
 // curve is a function on all the panels, from the lowest to the highest.
@@ -57,8 +58,8 @@ func newGreen(p *Problem) (g *green, err error) {
 		}
 	}
 	var slopes [2]float64
-	g.from[Lower], slopes[Lower] = g.shoot(g.fall, g.widths, g.absorbs(Lower), g.start)
-	g.from[Upper], slopes[Upper] = g.shoot(g.fall.mirrored(), g.mirroredWidths(), g.absorbs(Upper), len(g.widths)-g.start)
+	g.from[Lower], slopes[Lower] = g.shoot(Lower, g.fall, g.widths, g.start)
+	g.from[Upper], slopes[Upper] = g.shoot(Upper, g.fall.mirrored(), g.mirroredWidths(), len(g.widths)-g.start)
 	g.from[Upper] = g.from[Upper].mirrored()
 	g.logW = math.Log(p.D) + special.LogAdd(slopes[Lower]+g.atStart(g.from[Upper]), slopes[Upper]+g.atStart(g.from[Lower]))
 	return g, nil
@@ -76,10 +77,10 @@ func (g *green) absorbs(w Wall) bool { return g.whole[w] || g.p.Decay == 0 && g.
 func (g *green) atStart(c curve) float64 { return c[g.start][0] }
 
 // shoot returns the solution that starts from the first panel, and its slope at the start of another.
-func (g *green) shoot(fall curve, widths []float64, absorbs bool, at int) (solution curve, slopeThere float64) {
+func (g *green) shoot(w Wall, fall curve, widths []float64, at int) (solution curve, slopeThere float64) {
 	value, slope := 0.0, math.Inf(-1)
-	if absorbs {
-		value, slope = slope, value
+	if g.absorbs(w) {
+		value, slope = special.Log(g.sides[w].beyond), 0
 	}
 	solution = make(curve, len(fall))
 	for i, width := range widths {
@@ -112,6 +113,7 @@ func (g *green) shoot(fall curve, widths []float64, absorbs bool, at int) (solut
 		}
 		value, slope = solution[i][last], special.LogAdd(slope, scale+special.Log(gained[last])-math.Log(width))-(fall[i][last]-fall[i][0])
 	}
+	g.leaving[1-w] = special.LogAdd(value, slope+special.Log(g.sides[1-w].beyond))
 	return solution, slopeThere
 }
 
@@ -156,11 +158,7 @@ func (g *green) logLeaving(w Wall) float64 {
 	if !g.absorbs(w) {
 		return math.Inf(-1)
 	}
-	end := g.from[Upper][0][0]
-	if w == Upper {
-		end = g.from[Lower][len(g.widths)-1][last]
-	}
-	return min(0, g.atStart(g.from[1-w])-end)
+	return min(0, g.atStart(g.from[1-w])-g.leaving[w])
 }
 
 // logShare returns the logarithm of the probability of ending at a wall.

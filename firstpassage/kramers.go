@@ -18,7 +18,8 @@ type Escape struct {
 	Rate float64
 
 	// Exact is the rate of getting clear of the barrier, by quadrature. That is from the well to the
-	// next well, the wall, or 40 D below the top, whichever comes first.
+	// next well, the wall, 40 D below the top or eight times as far past it, whichever comes first.
+	// A particle that leaves the well backward is turned round.
 	Exact float64
 }
 
@@ -70,12 +71,18 @@ func (p Problem) Kramers(w Wall) (Escape, error) {
 	if i+2 < len(rests) {
 		*wall = rests[i+2].x
 	}
-	for past := span / 1024; past < math.Abs(*wall-e.Barrier) && past < 1e6*span; past *= 1.5 {
-		if x := e.Barrier + w.outward()*past; rise(e.Barrier, x) < -40*p.D || past*1.5 >= 1e6*span {
+	for past := span / 1024; past < math.Abs(*wall-e.Barrier) && past < 8*span; past *= 1.5 {
+		if x := e.Barrier + w.outward()*past; rise(e.Barrier, x) < -40*p.D || past*1.5 >= 8*span {
 			*wall = x
 		}
 	}
-	if p.Start = e.Well; e.Height > steep*p.D {
+	p.Start = e.Well
+	if i > 0 {
+		p.reflect(1-w, rests[i-1].x)
+	} else if behind, err := newSide(&p, 1-w); err == nil && !p.has(1-w) && behind.highSlope > -30 {
+		p.reflect(1-w, e.Well-w.outward()*8*span)
+	}
+	if e.Height > steep*p.D {
 		return e, nil
 	}
 	g, err := newGreen(&p)
@@ -85,6 +92,18 @@ func (p Problem) Kramers(w Wall) (Escape, error) {
 	mean, err := g.moment(1)
 	e.Exact = math.Exp(g.logShare(w)) / mean
 	return e, err
+}
+
+// reflect puts a slope at x that is too steep to climb.
+func (p *Problem) reflect(w Wall, x float64) {
+	inner, push := *p, -w.outward()*1e9*p.D/math.Abs(x-p.Start)
+	*[2]*float64{&p.Lower, &p.Upper}[w] = w.outward() * math.Inf(1)
+	p.Drift, p.Force = 0, func(y float64) float64 {
+		if w.outward()*(y-x) > 0 {
+			return push
+		}
+		return inner.force(y)
+	}
 }
 
 // rest is a place where the force changes sign.

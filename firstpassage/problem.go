@@ -103,7 +103,9 @@ func (p *Problem) forces(dst, x []float64, t float64) {
 // With only a Drift it has a closed form. Under a Force it is an integral, taken in logarithms to a
 // relative error of about 1e-10 however high the barriers. That takes time proportional to the
 // total rise and fall of the potential over D, and past about 2·10⁵ the error wraps
-// [stochastic.ErrTooLarge]. With a Drive it is the mean of [Problem.Law].
+// [stochastic.ErrTooLarge]. The force may jump, and have a pole at a wall. A bump in it can be
+// missed if it is narrower than 1/2000 of the way to the wall, or on an open side, than 1/200 of its
+// distance from the start. With a Drive it is the mean of [Problem.Law].
 func (p Problem) MeanTime() (float64, error) { return p.Moment(1) }
 
 // Moment returns the mean of the n-th power of that time, for n from 0 to 10.

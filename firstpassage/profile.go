@@ -20,8 +20,13 @@ const last = len(numeric.Panel{}) - 1
 type side struct {
 	p      *Problem
 	wall   Wall
-	unit   float64 // a first guess at the lengths that matter
-	survey []panel // as wide as the force allows
+	unit   float64   // the shortest length that is known to matter
+	survey []panel   // as wide as the force allows
+	edges  []float64 // of those that it made narrow
+
+	// The panels stop at length, which is short of a wall where the force has a pole. The rest of
+	// the way then acts as a free stretch of beyond, which is +Inf if the wall cannot be reached.
+	length, beyond float64
 
 	// On an open side, the most and the least that the fall grows for each factor of e in the distance, far out.
 	highSlope, lowSlope float64
@@ -34,27 +39,54 @@ const (
 )
 
 func newSide(p *Problem, w Wall) (*side, error) {
-	s := &side{p: p, wall: w, unit: min(p.distance(Lower), p.distance(Upper), math.Sqrt(p.D/p.Decay))}
+	s := &side{p: p, wall: w, length: p.distance(w), unit: min(p.distance(Lower), p.distance(Upper), math.Sqrt(p.D/p.Decay))}
+	outward := func(distance float64) float64 { return w.outward() * p.force(s.place(distance)) }
 	if math.IsInf(s.unit, 1) {
-		s.unit = 1
+		for s.unit = smallest; s.unit < largest && !(math.Abs(outward(s.unit))*s.unit > p.D); {
+			s.unit *= 2
+		}
+		if s.unit = min(s.unit, max(1, math.Abs(p.Start))); p.Start != 0 {
+			s.unit = min(s.unit, math.Abs(p.Start))
+		}
 	}
+	if gap := 1e-9 * s.length; p.has(w) {
+		pole := -outward(s.length-gap) * gap / p.D
+		if math.Abs(pole) > 1e-3 && math.Abs(outward(s.length-gap)) > 1.5*math.Abs(outward(s.length-2*gap)) {
+			s.length, s.beyond = s.length-gap, gap/max(0, 1-pole)
+			if pole > 1-1e-5 {
+				s.beyond = math.Inf(1)
+			}
+		}
+	}
+	const patient = 8192 // panels, after which only a steady tilt is followed further
+	tilted := false
 	err := s.march(false, func(next *panel) bool {
 		s.survey = append(s.survey, *next)
-		if p.has(w) {
-			return true
+		n, at, fall := len(s.survey), next.at[last], math.Abs(next.fall[last])
+		if n == patient {
+			_, early := s.extremes(at / 4)
+			_, late := s.extremes(at)
+			tilted = math.Abs(late-early) > 1e-3
 		}
-		fall := math.Abs(next.fall[last])
-		return next.at[last] < farthest*s.unit && fall < 1e30 && len(s.survey) < 8192 && (len(s.survey) < 1024 || fall < 2*steep)
+		return p.has(w) || at < farthest*s.unit && fall < 1e30 && (n < 2048 || fall < 2*steep) && (n < patient || tilted && n < maxPanels/2)
 	})
-	if n := len(s.survey); err != nil && (p.has(w) || n == 0 || math.Abs(s.survey[n-1].fall[last]) < steep) {
+	n := len(s.survey)
+	if err != nil && (p.has(w) || n == 0 || math.Abs(s.survey[n-1].fall[last]) < steep) {
 		return nil, err // Far past a steep slope, a force may overflow.
 	}
-	if !p.has(w) {
-		end := s.survey[len(s.survey)-1].at[last]
-		middle := min(math.Sqrt(end)*math.Sqrt(s.unit), end/4)
-		earlyLow, earlyHigh := s.extremes(middle)
-		lateLow, lateHigh := s.extremes(end)
-		s.lowSlope, s.highSlope = (lateLow-earlyLow)/math.Log(end/middle), (lateHigh-earlyHigh)/math.Log(end/middle)
+	if p.has(w) {
+		return s, nil
+	}
+	end := s.survey[n-1].at[last]
+	middle := min(math.Sqrt(end)*math.Sqrt(s.unit), end/4)
+	earlyLow, earlyHigh := s.extremes(middle)
+	lateLow, lateHigh := s.extremes(end)
+	s.lowSlope, s.highSlope = (lateLow-earlyLow)/math.Log(end/middle), (lateHigh-earlyHigh)/math.Log(end/middle)
+	if tilted && end*math.Sqrt(p.Decay/p.D) < 40 {
+		if math.Abs(lateHigh) < 30 {
+			return nil, fail.NoConvergence("the potential's tilt toward %v is too slight next to its ripples, as far as x = %.6g", w.outward()*math.Inf(1), s.place(end))
+		}
+		s.lowSlope, s.highSlope = 100*s.lowSlope, 100*s.highSlope // It beats any power.
 	}
 	return s, nil
 }
@@ -98,13 +130,25 @@ func (s *side) place(distance float64) float64 {
 // march passes panels to visit, from the start to the wall, for as long as that says so. Each
 // resolves the force. A fine one also resolves the exponentials of the potential and of the decay.
 func (s *side) march(fine bool, visit func(*panel) bool) error {
-	p, length := s.p, s.p.distance(s.wall)
+	p, length, edges := s.p, s.length, s.edges
 	var next panel
 	var from, fall float64
+	narrowed := false
 	for width, count := s.unit/16, 0; from < length; {
 		width = min(width, length/16, length-from)
-		if fine {
+		for len(edges) > 0 && edges[0] <= from*(1+1e-15) {
+			edges = edges[1:]
+		}
+		switch {
+		case fine && len(edges) > 0:
+			width = min(width, edges[0]-from)
+			fallthrough
+		case fine:
 			width = min(width, 2*math.Sqrt(p.D/p.Decay), s.unit/4+from/4)
+		case p.has(s.wall):
+			width = min(width, length/256)
+		case from < 1e6*s.unit:
+			width = min(width, (s.unit+from)/32)
 		}
 		k, strongest := 0, 0.0
 		numeric.Nodes(0, width, func(y, _ float64) {
@@ -112,9 +156,11 @@ func (s *side) march(fine bool, visit func(*panel) bool) error {
 			k, strongest = k+1, max(strongest, math.Abs(next.force[k]))
 		})
 		scale := width / p.D
-		if !(next.force.Roughness()*scale <= 1e-10*(1+strongest*scale) && strongest*scale < 1e200) || fine && strongest*scale > 2 {
-			if width > 0x1p-47*max(from, math.Abs(s.place(from)), 1e-40*s.unit) {
-				width /= 2
+		grain := 0x1p-52 * max(from, math.Abs(p.Start), 1e-40*s.unit) // The places are rounded to this.
+		noise := min(1e-4*strongest, 4*grain*math.Abs(next.force[last]-next.force[0])/width)
+		if !((next.force.Roughness()-noise)*scale <= 1e-10*(1+strongest*scale) && strongest*scale < 1e200) || fine && strongest*scale > 2 {
+			if width > 32*grain {
+				width, narrowed = width/2, true
 				continue
 			}
 			middle := next.force[last/2] // No narrower panel can be told apart.
@@ -131,6 +177,9 @@ func (s *side) march(fine bool, visit func(*panel) bool) error {
 		}
 		if count++; count > maxPanels {
 			return fail.TooLarge("the potential varies too much, or the force is too rough, for %d panels; they reach x = %.6g", maxPanels, s.place(from))
+		}
+		if narrowed && !fine {
+			s.edges, narrowed = append(s.edges, from, from+width), false
 		}
 		if !visit(&next) || width == length-from {
 			break
@@ -154,7 +203,7 @@ func (s *side) lowest() (fall float64) {
 func (s *side) refine(other *side) (panels []panel, whole bool, err error) {
 	p, floor := s.p, -1.0*steep
 	if p.has(s.wall) && p.Decay == 0 { // It matters unless the other way out is far easier.
-		if floor += other.lowest(); !p.has(other.wall) && !other.escapes() {
+		if floor += other.lowest(); !p.has(other.wall) && !other.escapes() || math.IsInf(other.beyond, 1) {
 			floor = math.Inf(-1)
 		}
 	}
@@ -171,11 +220,21 @@ func (s *side) refine(other *side) (panels []panel, whole bool, err error) {
 	err = s.march(true, func(next *panel) bool {
 		panels = append(panels, *next)
 		at, fall := next.at[last], next.fall[last]
-		if at > reach && fall < floor {
+		decayed := at * math.Sqrt(p.Decay/p.D)
+		switch {
+		case at > reach && fall < floor || decayed-max(0, fall)/2 > steep:
 			whole = false
 			return false
+		case p.has(s.wall): // A pole that attracts takes no time to fall into.
+			return s.beyond == 0 || fall < 40 || s.length-at > 1e-12*next.force[last]*s.unit*s.unit/p.D
 		}
-		return p.has(s.wall) || at < end && !(fall > steep && (s.escapes() || p.Decay > 0)) && at*math.Sqrt(p.Decay/p.D) < 40
+		return at < end && (fall <= steep || !s.escapes() && p.Decay == 0) && decayed < 40
 	})
-	return panels, whole, err
+	if err == nil && s.escapes() { // Past the panels, a force that falls as 1/x still lets some return.
+		tail := &panels[len(panels)-1]
+		if power := tail.force[last] * tail.at[last] / p.D; math.Abs(power/s.lowSlope-1) < 0.01 && power > 1 {
+			s.beyond = tail.at[last] / (power - 1)
+		}
+	}
+	return panels, whole && !math.IsInf(s.beyond, 1), err
 }

@@ -94,6 +94,14 @@ func (p Problem) Simulate(ctx context.Context, particles int, dt float64, src ra
 			return Result{}, err
 		}
 	}
+	for _, w := range walls {
+		if fenced := p; p.Drive == nil && !p.has(w) && p.has(1-w) {
+			fenced.Decay = 0
+			if _, err := fenced.closeOff(w, 1e-12); err == nil {
+				s.fenced = fenced
+			}
+		}
+	}
 	if s.horizon = s.Horizon; s.horizon == 0 {
 		switch s.horizon = math.Inf(1); {
 		case math.IsInf(mean, 1):
@@ -121,6 +129,7 @@ func (p Problem) Simulate(ctx context.Context, particles int, dt float64, src ra
 type swarm struct {
 	Settings
 	p           *Problem
+	fenced      Problem // with walls past which a particle is gone for good
 	run         *watch.Run
 	particles   int
 	dt, horizon float64
@@ -134,7 +143,7 @@ func newSwarm(p *Problem, particles int, dt float64, settings *Settings) (*swarm
 	if particles > maxParticles {
 		return nil, fail.TooLarge("%d particles; the limit is %d", particles, maxParticles)
 	}
-	return &swarm{Settings: read, p: p, particles: particles, dt: min(dt, p.axis().LongestStep(p.D), largest), horizon: math.Inf(1)}, nil
+	return &swarm{Settings: read, p: p, fenced: *p, particles: particles, dt: min(dt, p.axis().LongestStep(p.D), largest), horizon: math.Inf(1)}, nil
 }
 
 func (p *Problem) axis() langevin.Axis {
@@ -222,7 +231,7 @@ func (s *swarm) follow(b *langevin.Block, times []float64, outcomes []outcome) e
 		}
 		t, end := step*s.dt, min((step+1)*s.dt, s.horizon)
 		dt := min(s.dt, s.horizon-t)
-		if !b.Step(t, dt) {
+		if !b.Step(t, dt) || int64(step)%64 == 8 && !p.uniform() && b.Unstable(t, dt) {
 			return fail.Wrap(langevin.Diverged(t, dt))
 		}
 		x, variance := b.X, 2*p.D*dt
@@ -233,10 +242,12 @@ func (s *swarm) follow(b *langevin.Block, times []float64, outcomes []outcome) e
 				o, time = outcome(Lower), t+b.TouchTime(before-p.Lower, x[i]-p.Lower, dt)
 			case b.Touched(p.Upper-before, p.Upper-x[i], variance):
 				o, time = outcome(Upper), t+b.TouchTime(p.Upper-before, p.Upper-x[i], dt)
+			case x[i] < s.fenced.Lower || x[i] > s.fenced.Upper:
+				o, time = alive, s.horizon
 			case times[i] >= end:
 				continue
 			}
-			if o != decayed && p.overshot(before, Wall(o), t, dt) {
+			if o < decayed && b.Overshot(i, [2]float64{p.Lower, p.Upper}[o], t, dt) {
 				return fail.Wrap(langevin.Diverged(t, dt))
 			}
 			if times[i] < time {
@@ -244,7 +255,9 @@ func (s *swarm) follow(b *langevin.Block, times []float64, outcomes []outcome) e
 			}
 			n := len(x) - 1
 			x[i], times[i] = x[n], times[n]
-			x, times[n], outcomes[n] = x[:n], min(time, math.Nextafter(s.horizon, 0)), o
+			if x, times[n], outcomes[n] = x[:n], time, o; o != alive {
+				times[n] = min(time, math.Nextafter(s.horizon, 0))
+			}
 		}
 		b.X = x
 	}
@@ -252,17 +265,4 @@ func (s *swarm) follow(b *langevin.Block, times []float64, outcomes []outcome) e
 		times[i] = s.horizon
 	}
 	return nil
-}
-
-// overshot reports whether the force alone would step from x past a wall where it points back.
-func (p *Problem) overshot(x float64, w Wall, t, dt float64) bool {
-	force := func(x float64) float64 {
-		if p.Drive == nil {
-			return w.outward() * p.force(x)
-		}
-		return w.outward() * (p.force(x) + p.Drive(x, t))
-	}
-	wall := [2]float64{p.Lower, p.Upper}[w]
-	gap := math.Abs(wall - x)
-	return force(x)*dt > gap && gap*gap > p.D*dt && force(math.Nextafter(wall, x)) < 0
 }

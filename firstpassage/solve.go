@@ -8,6 +8,7 @@ import (
 
 	"github.com/stochastic/stochastic/internal/fokker"
 	"github.com/stochastic/stochastic/internal/langevin"
+	"github.com/stochastic/stochastic/internal/numeric"
 	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/watch"
 )
@@ -37,7 +38,7 @@ func (p *Problem) solve(ctx context.Context, horizon float64, settings Settings)
 	}
 	var g *green
 	for _, w := range walls {
-		f.reach[w], f.absorbs[w] = min(p.distance(w), 1e6*f.unit), p.has(w)
+		f.reach[w], f.absorbs[w] = min(p.distance(w), 1e13*f.unit), p.has(w)
 		if p.has(w) {
 			f.reach[w] = p.distance(w)
 		}
@@ -79,6 +80,9 @@ func (p *Problem) solve(ctx context.Context, horizon float64, settings Settings)
 			if distance := next[k].distance(row[k], p); k == 1 || distance < change {
 				best, change = next[k], distance
 			}
+		}
+		if best != nil && g != nil {
+			change = max(change, best.discrepancy(g))
 		}
 		row = next
 		f.run.Report(level + 1)
@@ -122,7 +126,22 @@ func (f *forward) grid(refinement int) (g *fokker.Grid, start int) {
 		for i, distance := range x {
 			places[i] = f.p.Start + distance
 		}
-		f.p.forces(dst, places, t)
+		for i, place := range places {
+			dst[i] = f.p.Drive(place, t)
+		}
+	}
+	if f.p.Drive == nil {
+		g.Forces = nil
+	}
+	// The force may jump within a link, or have a pole at a wall.
+	force := func(distance float64) float64 { return f.p.force(f.p.Start + distance) }
+	for k := 1; k < len(g.Points); k++ {
+		from, to := g.Points[k-1], g.Points[k]
+		mean := force((from + to) / 2)
+		if k > 1 && k < len(g.Points)-1 {
+			mean = numeric.Integrate(force, []float64{from, to}, 1e-8, 30).Value / (to - from)
+		}
+		g.Steady = append(g.Steady, mean)
 	}
 	return g, start
 }
@@ -130,13 +149,13 @@ func (f *forward) grid(refinement int) (g *fokker.Grid, start int) {
 // follow solves on one grid, until next to nothing is left.
 func (f *forward) follow(refinement int) (*history, error) {
 	g, start := f.grid(refinement)
-	s := fokker.Solver{Grid: g, Mass: make([]float64, len(g.Widths)), Tolerance: lawError / 10, Constant: f.p.Drive == nil}
+	s := fokker.Solver{Grid: g, Live: f.run.Live, Mass: make([]float64, len(g.Widths)), Tolerance: lawError / 10, Constant: f.p.Drive == nil}
 	s.Mass[start] = 1
 	h, floor, until := &history{knots: []knot{{}}}, -50.0, 1e300
 	if !s.Constant {
 		floor, until = -25, f.unit*f.unit/f.p.D
 	}
-	for end := min(f.horizon, 1e300); s.Time < end && !h.drains; {
+	for end := min(f.horizon, 1e300); s.Time < end && !h.drains && f.p.Decay*s.Time < 100; {
 		if s.Time >= until {
 			until *= 2
 		}
@@ -147,7 +166,7 @@ func (f *forward) follow(refinement int) (*history, error) {
 		if !s.Constant {
 			f.noteVisits(&s)
 		}
-		h.drains = s.LogLeft < floor || s.LogLeft-f.p.Decay*s.Time < 2*floor
+		h.drains = s.LogLeft < floor
 		if !f.run.Live() {
 			return nil, f.run.Stopped(f.run.Reported)
 		}
@@ -157,6 +176,21 @@ func (f *forward) follow(refinement int) (*history, error) {
 	}
 	h.integrate()
 	return h, nil
+}
+
+// discrepancy returns how far a history is from what the quadrature knows. Two grids can agree by both missing something.
+func (h *history) discrepancy(g *green) (most float64) {
+	time, light := 0.0, g.p.Decay == 0
+	for _, w := range walls {
+		if light = light && (g.p.has(w) || g.sides[w].highSlope < -30); g.p.has(w) {
+			ends := h.at(w, g.p.Decay)
+			most, time = max(most, math.Abs(math.Exp(ends.logShare)-math.Exp(g.logShare(w)))), time+math.Exp(ends.logShare)*ends.mean
+		}
+	}
+	if mean, err := g.moment(1); light && err == nil && mean < 1e290 {
+		most = max(most, math.Abs(time/mean-1))
+	}
+	return most
 }
 
 func (f *forward) noteVisits(s *fokker.Solver) {
@@ -172,8 +206,9 @@ func (f *forward) noteVisits(s *fokker.Solver) {
 func (f *forward) law(h *history, g *green) *Law {
 	p := f.p
 	l := &Law{decay: p.Decay, horizon: math.Inf(1), logNever: math.Inf(-1)}
+	end := h.knots[len(h.knots)-1]
 	if !h.drains {
-		l.logNever, l.horizon = h.knots[len(h.knots)-1].logLeft, f.horizon
+		l.logNever, l.horizon = end.logLeft, f.horizon
 	}
 	total := l.logNever
 	for _, w := range walls {
@@ -205,6 +240,8 @@ func (f *forward) law(h *history, g *green) *Law {
 				}
 			}
 		}
+	case h.drains && p.Decay == 0 && (end.hazard[Lower]+end.hazard[Upper])*end.time < 1.05: // The tail is a power, and too heavy.
+		l.mean, l.ends[Lower].mean, l.ends[Upper].mean = math.Inf(1), math.Inf(1), math.Inf(1)
 	case l.LogSurvival(l.horizon) < -20:
 		l.mean = l.moment(1)
 	case math.IsInf(l.horizon, 1):

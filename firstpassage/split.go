@@ -19,7 +19,8 @@ import (
 // reach the next before they end otherwise. The estimate is unbiased, but for the time step of
 // [Problem.Simulate]. For a probability p, its relative error is about √(2·ln(1/p)/particles).
 //
-// It takes no Drive. If the particles are too few for an error bar, the error wraps
+// Each particle runs until it ends, so it is quick only if the other wall is near the bottom of the
+// well, or there is Decay. It takes no Drive. If the particles are too few for an error bar, the error wraps
 // [stochastic.ErrNoConvergence] and the estimate comes with it.
 func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, src rand.Source, settings *Settings) (stochastic.Estimate, error) {
 	s, err := newSwarm(&p, particles, dt, settings)
@@ -37,7 +38,7 @@ func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, s
 		return stochastic.Estimate{ESS: math.Inf(1), DoF: math.Inf(1)}, nil
 	}
 	if !p.has(1-w) && p.Decay == 0 {
-		if certain, err := p.closeOff(1 - w); certain || err != nil {
+		if certain, err := p.closeOff(1-w, 1e-7); certain || err != nil {
 			return stochastic.Estimate{Value: 1, ESS: math.Inf(1), DoF: math.Inf(1)}, err
 		}
 	}
@@ -94,22 +95,26 @@ func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, s
 	return e, nil
 }
 
-// closeOff puts a wall on an open side, so far out that next to nobody would come back from it.
+// closeOff puts a wall on an open side, from which only a share of the ends at the other would come back.
 // If everybody would, the other wall is certain.
-func (p *Problem) closeOff(open Wall) (certain bool, err error) {
+func (p *Problem) closeOff(open Wall, share float64) (certain bool, err error) {
 	s, err := newSide(p, open)
 	if err != nil || !s.escapes() {
 		return err == nil, err
 	}
+	here, err := p.Probability(1 - open)
+	if err != nil {
+		return false, err
+	}
 	wall := [2]*float64{&p.Lower, &p.Upper}[open]
-	for distance := s.unit / 1024; distance < farthest*s.unit; distance *= 1.5 {
+	for distance := s.unit / 16; distance < farthest*s.unit; distance *= 2 {
 		far := *p
 		far.Start = s.place(distance)
 		from, err := far.Probability(1 - open)
 		if err != nil {
 			return false, err
 		}
-		if here, _ := p.Probability(1 - open); from <= 1e-7*here {
+		if from <= share*here {
 			*wall = far.Start
 			return false, nil
 		}

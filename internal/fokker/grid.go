@@ -20,6 +20,7 @@ type Grid struct {
 	// reflecting end are not used. If the ends are periodic, they stand for the cells across.
 	Points       []float64
 	Widths       []float64
+	Steady       []float64 // nil, or a mean force to add on each link
 	Lower, Upper langevin.Wall
 
 	nodes []float64 // two for each link, where the force is taken
@@ -90,6 +91,9 @@ func (g *Grid) update(r, scratch *rates, t float64) (bool, error) {
 	for k := first; k <= last; k++ {
 		j, length := 2*(k-first), g.Points[k+1]-g.Points[k]
 		force, d, below, above := (r.force[j]+r.force[j+1])/2, g.D, g.D, g.D
+		if g.Steady != nil {
+			force += g.Steady[k]
+		}
 		if g.Noise != nil { // Then it is g²p that diffuses, under the force F/g².
 			a, b, points := r.tone[j], r.tone[j+1], r.tone[len(g.nodes):]
 			if below, above, d = g.D*points[k], g.D*points[k+1], 0; a > 0 && b > 0 {

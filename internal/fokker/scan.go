@@ -18,7 +18,8 @@ func (s *scan) nextTurn(g *Grid, now, until float64) float64 {
 	if len(s.turns) > 0 {
 		return min(s.turns[0], until)
 	}
-	const times, count = 1024, 5
+	const times, turning = 1024, 6 // Turns count at one place in so many, lest a travelling wave set the pace.
+	count := min(len(g.Widths), 32)
 	var places []float64
 	for k := range count {
 		places = append(places, g.Points[1+len(g.Widths)*(2*k+1)/(2*count)])
@@ -32,7 +33,9 @@ func (s *scan) nextTurn(g *Grid, now, until float64) float64 {
 			values = append(values, g.Noise(places[i], t))
 		}
 		for i := range before {
-			signs[i] = cmp.Compare(values[i], before[i])
+			if signs[i] = cmp.Compare(values[i], before[i]); i%turning != 0 {
+				signs[i] *= signs[i]
+			}
 		}
 		if turn := now + (until-now)*(float64(k-1)/times); k > 1 && turn > now && !slices.Equal(signs, lastSigns) {
 			s.turns = append(s.turns, turn)

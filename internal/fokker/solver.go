@@ -36,6 +36,9 @@ type Solver struct {
 	// Tolerance bounds the error of a step, summed over the cells.
 	Tolerance float64
 
+	// Live is asked between stages whether to go on. If not, Step returns with no step taken.
+	Live func() bool
+
 	// Constant promises that the model does not depend on time.
 	Constant bool
 
@@ -44,7 +47,7 @@ type Solver struct {
 	matrix          implicit
 	changes         [stages][]float64 // over the quarter step of each stage
 	given, y, doubt []float64
-	surprise        []float64 // of the force at the start, to the stages
+	surprise        []float64 // of the force and the tone at the start, to the stages
 	scan            scan
 	stale           bool // whether the rates are of a step that failed
 }
@@ -66,7 +69,7 @@ func (s *Solver) Step(until float64) error {
 			dt = until - s.Time
 		}
 		miss, lost, err := s.try(dt)
-		if err != nil {
+		if err != nil || !s.Live() {
 			return err
 		}
 		growth := max(0.1, min(0.85*math.Sqrt(math.Sqrt(s.Tolerance/miss)), 8))
@@ -115,6 +118,9 @@ func (s *Solver) try(dt float64) (miss, lost float64, err error) {
 		}
 	}
 	for k := range stages {
+		if !s.Live() {
+			return 0, 0, nil
+		}
 		if !s.Constant {
 			changed, err := s.update(&s.rates, &s.scratch, s.Time+stageTimes[k]*dt)
 			if err != nil {
@@ -172,11 +178,14 @@ var startWeights = func() (weights [stages + 1]float64) {
 
 // noteChange adds a change of the force at stage k to the surprise. The earlier force is in the scratch.
 func (s *Solver) noteChange(k int, varied bool) {
-	if s.surprise = langevin.Resize(s.surprise, len(s.nodes)); !varied {
+	if s.surprise = langevin.Resize(s.surprise, len(s.nodes)+len(s.rates.tone)); !varied {
 		clear(s.surprise)
 	}
 	for j, f := range s.rates.force {
 		s.surprise[j] += startWeights[k] * (f - s.scratch.force[j])
+	}
+	for j, tone := range s.rates.tone {
+		s.surprise[len(s.nodes)+j] += startWeights[k] * (tone - s.scratch.tone[j])
 	}
 }
 
@@ -186,6 +195,10 @@ func (s *Solver) addSurprise(dt float64) {
 	first, last := s.links()
 	for k := max(first, 1); k <= min(last, len(s.Mass)-1); k++ {
 		moved := dt / 4 * s.surprise[2*(k-first)] * (s.Mass[k-1] + s.Mass[k]) / (s.Widths[k-1] + s.Widths[k])
+		if s.Noise != nil {
+			tones := s.surprise[2*len(s.nodes):]
+			moved += dt / 4 * s.D * (tones[k]*s.Mass[k-1]/s.Widths[k-1] - tones[k+1]*s.Mass[k]/s.Widths[k]) / (s.Points[k+1] - s.Points[k])
+		}
 		s.given[k-1], s.given[k] = s.given[k-1]-moved, s.given[k]+moved
 	}
 }

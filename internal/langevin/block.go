@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/rng"
 )
 
@@ -26,6 +25,7 @@ type Model struct {
 	Forces      Forces                     // nil for none
 	Noise       func(x, t float64) float64 // g, for each coordinate alone; nil for 1
 	D           float64
+	Dimensions  int    // 0 means 1
 	Box         []Axis // nil, or one for each dimension
 	SecondOrder bool
 }
@@ -107,7 +107,7 @@ func (b *Block) Step(t, dt float64) bool {
 
 // averageForce makes the force the mean of that at the start and that at the guess.
 func (b *Block) averageForce(t float64) {
-	b.KeepInside(b.guess)
+	b.keepInside(b.guess)
 	if b.later = b.Evaluate(b.later, b.guess, t); b.Drift != nil {
 		floats.Add(b.later, b.Drift)
 	}
@@ -142,38 +142,4 @@ func (b *Block) Spread(i int, dt float64) float64 {
 		return b.spread[i] * b.spread[i]
 	}
 	return 2 * b.D * dt
-}
-
-// Overshoots reports whether a step would throw some particle ever further from side to side,
-// by far more than the noise does. Such a run has diverged, though its numbers may still be finite.
-func (b *Block) Overshoots(t, dt float64) bool {
-	suspect, noise := false, 2*b.D*dt
-	for i, f := range b.force[:min(len(b.force), len(b.X))] {
-		if b.Noise != nil {
-			noise = b.Spread(i, dt)
-		}
-		suspect = suspect || f*dt*f*dt > 64*noise
-	}
-	if !suspect {
-		return false
-	}
-	// The step is unstable where the force is steeper than −2/dt along it.
-	b.guess, b.force = append(b.guess[:0], b.X...), b.Evaluate(b.force, b.X, t)
-	for i, f := range b.force {
-		b.guess[i] += f * dt
-	}
-	b.KeepInside(b.guess)
-	b.later = b.Evaluate(b.later, b.guess, t)
-	for i, f := range b.force {
-		move := math.Abs(f * dt)
-		if b.later[i]/f < -1.001 && move*move > 64*b.Spread(i, dt) && move > 1e-9*math.Abs(b.X[i]) && b.guess[i] == b.X[i]+f*dt {
-			return true
-		}
-	}
-	return false
-}
-
-// Diverged is the error for a step that went wrong.
-func Diverged(t, dt float64) error {
-	return fault.Internal.NoConvergence("the step at t = %.6g diverged, or the force was not finite there; try a dt smaller than %.6g", t, dt)
 }

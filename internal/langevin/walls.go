@@ -18,7 +18,7 @@ const (
 	Periodic
 )
 
-// Axis is the range of one coordinate. An open end is infinite.
+// Axis is the range of one coordinate. An open end is insound.
 type Axis struct {
 	Lo, Hi       float64
 	Lower, Upper Wall
@@ -72,8 +72,7 @@ func (b *Block) inside(i int, x float64) float64 {
 	return x
 }
 
-// KeepInside moves places near the particles to where the model's functions may be called.
-func (b *Block) KeepInside(x []float64) {
+func (b *Block) keepInside(x []float64) {
 	for k, axis := range b.Box {
 		for i := k; i < len(x); i += len(b.Box) {
 			if !(x[i] > axis.Lo && x[i] < axis.Hi) {
@@ -127,10 +126,10 @@ func (m *Model) Absorbed(x []float64) bool {
 	return false
 }
 
-// Confine applies the walls after a step of dt, and reports whether all is finite. An absorbed
+// Confine applies the walls after a step of dt from t, and reports whether it was sound. An absorbed
 // particle stays on its wall. Velocities, if there are any, turn round and stop with the particles.
-func (b *Block) Confine(dt float64, velocities []float64) bool {
-	dimensions, finite := len(b.Box), true
+func (b *Block) Confine(t, dt float64, velocities []float64) bool {
+	dimensions, sound := len(b.Box), true
 	for first := 0; first < len(b.X); first += dimensions {
 		x, before := b.X[first:first+dimensions], b.Before[first:first+dimensions]
 		stuck := b.Absorbed(before)
@@ -139,14 +138,14 @@ func (b *Block) Confine(dt float64, velocities []float64) bool {
 		}
 		for k := 0; k < dimensions && !stuck; k++ {
 			axis, variance := &b.Box[k], 0.0
-			if finite = finite && fault.IsFinite(x[k]); velocities == nil {
+			if sound = sound && fault.IsFinite(x[k]); velocities == nil {
 				variance = b.Spread(first+k, dt)
 			}
 			switch {
 			case axis.Lower == Absorbing && b.Touched(before[k]-axis.Lo, x[k]-axis.Lo, variance):
-				x[k] = axis.Lo
+				x[k], sound = axis.Lo, sound && !b.Overshot(first+k, axis.Lo, t, dt)
 			case axis.Upper == Absorbing && b.Touched(axis.Hi-before[k], axis.Hi-x[k], variance):
-				x[k] = axis.Hi
+				x[k], sound = axis.Hi, sound && !b.Overshot(first+k, axis.Hi, t, dt)
 			case x[k] < axis.Lo || x[k] >= axis.Hi:
 				var turned bool
 				if x[k], turned = axis.Fold(x[k]); turned && velocities != nil {
@@ -158,5 +157,5 @@ func (b *Block) Confine(dt float64, velocities []float64) bool {
 			clear(velocities[first : first+dimensions])
 		}
 	}
-	return finite
+	return sound
 }

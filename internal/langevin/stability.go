@@ -1,0 +1,108 @@
+package langevin
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/fault"
+)
+
+// Diverged is the error for a step that went wrong.
+func Diverged(t, dt float64) error {
+	return fault.Internal.NoConvergence("the step at t = %.6g diverged, or the force was not finite there; try a dt smaller than %.6g", t, dt)
+}
+
+// Unstable reports whether the last step, of dt, has begun to diverge, though its numbers are finite.
+func (b *Block) Unstable(t, dt float64) bool {
+	noise := 2 * b.D * dt
+	if b.Noise != nil {
+		noise = slices.Min(b.spread) * slices.Min(b.spread)
+	}
+	return b.TooSteep(b.force, t, dt, math.Abs(noise), func(z complex128) bool {
+		growth := 1 + z
+		if b.SecondOrder {
+			growth += z * z / 2
+		}
+		return real(z) < -2.0001 || real(z) <= 0 && cmplx.Abs(growth) > 1.05
+	})
+}
+
+// TooSteep looks at the particles that a recent force, times a gain, moves far more than noise of
+// some variance does. It reports whether, for any, the gain times the leading eigenvalue of the
+// force's derivative is unstable. That is estimated along the force, which a divergence follows.
+func (b *Block) TooSteep(recent []float64, t, gain, variance float64, unstable func(z complex128) bool) bool {
+	d, least := max(1, b.Dimensions), 8*math.Sqrt(variance)/gain
+	var x []float64
+	for i := 0; i < len(b.X); i++ {
+		if math.Abs(recent[i]) > least {
+			first := i - i%d
+			if i = first + d - 1; !b.Absorbed(b.X[first:]) {
+				x = append(x, b.X[first:first+d]...)
+			}
+		}
+	}
+	if x == nil || b.Forces == nil {
+		return false
+	}
+	force := b.Evaluate(nil, x, t)
+	along := func(direction []float64) []float64 {
+		const nudge = 1e-4
+		moved := floats.AddScaledTo(make([]float64, len(x)), x, nudge*gain, direction)
+		for i := 0; b.Box != nil && i < len(x); i++ {
+			if axis := &b.Box[i%d]; !(moved[i] > axis.Lo && moved[i] < axis.Hi) {
+				moved[i] = x[i]
+			}
+		}
+		change := b.Evaluate(nil, moved, t)
+		floats.Sub(change, force)
+		floats.Scale(1/nudge, change)
+		return change
+	}
+	once := along(force)
+	twice := once
+	if d > 1 {
+		twice = along(once)
+	}
+	for i := 0; i < len(x); i += d {
+		f, g, h := force[i:i+d], once[i:i+d], twice[i:i+d]
+		size, place := floats.Norm(f, 2), floats.Norm(x[i:i+d], 2)
+		if size*gain <= 1e-6*place || size <= least {
+			continue
+		}
+		dot := func(u, v []float64) (sum float64) {
+			for k := range u {
+				sum += u[k] / size * (v[k] / size)
+			}
+			return sum
+		}
+		fg, gg := dot(f, g), dot(g, g)
+		z := complex(fg, 0)
+		if across := gg - fg*fg; d > 1 && across > 1e-3*gg { // The force turns: fit h = p·g + q·f.
+			p := (dot(g, h) - fg*dot(f, h)) / across
+			z = complex(p/2, 0) - cmplx.Sqrt(complex(p*p/4+dot(f, h)-p*fg, 0))
+		}
+		// A jump in the force within the nudge looks steeper than anything that has yet to overflow.
+		if unstable(z) && (cmplx.Abs(z) < 1e3 || size*gain > 1e3*place) {
+			return true
+		}
+	}
+	return false
+}
+
+// Overshot reports whether the force alone has carried coordinate i past a wall where it points back.
+func (b *Block) Overshot(i int, wall, t, dt float64) bool {
+	gap := wall - b.Before[i]
+	if b.force == nil || gap*gap < b.Spread(i, dt)/2 {
+		return false
+	}
+	d := max(1, b.Dimensions)
+	particle := slices.Clone(b.Before[i-i%d:][:d])
+	if b.Evaluate(nil, particle, t)[i%d]*dt/gap <= 1 {
+		return false
+	}
+	particle[i%d] = math.Nextafter(wall, b.Before[i])
+	return b.Evaluate(nil, particle, t)[i%d]/gap < 0
+}
