@@ -46,7 +46,10 @@ func (plain) addRows(dst, a []float64, stride int, x []float64) {
 }
 
 // ranged is the arithmetic of Wide, for chains that a float64 cannot span. It takes one pivot at a time.
-type ranged struct{ determinant *Wide }
+type ranged struct {
+	determinant *Wide
+	live        pulse
+}
 
 func (ranged) from(x float64) Wide { return NewWide(x) }
 func (ranged) blockSize(int) int   { return 1 }
@@ -54,6 +57,7 @@ func (ranged) blockSize(int) int   { return 1 }
 func (r ranged) eliminate(a []Wide, size, pivots int) {
 	stride := size + 1
 	for k := range pivots {
+		r.live.check()
 		right := a[k*stride+k+1 : (k+1)*stride]
 		pivot := wideSum(right)
 		*r.determinant, a[k*stride+k] = r.determinant.Mul(pivot), NewWide(1).Div(pivot)

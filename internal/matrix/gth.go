@@ -6,6 +6,7 @@ import "gonum.org/v1/gonum/floats"
 type eliminator struct {
 	determinant Wide // the product of the pivots so far
 	single      bool // whether to take one pivot at a time
+	live        pulse
 	scratch     []float64
 	used        int
 }
@@ -45,6 +46,7 @@ func (e *eliminator) blockSize(rows int) int {
 //   - below, the rates from the later states into it.
 func (e *eliminator) eliminate(a Dense, pivots int) {
 	for from, size := 0, e.blockSize(a.Rows); from < pivots; from += size {
+		e.live.check()
 		e.censor(a.Slice(from, a.Rows, from, a.Cols), min(size, pivots-from))
 	}
 }

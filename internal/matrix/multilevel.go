@@ -33,6 +33,7 @@ func multilevel(r *Rates, seed uint64) (law []float64, converged bool) {
 			}
 		})
 	})}
+	top.in.Live = r.Live
 	top.sumRates()
 	law = randomStart(r.N, seed)
 	Normalize(law)
@@ -147,6 +148,7 @@ func (l *level) cycle(x []float64, cautious bool) {
 
 // smooth makes a Gauss-Seidel sweep in each direction.
 func (l *level) smooth(x []float64) {
+	l.in.Live.check()
 	relax := func(j int) {
 		cols, vals := l.in.Row(j)
 		flow := 0.0
@@ -177,6 +179,7 @@ func (l *level) coarsen(x []float64) {
 			}
 		})
 	})
+	in.Live = l.in.Live
 	l.slot = make([]int32, 0, len(l.in.Col))
 	for j, g := range l.group {
 		cols, _ := l.in.Row(j)

@@ -51,6 +51,7 @@ func sparsePlan(out, in *Rates, outside []bool) *plan {
 	hubs, entries := float64(len(o.hubs)), 0.0
 	// The order can cost more than it is worth, when the fronts are bound to grow on.
 	for o.remaining > 0 {
+		out.Live.check()
 		c := o.step()
 		size := float64(c.pivots + c.border)
 		entries += factorEntries(size, float64(c.pivots))
@@ -158,6 +159,7 @@ func (t tree) plan(out, in *Rates, outside []bool) *plan {
 			path = append(path, visit{child, 0})
 			continue
 		}
+		out.Live.check()
 		path = path[:len(path)-1]
 		from, pivots := len(p.states), t.pivots[t.start[f]:t.start[f+1]]
 		for _, i := range pivots {

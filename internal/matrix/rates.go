@@ -14,6 +14,10 @@ type Rates struct {
 	Start []int // row i is Col and Val from Start[i] to Start[i+1]; nil if dense
 	Col   []int32
 	Val   []float64
+
+	// Live, if set, is asked often by [Stationary] and [System.Solve]. Once it says no, they return
+	// no solution and an error, and the System is spent. Its other methods need Live to be nil.
+	Live pulse
 }
 
 // FromDense returns a view of a square matrix that is not itself a view.
@@ -119,7 +123,7 @@ func (r *Rates) Advance(dst, x []float64) {
 
 // Map returns the matrix of the same shape with f applied to each positive entry.
 func (r *Rates) Map(f func(i, j int, rate float64) float64) *Rates {
-	mapped := &Rates{r.N, r.Start, r.Col, make([]float64, len(r.Val))}
+	mapped := &Rates{N: r.N, Start: r.Start, Col: r.Col, Val: make([]float64, len(r.Val))}
 	for i := range r.N {
 		cols, vals := r.Row(i)
 		_, dst := mapped.Row(i)
@@ -134,7 +138,7 @@ func (r *Rates) Map(f func(i, j int, rate float64) float64) *Rates {
 
 // Similar returns the matrix with entry (i, j) multiplied by scale[i]/scale[j].
 func (r *Rates) Similar(scale []float64) *Rates {
-	similar, inverse := &Rates{r.N, r.Start, r.Col, slices.Clone(r.Val)}, Constant(r.N, 1)
+	similar, inverse := &Rates{N: r.N, Start: r.Start, Col: r.Col, Val: slices.Clone(r.Val)}, Constant(r.N, 1)
 	floats.Div(inverse, scale)
 	for i := range r.N {
 		cols, vals := similar.Row(i)
@@ -177,7 +181,7 @@ func (r *Rates) Restrict(states []int, scratch []int32) (inner *Rates, exit []fl
 		scratch[i] = int32(at + 1)
 		entries += r.Start[i+1] - r.Start[i]
 	}
-	inner = &Rates{n, make([]int, n+1), make([]int32, 0, entries), make([]float64, 0, entries)}
+	inner = &Rates{n, make([]int, n+1), make([]int32, 0, entries), make([]float64, 0, entries), r.Live}
 	for at, i := range states {
 		cols, vals := r.Row(i)
 		for k, j := range cols {

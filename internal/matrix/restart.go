@@ -52,7 +52,7 @@ func (s *System) occupancy(r *Rates, exit, b []float64, stationary func(*Rates) 
 		}
 	}
 	total := Sum(b)
-	law, converged := stationary(Collect(n+1, func(add func(i, j int, rate float64)) {
+	restarting := Collect(n+1, func(add func(i, j int, rate float64)) {
 		for i := range r.N {
 			if reached[i] {
 				cols, vals := r.Row(i)
@@ -65,7 +65,9 @@ func (s *System) occupancy(r *Rates, exit, b []float64, stationary func(*Rates) 
 				add(n, int(place[i]), b[i]/total)
 			}
 		}
-	}))
+	})
+	restarting.Live = s.out.Live
+	law, converged := stationary(restarting)
 	x := make([]float64, r.N)
 	for i := range x {
 		if reached[i] {

@@ -9,7 +9,8 @@ import (
 // Stationary returns the stationary law of irreducible rates of at most 1, to the
 // [Tolerance] in every entry that a float64 can hold. If the error wraps
 // ErrNoConvergence, the law is the best that was found.
-func Stationary(r *Rates) ([]float64, error) {
+func Stationary(r *Rates) (_ []float64, err error) {
+	defer r.Live.resume(&err)
 	if weights := Balance(r, 1); weights != nil {
 		return Shares(weights), nil
 	}

@@ -57,6 +57,7 @@ func sweepStationary(r *Rates) (law []float64, converged bool) {
 	}
 	step := sweep(r, law)
 	for errors := []float64{}; !converged && !stalled(errors, tolerance, patience); {
+		r.Live.check()
 		p := step()
 		// A mode that has died out within k sweeps has at most k/5 times its last change to go.
 		errors = append(errors, max(4*p.disagreement, p.change*max(1, float64(len(errors))/5)))
@@ -166,6 +167,7 @@ func (s *System) sweepReward(b []float64) (x []float64, converged bool) {
 	x = make([]float64, r.N)
 	tolerance := sweepTolerance(s.size) / 4
 	for errors := []float64{}; !stalled(errors, tolerance, min(400, r.N/4)); {
+		r.Live.check()
 		lo, hi := math.Inf(1), 0.0
 		for i := range rounds {
 			if stay[i] == 0 {

@@ -74,7 +74,8 @@ func (s *System) inside(b []float64) []float64 {
 
 // Solve returns the solution for a non-negative b. An entry past the range of a float64
 // is +Inf. If the error wraps ErrNoConvergence, the solution is the best that was found.
-func (s *System) Solve(side Side, b []float64) ([]float64, error) {
+func (s *System) Solve(side Side, b []float64) (x []float64, err error) {
+	defer s.out.Live.resume(&err)
 	if b = s.inside(b); floats.Max(b) == 0 {
 		return b, nil
 	}
@@ -86,18 +87,18 @@ func (s *System) Solve(side Side, b []float64) ([]float64, error) {
 	if x, inRange := s.solvePlain(side, b); inRange {
 		return x, nil
 	}
-	x, err := s.solveRanged(side, b)
+	wide, err := s.solveRanged(side, b)
 	if err != nil {
 		return nil, err
 	}
-	return narrow(x, NewWide(1)), nil
+	return narrow(wide, NewWide(1)), nil
 }
 
 func (s *System) isDense() bool { return s.out.IsDense() || s.size < leastSparse }
 
 // order plans the elimination, and reports whether it fits in memory.
 func (s *System) order() bool {
-	if !s.planned {
+	if s.out.Live.check(); !s.planned {
 		if s.planned = true; s.isDense() {
 			s.plan = densePlan(s.outside)
 		} else {
@@ -169,6 +170,7 @@ func (s *System) Inverse(side Side, work float64) func(b []float64) {
 func (s *System) factor() *factor[float64] {
 	if s.order(); s.plain == nil {
 		e := newEliminator()
+		e.live = s.out.Live
 		s.plain = eliminateAll(s, plain{e}, func(a []float64) []float64 { return a })
 		s.determinant = e.determinant
 	}
@@ -212,7 +214,7 @@ func (s *System) solveRanged(side Side, b []float64) ([]Wide, error) {
 			return nil, fail.TooLarge("the answer for these %d states spans more than the range of a float64, and they are too many to solve in a wider one", len(b))
 		}
 		s.determinant = NewWide(1)
-		s.ranged = eliminateAll(s, ranged{&s.determinant}, widen)
+		s.ranged = eliminateAll(s, ranged{&s.determinant, s.out.Live}, widen)
 	}
 	x := widen(b)
 	s.ranged.solve(side, x)
