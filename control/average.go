@@ -13,8 +13,9 @@ import (
 
 // SolveAverage returns the least cost per step in the long run, from each state.
 // The process may be periodic, and may have parts that cannot reach each other;
-// Value is then not the same everywhere. Where it has several parts in which it can
-// stay for ever, the policy takes no care over the passing costs of getting to one.
+// Value is then not the same everywhere. Bias compares the starts.
+// Where it has several parts in which it can stay for ever, the policy takes no care over the
+// passing costs of getting to one.
 //
 // It runs relative value iteration while that converges quickly, and then policy iteration.
 // By default the Bound is at most 1e-6, or 1e-14 × the greatest extra cost of starting in one
@@ -42,7 +43,7 @@ func (j *job) average(m *MDP) (answer, error) {
 	half.Tolerance = cmp.Or(j.Tolerance, j.target(largest(m.cost))/j.scale) / 2
 	defer func() { j.iterations = half.iterations }()
 	var parts answer
-	parts.value, parts.policy = make([]float64, groups), make([]int32, n)
+	parts.value, parts.policy, parts.bias = make([]float64, groups), make([]int32, n), make([]float64, n)
 	lists, place := members(group, groups), make([]int32, n)
 	for k, states := range lists {
 		if !lasting[k] {
@@ -54,7 +55,7 @@ func (j *job) average(m *MDP) (answer, error) {
 			return answer{}, err
 		}
 		for at, s := range states {
-			parts.policy[s] = origin[a.policy[at]]
+			parts.policy[s], parts.bias[s] = origin[a.policy[at]], a.bias[at]
 		}
 		parts.value[k], parts.bound, parts.floor = a.value[0], max(parts.bound, a.bound), max(parts.floor, a.floor)
 	}
@@ -90,14 +91,41 @@ func (j *job) average(m *MDP) (answer, error) {
 			}
 		}
 	}
+	settled := make([]bool, n)
 	for _, states := range lists {
 		if policy[states[0]] == none {
 			for _, s := range states {
-				policy[s] = parts.policy[s]
+				policy[s], settled[s] = parts.policy[s], true
 			}
 		}
 	}
-	return answer{a.value[:n], policy, (a.bound + parts.bound) * (1 + 2*roundoff), max(a.floor+parts.floor, boundPerStep*largest(a.value))}, nil
+	all := answer{a.value[:n], policy, (a.bound + parts.bound) * (1 + 2*roundoff), max(a.floor+parts.floor, boundPerStep*largest(a.value)), parts.bias}
+	return all, j.extendBias(m, all, settled)
+}
+
+// extendBias takes the bias of the states that have settled in a part, and adds what the others pay on their way to one.
+func (j *job) extendBias(m *MDP, a answer, settled []bool) error {
+	n := len(settled)
+	way := newModel(n+1, n+1, 0)
+	for s, row := range a.policy {
+		if settled[s] {
+			way.addOutcome(int32(n), 1)
+			way.endAction(a.bias[s])
+		} else {
+			way.copyAction(m, row, m.cost[row]-a.value[s], nil)
+		}
+		way.endState()
+	}
+	way.endAction(0)
+	way.endState()
+	s := j.solver(way, 1)
+	s.end, s.cutoff = int32(n), 0
+	total, err := s.evaluate(way.cost)
+	if err != nil { // The averages are still good.
+		total = matrix.Constant(n, math.NaN())
+	}
+	copy(a.bias, total)
+	return j.live()
 }
 
 // part returns the process on some states that its open actions do not leave, and the row that each action came from.
@@ -128,7 +156,7 @@ func (s *solver) commonAverage(lasting []bool) (answer, error) {
 		bound := max(hi-mean, mean-lo) * (1 + 2*roundoff)
 		// Huge relative values do not excuse an error that is large beside the costs.
 		floor := min(boundPerStep*max(floats.Max(v)-floats.Min(v), math.Abs(mean)), plainBound*largest(s.cost))
-		return answer{matrix.Constant(len(v), mean), s.policy, bound, floor}
+		return answer{matrix.Constant(len(v), mean), s.policy, bound, floor, v}
 	}
 	patience := 400
 	if s.Method != Automatic {

@@ -41,6 +41,9 @@ const taylorDegree = 18
 // ψ(t) = exp(Aᵀ(Time − t))·Final, so a control is at its lower bound where its entry of Bᵀψ is
 // positive and at its upper bound where that is negative. A control with no effect stays at Lower.
 //
+// Switches are not listed where a control's effect on the cost is lost in rounding, or is
+// below about 10⁻³⁰⁰ of the largest entry of ψ.
+//
 // On short pieces of time Bᵀψ is a polynomial to within rounding, and all roots of that are found,
 // however close. The work is proportional to states² × Time × the norm of A, and
 // [stochastic.ErrTooLarge] refuses more than about a minute of it.

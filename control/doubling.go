@@ -10,7 +10,11 @@ import (
 
 // span is the best control over some time, as one step: if the cost to go after it is X,
 // that before it is H + AᵀX(I + GX)⁻¹A.
-type span struct{ a, g, h dense }
+type span struct {
+	a, g, h dense
+	// drift, if set, is the diagonal of A less 1. Over a short time that of a slow mode is lost in A itself.
+	drift []float64
+}
 
 func (s span) before(x dense) dense {
 	moved := divide(addIdentity(matrix.Product(s.g, x), 1), s.a)[0]
@@ -20,16 +24,43 @@ func (s span) before(x dense) dense {
 // twice returns the span of twice the time.
 func (s span) twice() span {
 	solved, back := divide(addIdentity(matrix.Product(s.g, s.h), 1), s.a, s.g), transpose(s.a)
-	return span{
-		matrix.Product(s.a, solved[0]),
-		symmetrize(plusProduct(s.g, matrix.Product(s.a, solved[1]), back)),
-		symmetrize(plusProduct(s.h, back, matrix.Product(s.h, solved[0]))),
+	pull := matrix.Product(s.h, solved[0])
+	long := span{
+		a: matrix.Product(s.a, solved[0]),
+		g: symmetrize(plusProduct(s.g, matrix.Product(s.a, solved[1]), back)),
+		h: symmetrize(plusProduct(s.h, back, pull)),
 	}
+	for i, first := range s.drift {
+		second := first - diagonalEntry(s.g, pull, i, none)
+		long.addDrift(first + second + first*second + diagonalEntry(s.a, solved[0], i, i))
+	}
+	return long
+}
+
+// addDrift takes the next entry of the drift, unless A itself knows it better.
+func (s *span) addDrift(drift float64) {
+	i := len(s.drift)
+	if entry := &s.a.Row(i)[i]; math.Abs(drift) < 0.25 && math.Abs(1+drift-*entry) <= 16*roundoff {
+		*entry = 1 + drift
+	} else {
+		drift = *entry - 1
+	}
+	s.drift = append(s.drift, drift)
+}
+
+// diagonalEntry returns entry (i, i) of a·b, with one term of its sum left out, or none.
+func diagonalEntry(a, b dense, i, without int) (sum float64) {
+	for k, x := range a.Row(i) {
+		if k != without {
+			sum += x * b.Row(k)[i]
+		}
+	}
+	return sum
 }
 
 // double returns the cost of an ever longer time, and whether it settled.
 func (e *riccati) double() (x dense, settled bool) {
-	s := span{e.a, e.reach(), e.q}
+	s := span{a: e.a, g: e.reach(), h: e.q}
 	if e.continuous {
 		s = s.cayley()
 	}
@@ -57,6 +88,8 @@ func (s span) hamiltonian() dense {
 	return m
 }
 
+func (e *riccati) hamiltonian() dense { return span{a: e.a, g: e.reach(), h: e.q}.hamiltonian() }
+
 // quarter returns a view of one of four blocks, counted in reading order.
 func quarter(m dense, k int) dense {
 	n := m.Rows / 2
@@ -73,22 +106,26 @@ func (s span) cayley() span {
 	inverse := divide(shifted.Clone(), identity)[0]
 	reach := matrix.Product(inverse, g)
 	w := scaled(2, divide(plusProduct(transpose(shifted), h, reach), identity)[0])
-	return span{addIdentity(transpose(w), 1), symmetrize(matrix.Product(reach, w)), symmetrize(matrix.Product(w, matrix.Product(h, inverse)))}
+	return span{a: addIdentity(transpose(w), 1), g: symmetrize(matrix.Product(reach, w)), h: symmetrize(matrix.Product(w, matrix.Product(h, inverse)))}
 }
 
 // span returns a span of a continuous system that makes up some time when it is repeated. It is
 // repeated more than once only if doubling it would let a mode that costs nothing grow too far.
 func (e *riccati) span(time float64) (s span, repeats float64) {
-	m := span{e.a, e.reach(), e.q}.hamiltonian()
+	m := e.hamiltonian()
 	_, halvings := math.Frexp(2 * time * pace(m, 0.125/time))
 	halvings = max(halvings, 0)
 	floats.Scale(math.Ldexp(time, -halvings), m.Data)
-	flow := matrix.Identity(m.Rows)
+	flow, change := matrix.Identity(m.Rows), dense{}
 	for k := taylorDegree; k > 0; k-- {
-		flow = addIdentity(matrix.Product(scaled(1/float64(k), m), flow), 1)
+		change = matrix.Product(scaled(1/float64(k), m), flow)
+		flow = addIdentity(change.Clone(), 1)
 	}
 	s.a = divide(quarter(flow, 0).Clone(), matrix.Identity(e.a.Rows))[0]
 	s.g, s.h = symmetrize(matrix.Product(s.a, quarter(flow, 1))), symmetrize(matrix.Product(quarter(flow, 2), s.a))
+	for i := range s.a.Rows {
+		s.addDrift(-diagonalEntry(s.a, change, i, none))
+	}
 	for ; halvings > 0 && !s.explodes(); halvings-- {
 		s = s.twice()
 	}

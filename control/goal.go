@@ -74,7 +74,7 @@ func (j *job) untilGoal(m *MDP) (answer, error) {
 		}
 	}
 	g.steer(policy, g.distances(func(s int32) bool { return acts[s] }, free), free)
-	return answer{value, policy, a.bound, a.floor}, nil
+	return answer{value, policy, a.bound, a.floor, nil}, nil
 }
 
 var errNegativeCycle = fail.NoSolution("a cycle of negative cost can be repeated at will, so with no discount there is no least cost")

@@ -101,6 +101,17 @@ func (g *graph) stranded(policy []int32, target int32) func(state int32) bool {
 	return func(s int32) bool { return distance[s] == unreached }
 }
 
+// restoreStranded takes a policy back to one that reaches a target, in the states from which it does not.
+func (g *graph) restoreStranded(policy, held []int32, target int32) {
+	if stranded := g.stranded(policy, target); stranded != nil {
+		for i, row := range held {
+			if stranded(int32(i)) {
+				policy[i] = row
+			}
+		}
+	}
+}
+
 // reroute changes a policy where it cannot reach a target, which every state must be able to.
 func (g *graph) reroute(policy []int32, target int32) {
 	if stranded := g.stranded(policy, target); stranded != nil {

@@ -66,12 +66,14 @@ const (
 	maxUpdates = 1e12
 	// maxTabulated is the most numbers kept of the drift and the cost, and of J over time.
 	maxTabulated = 1 << 25
+	// stepsPerSwing is the fewest time steps in which Drift or Cost may change by its own size.
+	stepsPerSwing = 20
 )
 
 // Solve steps J back from the final time by an explicit, monotone scheme, which converges to the true
 // cost even where that has kinks. The drift takes upwind differences, or central ones where the
 // diffusion keeps those monotone. Each time step is nearly as long as stability allows, and at most
-// Time / (2 × the points of the longest axis).
+// Time / (2 × the points of the longest axis). It is shorter if Drift or Cost swings quickly with t.
 //
 // The error falls in proportion to the spacing, or to its square root near a kink, and no bound on it
 // is known: solve again on a finer grid and compare. The limits are 2²⁴ points, 2²⁰ controls and 10¹²
@@ -100,6 +102,7 @@ func (h HJB) solve(ctx context.Context, settings *Settings, kept int) (*Feedback
 		}
 	}
 	longest := slices.MaxFunc(h.State, func(a, b Axis) int { return cmp.Compare(a.Points, b.Points) }).Points
+	fewest := max(100, 2*float64(longest), stepsPerSwing*s.swings())
 	for t, every := h.Time, 1; ; f.steps++ {
 		if t == 0 || f.steps%every == 0 {
 			f.times, f.values = append(f.times, t), append(f.values, slices.Clone(now))
@@ -114,7 +117,7 @@ func (h HJB) solve(ctx context.Context, settings *Settings, kept int) (*Feedback
 		if err != nil {
 			return nil, err
 		}
-		dt := min(h.Time/float64(max(100, 2*longest)), 0.9/rate) // At the limit of stability, a checkerboard would never fade.
+		dt := min(h.Time/fewest, 0.9/rate) // At the limit of stability, a checkerboard would never fade.
 		// Where the rate varies with time, only the steps that were taken are known to be needed.
 		steps := float64(f.steps)
 		if h.Steady || f.steps == 0 || f.steps > 1e6 {

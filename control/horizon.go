@@ -55,7 +55,7 @@ func (m *MDP) SolveHorizon(ctx context.Context, steps int, discount float64, fin
 			c.size = max(size, largest(value))
 		}
 		size, bound = c.size, (discount*bound+m.rounding(c))*(1+4*roundoff)
-		stages[t], later = Solution{value, m.choices(s.policy), bound, 1}, value
+		stages[t], later = Solution{value, m.choices(s.policy), bound, nil, 1}, value
 		run.Report(steps - t)
 	}
 	return stages, nil

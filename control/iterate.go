@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -53,7 +54,7 @@ type evaluator struct {
 // rates returns the moves of the policy, with one more state that the discount leads to.
 func (s *solver) rates() *matrix.Rates {
 	n := s.States()
-	return matrix.Collect(n+1, func(add func(i, j int, rate float64)) {
+	rates := matrix.Collect(n+1, func(add func(i, j int, rate float64)) {
 		for i, row := range s.policy {
 			next, prob := s.row(row)
 			for k, j := range next {
@@ -62,6 +63,8 @@ func (s *solver) rates() *matrix.Rates {
 			add(i, n, s.leak+s.cutoff*s.leaving(int32(i), row))
 		}
 	})
+	rates.Live = s.run.Live
+	return rates
 }
 
 // evaluate returns the total of some costs under the policy, which must reach the end if there is one.
@@ -89,7 +92,7 @@ func (s *solver) evaluate(cost []float64) ([]float64, error) {
 		floats.Scale(1/unit, part)
 		x, err := s.evaluator.Solve(matrix.Right, part)
 		if x == nil {
-			return nil, fail.Wrap(err)
+			return nil, cmp.Or(s.live(), fail.Wrap(err))
 		}
 		s.evaluator.inexact = s.evaluator.inexact || err != nil
 		floats.AddScaled(total, sign*unit, x[:n])
@@ -147,6 +150,7 @@ func (s *solver) improve(cost, v []float64, margin float64) (switched bool) {
 // iterate improves the policy until it no longer can, and returns its values.
 func (s *solver) iterate(cost []float64, margin float64) ([]float64, error) {
 	var last []float64
+	var ahead leaper
 	for setbacks := 0; ; {
 		v, err := s.evaluate(cost)
 		if err != nil {
@@ -164,8 +168,11 @@ func (s *solver) iterate(cost []float64, margin float64) ([]float64, error) {
 			return v, nil
 		}
 		s.iterations++
-		held := slices.Clone(s.policy)
-		if s.improve(cost, slices.Clone(v), margin) && s.end != none {
+		held, lowered := slices.Clone(s.policy), slices.Clone(v)
+		if err := ahead.leap(s, cost, lowered); err != nil {
+			return nil, err
+		}
+		if s.improve(cost, lowered, margin); s.end != none && !slices.Equal(held, s.policy) {
 			if err := s.keepEnding(held); err != nil {
 				return nil, err
 			}
@@ -174,6 +181,7 @@ func (s *solver) iterate(cost []float64, margin float64) ([]float64, error) {
 			return v, nil
 		}
 		s.revised = true
+		ahead.note(held, s.policy)
 	}
 }
 
@@ -200,8 +208,7 @@ func (s *solver) hasten() error {
 // keepEnding takes back the switches that made the policy circle for ever. They come from
 // rounding, unless the circle has a negative cost.
 func (s *solver) keepEnding(held []int32) error {
-	stranded := s.graph.stranded(s.policy, s.end)
-	if stranded == nil {
+	if s.graph.stranded(s.policy, s.end) == nil {
 		return nil
 	}
 	if s.circled = true; floats.Min(s.cost) < 0 {
@@ -215,11 +222,7 @@ func (s *solver) keepEnding(held []int32) error {
 			}
 		}
 	}
-	for i, row := range held {
-		if stranded(int32(i)) {
-			s.policy[i] = row
-		}
-	}
+	s.graph.restoreStranded(s.policy, held, s.end)
 	return nil
 }
 
@@ -249,7 +252,7 @@ func (s *solver) closedClasses() (classes []class, err error) {
 		if len(list) > 1 {
 			inner, _ := rates.Restrict(states, scratch)
 			if law, err = matrix.Stationary(inner); err != nil && (!errors.Is(err, stochastic.ErrNoConvergence) || len(law) == 0) {
-				return nil, fail.Wrap(err)
+				return nil, cmp.Or(s.live(), fail.Wrap(err))
 			}
 			known = err == nil
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic/internal/matrix"
@@ -27,7 +28,7 @@ type Regulator struct{ Gain, CostToGo *mat.Dense }
 // The error wraps [stochastic.ErrNoSolution] if the control cannot reach an unstable mode, if a
 // mode on the edge of stability costs nothing, if the gain is not unique, or if rounding cannot
 // tell the problem from one of those. If rounding leaves X with fewer than about seven
-// digits, the regulator comes with an error that wraps [stochastic.ErrNoConvergence].
+// digits, or with none, a stabilising regulator comes with an error that wraps [stochastic.ErrNoConvergence].
 func DiscreteLQR(a, b, q, r mat.Matrix) (Regulator, error) {
 	e, err := newRiccati(a, b, q, r, false)
 	if err != nil {
@@ -40,7 +41,8 @@ func DiscreteLQR(a, b, q, r mat.Matrix) (Regulator, error) {
 //
 //	0 = Q + AᵀX + XA − XBR⁻¹BᵀX.
 //
-// The fastest mode of the regulated system may be up to about 10¹² times as fast as the slowest.
+// The fastest mode of the regulated system may be 10⁷ times as fast as the slowest, or about 10¹²
+// if fast and slow modes have states of their own. Past that, expect [stochastic.ErrNoConvergence].
 func ContinuousLQR(a, b, q, r mat.Matrix) (Regulator, error) {
 	e, err := newRiccati(a, b, q, r, true)
 	if err != nil {
@@ -80,6 +82,9 @@ func DiscreteLQRHorizon(a, b, q, r, final mat.Matrix, steps int) ([]Regulator, e
 // xᵀ·final·x, or nothing if final is nil. Entry k of the result is the regulator at time
 // k·duration/steps, for k from 0 to steps−1. The steps only say where to report: each is crossed
 // exactly, by doubling a short one, so the work grows with the logarithm of the duration.
+//
+// A stiff problem is solved twice, from different short steps. If the results share fewer than
+// about seven digits, they come with an error that wraps [stochastic.ErrNoConvergence].
 func ContinuousLQRHorizon(a, b, q, r, final mat.Matrix, duration float64, steps int) ([]Regulator, error) {
 	e, err := newRiccati(a, b, q, r, true)
 	if err := cmp.Or(err, fail.Positive("duration", duration)); err != nil {
@@ -89,25 +94,50 @@ func ContinuousLQRHorizon(a, b, q, r, final mat.Matrix, duration float64, steps 
 	if err != nil {
 		return nil, err
 	}
-	span, repeats := e.span(duration / float64(steps))
-	budget := 1e10 / (math.Pow(float64(x.Rows), 3) + 2000)
-	for k := steps - 1; k >= 0; k-- {
+	step := duration / float64(steps)
+	if err := e.flowBack(stages, x, step, 1); err != nil {
+		return nil, err
+	}
+	if duration*pace(e.hamiltonian(), 1/duration) < 1e3 {
+		return stages, nil
+	}
+	again := make([]Regulator, steps)
+	err = e.flowBack(again, x, step, 3)
+	for k, stage := range stages {
+		if err != nil || !agree(stage.Gain, again[k].Gain) || !agree(stage.CostToGo, again[k].CostToGo) {
+			return stages, fail.NoConvergence("the problem is so stiff that rounding leaves regulator %d with fewer than seven digits", k)
+		}
+	}
+	return stages, nil
+}
+
+func agree(a, b *mat.Dense) bool {
+	x, y := a.RawMatrix().Data, b.RawMatrix().Data
+	return floats.Distance(x, y, 1) <= 1e-7*floats.Norm(x, 1)+negligible
+}
+
+// flowBack fills in the regulators of a continuous system before the cost x, and crosses each step in so many parts.
+func (e *riccati) flowBack(stages []Regulator, x dense, step, parts float64) error {
+	span, repeats := e.span(step / parts)
+	repeats *= parts
+	budget := parts * 1e10 / (math.Pow(float64(x.Rows), 3) + 2000)
+	for k := len(stages) - 1; k >= 0; k-- {
 		for done := 0.0; done < repeats; done++ {
 			last := x
 			if x = span.before(x); !allFinite(x.Data) {
-				return nil, errOverflow
+				return errOverflow
 			}
 			if isNear(last, x, 4*roundoff) {
 				break
 			}
-			if budget -= min(done, 1); budget < 0 {
-				return nil, fail.TooLarge("an unstable mode costs nothing, and the cost has not settled after %v of its growth times", done)
+			if budget -= min(math.Floor(done/parts), 1); budget < 0 {
+				return fail.TooLarge("an unstable mode costs nothing, and the cost has not settled after %v of its growth times", done)
 			}
 		}
 		gain, _ := e.gain(x)
 		stages[k] = Regulator{gain.Gonum(), x.Clone().Gonum()}
 	}
-	return stages, nil
+	return nil
 }
 
 // stages returns the final cost, and room for the regulators before it.

@@ -175,3 +175,24 @@ func TestFiniteHorizonRegulators(t *testing.T) {
 		sameMatrix(t, "a long duration", must(ContinuousLQRHorizon(a, b, q, eye(4), eye(12), 1e4, 1))[0].Gain, must(ContinuousLQR(a, b, q, eye(4))).Gain, 1e-11)
 	}
 }
+
+// A very fast stable mode leaves the slow one with the scalar gain 1 + √2.
+func TestStiffRegulators(t *testing.T) {
+	both := table(vector{1}, vector{1})
+	for _, rate := range (vector{1e14, 1e16, 1e30}) {
+		a := table(vector{-rate, 0}, vector{0, 1})
+		stages := must(ContinuousLQRHorizon(a, both, eye(2), eye(1), nil, 100, 1))
+		check.Close(t, "the slow gain", stages[0].Gain.At(0, 1), 1+math.Sqrt2, 1e-12)
+	}
+	wantError(t, "a stiff system", stochastic.ErrNoConvergence, second(ContinuousLQR(table(vector{-1e14, 0}, vector{0, 1}), both, eye(2), eye(1))))
+
+	a, b := table(vector{.3, 1, .2}, vector{-.7, .1, .5}, vector{.4, -.3, .9}), table(vector{.3}, vector{1}, vector{-.6})
+	for _, q := range []*mat.Dense{eye(3), table(vector{1, 0, 0}, vector{0, 1, 0}, vector{0, 0, 0})} {
+		got, err := ContinuousLQR(a, b, q, scalar(1e-20))
+		wantError(t, "cheap control", stochastic.ErrNoConvergence, err)
+		if _, rightmost := poles(a, b, got.Gain); !(rightmost < 0) {
+			t.Errorf("the gain leaves a pole at %v", rightmost)
+		}
+		wantError(t, "cheap control for a time", stochastic.ErrNoConvergence, second(ContinuousLQRHorizon(a, b, q, scalar(1e-20), nil, 100, 1)))
+	}
+}

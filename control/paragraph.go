@@ -102,9 +102,11 @@ func (p Paragraph) Break(widths []float64) (Layout, error) {
 }
 
 // Wrap breaks text into lines by [Paragraph.Break], with one space between words.
+// So that those fit, a Space below 1 counts as 1.
 //
-// Any white space but the no-break kinds separates words, line ends included. A character is one
-// unit wide, and a combining or formatting one is not counted; for other widths, use Break.
+// Any white space but the no-break kinds separates words, line ends included. A code point is one
+// unit wide, and a combining or formatting one is not counted. Chinese, Japanese, Korean and emoji
+// take two columns of a terminal, and some scripts put no space between words: for those, use Break.
 func (p Paragraph) Wrap(text string) ([]string, error) {
 	words := strings.FieldsFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) && r != '\u00a0' && r != '\u2007' && r != '\u202f'
@@ -116,6 +118,9 @@ func (p Paragraph) Wrap(text string) ([]string, error) {
 				widths[i]++
 			}
 		}
+	}
+	if p.Space > 0 {
+		p.Space = max(p.Space, 1)
 	}
 	layout, err := p.Break(widths)
 	var lines []string

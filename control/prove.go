@@ -78,5 +78,5 @@ func (s *solver) solveDiscounted() (answer, error) {
 	lo, hi := s.residuals(excess, rounding, correction, nil)
 	floats.Add(v, correction)
 	size := largest(v)
-	return answer{v, s.policy, max(hi, -lo)/s.leak*(1+4*roundoff) + 2*roundoff*size, boundPerStep * size / s.leak}, nil
+	return answer{v, s.policy, max(hi, -lo)/s.leak*(1+4*roundoff) + 2*roundoff*size, boundPerStep * size / s.leak, nil}, nil
 }

@@ -2,11 +2,13 @@ package control
 
 import (
 	"cmp"
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/matrix"
 )
 
@@ -68,10 +70,29 @@ func (e *riccati) residual(running, loop, x dense, sign float64) dense {
 
 var errUnstabilisable = fail.NoSolution("no gain makes the system stable: the control cannot reach an unstable mode, or too weakly to tell from rounding")
 
-// solve tries doubling, which finds the least solution. That is the stabilising one unless
+var errIllConditioned = fail.NoConvergence("the problem has a solution, but is too ill-conditioned to find it; this gain only stabilises")
+
+// solve checks a verdict of no solution at a moderate price of control, since the price cannot decide that.
+func (e *riccati) solve() (Regulator, error) {
+	regulator, err := e.solveAsPriced()
+	if !errors.Is(err, stochastic.ErrNoSolution) || !isDefinite(e.r) {
+		return regulator, err
+	}
+	moderate, rate := *e, cmp.Or(largest(e.a.Data), 1)
+	if moderate.r = scaled(largest(e.reach().Data)/rate*largest(e.q.Data)/rate, e.r); isDefinite(moderate.r) {
+		if other, errOther := moderate.solveAsPriced(); errOther == nil {
+			gain := matrix.CopyOf(other.Gain)
+			x, _ := e.accumulate(e.closedLoop(gain), e.running(gain))
+			return Regulator{other.Gain, x.Gonum()}, errIllConditioned
+		}
+	}
+	return regulator, err
+}
+
+// solveAsPriced tries doubling, which finds the least solution. That is the stabilising one unless
 // an unstable mode costs nothing. Otherwise it stabilises the system at costs that leave nothing
 // free, and lets Newton's method, which keeps it stable, go from there to the true costs.
-func (e *riccati) solve() (Regulator, error) {
+func (e *riccati) solveAsPriced() (Regulator, error) {
 	if isDefinite(e.r) {
 		if x, settled := e.double(); settled {
 			if regulator, err := e.newton(x, 8); err == nil {
@@ -100,7 +121,21 @@ func (e *riccati) solveFromStable() (Regulator, error) {
 	if doublings == unstable {
 		return Regulator{}, errUnstabilisable
 	}
-	return e.newton(x, 200)
+	regulator, err := e.newton(x, 200)
+	// If nothing is free, there is a solution as soon as some gain stabilises.
+	if errors.Is(err, stochastic.ErrNoSolution) && isDefinite(e.r) && isDefinite(e.q) && e.staysStable(gain) {
+		return Regulator{gain.Gonum(), x.Gonum()}, errIllConditioned
+	}
+	return regulator, err
+}
+
+// staysStable reports whether a gain would still stabilise if rounding had changed the loop.
+// By Lyapunov's theorem it does while the change is small beside the inverse of the loop's total size.
+func (e *riccati) staysStable(gain dense) bool {
+	loop := e.closedLoop(gain)
+	total, _ := e.accumulate(loop, matrix.Identity(loop.Rows))
+	doubt := matrix.Product(absolute(total), plusProduct(absolute(e.a), absolute(e.b), absolute(gain)))
+	return 64*roundoff*floats.Norm(doubt.Data, 2) < 1
 }
 
 // newton corrects x by the cost of its own gain, until only rounding is left.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/team"
 	"github.com/stochastic/stochastic/internal/watch"
 )
@@ -107,6 +108,52 @@ func newScheme(f *Feedback, run *watch.Run, workers int) *scheme {
 	}
 	return s
 }
+
+// swings estimates by how many times its mean size the cost, or an entry of the drift, changes over
+// the whole time. Stability alone would allow steps that miss a cycle or a pulse. It samples a few
+// points and controls at uneven times, and leaves any bad value for the scheme to report.
+func (s *scheme) swings() (most float64) {
+	const samples, instants = 16, 2048
+	h, w := &s.problem, s.workers[0]
+	if h.Steady {
+		return 0
+	}
+	var change, size [maxAxes + 1]float64
+	for sample := range samples {
+		for d, axis := range h.State {
+			w.x[d] = axis.at(int(scattered(sample*maxAxes+d) * float64(axis.Points)))
+		}
+		u := s.controls[int(scattered(sample)*float64(len(s.controls)))]
+		var now, last [maxAxes + 1]float64
+		for k := 0; k < instants && s.run.Live(); k++ {
+			t := h.Time * ((float64(k) + scattered(k)) / instants)
+			if h.Cost != nil {
+				now[0] = h.Cost(w.x, u, t)
+			}
+			if !fault.IsFinite(now[0]) {
+				continue
+			}
+			clear(w.drift)
+			h.Drift(w.drift, w.x, u, t)
+			copy(now[1:], w.drift)
+			for i, x := range now {
+				if size[i] += math.Abs(x) / instants; k > 0 {
+					change[i] += math.Abs(x - last[i])
+				}
+			}
+			last = now
+		}
+	}
+	for i := range change {
+		if ratio := change[i] / size[i]; ratio > most {
+			most = min(ratio, instants)
+		}
+	}
+	return most
+}
+
+// scattered returns the k-th of some numbers that spread evenly over [0, 1).
+func scattered(k int) float64 { return math.Mod(float64(k)*math.Phi, 1) }
 
 // slopes sets dst to −∂J/∂t at time t, and returns the greatest total rate of jumps.
 func (s *scheme) slopes(dst, j []float64, t float64) (fastest float64, err error) {

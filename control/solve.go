@@ -20,6 +20,12 @@ type Solution struct {
 	// Bound is a proven limit on the error of every finite Value, rounding included.
 	Bound float64
 
+	// Bias is set only for the average cost. It is how much more the Policy costs in all from each
+	// state than from state 0, beyond the Value of each step: Value + Bias is the cost of a state's
+	// action plus the mean Bias after it. Between parts that the Policy never leaves, the difference
+	// is arbitrary. Bound does not cover it, and an entry past the range of a float64 is not finite.
+	Bias []float64
+
 	// Iterations counts the times that the policy was chosen anew.
 	Iterations int
 }
@@ -39,8 +45,8 @@ type Solution struct {
 // the solution comes with an error that wraps [stochastic.ErrNoConvergence].
 //
 // The time hardly depends on the discount: a few dozen passes over the outcomes if the process
-// mixes quickly, and otherwise a few hundred, or some sparse eliminations. Cancellation waits for
-// the pass or the elimination under way.
+// mixes quickly, and otherwise a few hundred, or some sparse eliminations. Cancellation waits
+// for a few passes at most.
 func (m *MDP) Solve(ctx context.Context, discount float64, settings *Settings) (Solution, error) {
 	if err := fail.Probability("discount", discount); err != nil {
 		return Solution{}, err
@@ -79,6 +85,7 @@ type answer struct {
 	policy []int32
 	bound  float64
 	floor  float64 // the bound that rounding excuses
+	bias   []float64
 }
 
 // solve runs a method on the process, with its costs scaled clear of overflow, and judges the answer.
@@ -106,7 +113,11 @@ func (m *MDP) solve(ctx context.Context, settings *Settings, method func(*job, *
 		return Solution{}, errOverflow
 	}
 	floats.Scale(1/j.scale, a.value)
-	solution := Solution{a.value, m.choices(a.policy), a.bound / j.scale, j.iterations}
+	if a.bias != nil {
+		floats.AddConst(-a.bias[0], a.bias)
+		floats.Scale(1/j.scale, a.bias)
+	}
+	solution := Solution{a.value, m.choices(a.policy), a.bound / j.scale, a.bias, j.iterations}
 	if allowed := cmp.Or(j.Tolerance, max(plainBound, a.floor/j.scale)); !(solution.Bound <= allowed) || math.IsInf(a.bound, 1) {
 		return solution, fail.NoConvergence("the bound on the error is %.3g after %d iterations; need %.3g", solution.Bound, j.iterations, allowed)
 	}

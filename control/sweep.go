@@ -53,7 +53,7 @@ func (s *solver) sweep() (a answer, done bool, err error) {
 		stalled := c.span() <= s.rounding(c)
 		if bound <= target || s.spent() || stalled && s.Tolerance == 0 && bound <= floor {
 			floats.AddConst(shift, values)
-			return answer{values, s.policy, bound, floor}, true, nil
+			return answer{values, s.policy, bound, floor, nil}, true, nil
 		}
 		if w.budget--; stalled || w.budget < 0 || s.end != none && w.cheapest <= 0 && c.most() <= 1e-9*c.size {
 			s.slight = target * s.leak / 8
