@@ -82,10 +82,10 @@ func (s *solver) enclose(v []float64) (a answer, err error) {
 	// The search for a lower bound strays to the slowest of the policies that tie.
 	defer func(revised bool) { s.revised, s.policy = revised, slices.Clone(a.policy) }(s.revised)
 	size, enough := largest(a.value), a.floor
-	for _, divide := range []grouping{nil, s.levels(1), s.cycleGroups, s.levels(1e2), s.levels(1e4), s.levels(1e6)} {
+	for _, grouping := range []func(v, excess []float64) ([]int32, int, error){nil, s.levelGroups, s.cycleGroups} {
 		var below []float64
-		if divide != nil {
-			below, err = s.underestimateMerged(v, excess, divide)
+		if grouping != nil {
+			below, err = s.underestimateMerged(v, excess, grouping)
 		} else if below, err = s.underestimate(floats.SubTo(most, excess, rounding), false); err == nil {
 			var slowest float64
 			slowest, err = s.floor(a.value)

@@ -19,11 +19,12 @@ func (j *job) untilGoal(m *MDP) (answer, error) {
 	isGoal := func(s int32) bool { return goal[s] }
 	var distance []int32
 	risky := func(_, row int32) bool { return !m.all(row, func(s int32) bool { return distance[s] != unreached }) }
-	for again := true; again; again = slices.Contains(distance, unreached) && g.cut(open, risky, isGoal) {
+	for round, again := 0, true; again; round++ {
 		if err := j.live(); err != nil {
 			return answer{}, err
 		}
 		distance = g.distances(isGoal, open)
+		again = slices.Contains(distance, unreached) && g.cut(open, risky, isGoal, round)
 	}
 
 	free, gains := make([]bool, len(open)), false

@@ -119,34 +119,72 @@ func (g *graph) reroute(policy []int32, target int32) {
 	}
 }
 
-// cut closes the actions that are doomed. A state that this leaves with no way to move is a dead end
-// unless it is safe, so it closes the actions that may lead there too. It reports whether it closed any.
-func (g *graph) cut(open []bool, doomed func(state, row int32) bool, safe func(state int32) bool) (closed bool) {
-	moves := make([]int32, g.States())
+// cut closes the actions that are doomed. That may leave traps: states with no way out, none of
+// which is safe. It closes the actions that may lead into those too, and reports whether it closed any.
+// It finds every trap of one state, and larger ones by a search of so many outcomes from each state that
+// loses an action. Callers raise that effort each round, so that a long row of traps takes few rounds.
+func (g *graph) cut(open []bool, doomed func(state, row int32) bool, safe func(state int32) bool, effort int) (closed bool) {
+	moves, trapped := make([]int32, g.States()), make([]bool, g.States())
+	var dead, suspects []int32
+	shut := func(s, row int32) {
+		if open[row], closed = false, true; effort > 0 {
+			suspects = append(suspects, s)
+		}
+	}
 	for s, row := range g.actions {
 		if open[row] && doomed(s, row) {
-			open[row], closed = false, true
+			shut(s, row)
 		} else if open[row] && !g.stays(s, row) {
 			moves[s]++
 		}
 	}
-	var dead []int32
 	for s := range int32(len(moves)) {
 		if moves[s] == 0 && !safe(s) {
-			dead = append(dead, s)
+			dead, trapped[s] = append(dead, s), true
 		}
 	}
-	for head := 0; head < len(dead); head++ {
-		for _, row := range g.arrivals(dead[head]) {
-			if s := g.owner[row]; open[row] && s != dead[head] {
-				open[row], closed = false, true
+	for len(dead)+len(suspects) > 0 {
+		if len(dead) == 0 {
+			dead, suspects = g.trap(dead, suspects[0], open, trapped, safe, effort), suspects[1:]
+			continue
+		}
+		j := dead[len(dead)-1]
+		dead = dead[:len(dead)-1]
+		for _, row := range g.arrivals(j) {
+			if s := g.owner[row]; open[row] && !trapped[s] {
+				shut(s, row)
 				if moves[s]--; moves[s] == 0 && !safe(s) {
-					dead = append(dead, s)
+					dead, trapped[s] = append(dead, s), true
 				}
 			}
 		}
 	}
 	return closed
+}
+
+// trap marks and lists, in an empty slice, the states that a start can reach, unless one is safe or the effort runs out.
+func (g *graph) trap(states []int32, start int32, open, trapped []bool, safe func(state int32) bool, effort int) []int32 {
+	if !trapped[start] {
+		states, trapped[start] = append(states, start), true
+	}
+	for head := 0; head < len(states); head++ {
+		s := states[head]
+		if effort -= int(g.start[g.first[s+1]] - g.start[g.first[s]]); effort < 0 || safe(s) {
+			for _, s := range states {
+				trapped[s] = false
+			}
+			return states[:0]
+		}
+		for row := g.first[s]; row < g.first[s+1]; row++ {
+			next, _ := g.row(row)
+			for _, j := range next {
+				if open[row] && !trapped[j] {
+					states, trapped[j] = append(states, j), true
+				}
+			}
+		}
+	}
+	return states
 }
 
 // endComponents closes every action that cannot be taken again and again for ever. What stays
@@ -156,7 +194,7 @@ func (g *graph) endComponents(open []bool, live func() error) (group []int32, gr
 	n := g.States()
 	group, depth := make([]int32, n), make([]int32, n)
 	moves := &matrix.Rates{N: n, Start: make([]int, n+1), Val: g.prob} // The search reads no values.
-	for again := true; again && err == nil; err = live() {
+	for round, again := 0, true; again && err == nil; round, err = round+1, live() {
 		moves.Col = moves.Col[:0]
 		for s, row := range g.actions {
 			if open[row] {
@@ -167,7 +205,7 @@ func (g *graph) endComponents(open []bool, live func() error) (group []int32, gr
 		clear(group)
 		groups = moves.Components(group, depth, nil)
 		leaves := func(s, row int32) bool { return !g.within(row, group, group[s]) }
-		again = len(moves.Col) > 0 && g.cut(open, leaves, func(int32) bool { return false })
+		again = len(moves.Col) > 0 && g.cut(open, leaves, func(int32) bool { return false }, round)
 	}
 	return group, groups, err
 }

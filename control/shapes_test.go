@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stochastic/stochastic"
@@ -107,8 +108,8 @@ func lake(side int, holes float64, seed uint64) [][]Action {
 
 // On a plateau of nearly equal values, actions that tie can wander for longer than rounding can count.
 func TestFrozenLakes(t *testing.T) {
-	for _, seed := range []uint64{3, 10} {
-		m := must(NewMDP(lake(30, 0.08, seed)))
+	for side, seed := range map[int]uint64{30: 3, 45: 2} {
+		m := must(NewMDP(lake(side, 0.08, seed)))
 		got := must(m.Solve(ctx, 1, nil))
 		cost, hurried := must(m.Evaluate(ctx, got.Policy, 1, nil)), must(m.Solve(ctx, 1-1e-12, nil))
 		for s, v := range got.Value {
@@ -116,5 +117,25 @@ func TestFrozenLakes(t *testing.T) {
 				t.Fatalf("state %d costs %v, but %v with a discount", s, v, hurried.Value[s])
 			}
 		}
+	}
+}
+
+// Each pair of states can circle, or else step down to the next pair or out. Only the pairs can last.
+func TestARowOfTrapsTakesFewRounds(t *testing.T) {
+	const n = 2000
+	actions := [][]Action{{goTo(0, 0)}, {goTo(1, 1)}}
+	for s := 2; s < n; s += 2 {
+		actions = append(actions, []Action{{1, []Outcome{{s - 1, 0.5}, {min(s+2, n-1), 0.25}, {s, 0.25}}}, goTo(1, s+1)}, []Action{goTo(1, s)})
+	}
+	m, rounds := must(NewMDP(actions)), 0
+	_, groups, err := (&graph{MDP: m}).endComponents(slices.Repeat([]bool{true}, len(m.cost)), func() error { rounds++; return nil })
+	if err != nil || groups != n/2+1 || rounds > 20 {
+		t.Errorf("%d rounds find %d groups, and give %v", rounds, groups, err)
+	}
+	for s := 2; s < n; s += 2 {
+		actions[s][0].Next[2].State = 0
+	}
+	if got := must(must(NewMDP(actions)).Solve(ctx, 1, nil)); got.Value[0] != 0 || slices.Min(got.Value[1:]) != inf {
+		t.Error("a goal seems sure from a state that may be trapped")
 	}
 }

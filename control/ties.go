@@ -14,27 +14,18 @@ import (
 // Actions that tie may let a policy wander for ever, or nearly so. Then no move can be made
 // cheaper, and the lower bound treats the states among which it wanders as one.
 
-// grouping divides the states into groups, given v and the advantages over it.
-type grouping func(v, excess []float64) (group []int32, groups int, err error)
-
-// ties returns the actions whose advantage over v is within so many times rounding, and the size of that.
-func (s *solver) ties(v, excess []float64, times float64) (tied []bool, noise float64) {
-	tied, noise = make([]bool, len(excess)), times*64*roundoff*largest(v)+negligible
+// ties returns the actions whose advantage over v is within rounding, and the size of that.
+func (s *solver) ties(v, excess []float64) (tied []bool, noise float64) {
+	tied, noise = make([]bool, len(excess)), 64*roundoff*largest(v)+negligible
 	for state, row := range s.actions {
 		tied[row] = state != s.end && excess[row] <= noise*s.leaving(state, row)+negligible
 	}
 	return tied, noise
 }
 
-// levels groups by value, to within so many times rounding. Coarser groups give a
-// looser bound, but shorten the wandering on a plateau whose values are nearly equal.
-func (s *solver) levels(times float64) grouping {
-	return func(v, excess []float64) ([]int32, int, error) { return s.levelGroups(v, excess, times) }
-}
-
 // levelGroups joins the states of equal value that a tied action moves between.
-func (s *solver) levelGroups(v, excess []float64, times float64) (group []int32, groups int, err error) {
-	tied, noise := s.ties(v, excess, times)
+func (s *solver) levelGroups(v, excess []float64) (group []int32, groups int, err error) {
+	tied, noise := s.ties(v, excess)
 	group = make([]int32, len(v))
 	groups = matrix.Collect(len(v), func(add func(i, j int, rate float64)) {
 		for i, row := range s.actions {
@@ -47,6 +38,20 @@ func (s *solver) levelGroups(v, excess []float64, times float64) (group []int32,
 			}
 		}
 	}).Components(group, make([]int32, len(v)), nil)
+
+	// Joining states makes short cuts, which may close new cycles that cost nothing.
+	merged, origin := s.merge(group, int32(groups-1), nil, nil)
+	free := make([]bool, len(merged.cost))
+	for row := range origin {
+		free[row] = merged.cost[row] == 0
+	}
+	joined, groups, err := (&graph{MDP: merged}).endComponents(free, s.live)
+	if err != nil {
+		return nil, 0, err
+	}
+	for i, k := range group {
+		group[i] = joined[k]
+	}
 	for state, row := range s.actions {
 		if s.cost[row] < 0 && s.within(row, group, group[state]) {
 			return nil, 0, errUnproven
@@ -57,15 +62,15 @@ func (s *solver) levelGroups(v, excess []float64, times float64) (group []int32,
 
 // cycleGroups joins the states among which tied actions can circle for ever.
 func (s *solver) cycleGroups(v, excess []float64) (group []int32, groups int, err error) {
-	tied, _ := s.ties(v, excess, 1)
+	tied, _ := s.ties(v, excess)
 	return s.graph.endComponents(tied, s.live)
 }
 
 // underestimateMerged bounds the correction to v from below, with one correction for each group.
 // It first levels v in a group, so that the actions within it cannot have a negative advantage.
 // If some of their costs are negative, it takes them to cancel instead.
-func (s *solver) underestimateMerged(v, excess []float64, divide grouping) ([]float64, error) {
-	group, groups, err := divide(v, excess)
+func (s *solver) underestimateMerged(v, excess []float64, grouping func(v, excess []float64) ([]int32, int, error)) ([]float64, error) {
+	group, groups, err := grouping(v, excess)
 	if err != nil || groups == len(v) {
 		return nil, cmp.Or(err, errUnproven)
 	}
