@@ -90,13 +90,14 @@ func (l Langevin) EvolveDensity(ctx context.Context, p []float64, lo, hi, t0, t1
 		shifted.Noise = func(x, t float64) float64 { return l.Noise(x, min(t0+t, t1)) }
 	}
 	g.Model = &shifted
-	s := fokker.Solver{Grid: g, Live: r.Live, Mass: slices.Clone(p), Tolerance: max(cmp.Or(read.Tolerance, 1e-5), 1e-12), Constant: g.Forces == nil && l.Noise == nil}
+	s := fokker.Solver{Grid: g, Live: r.Live, Mass: slices.Clone(p), Constant: g.Forces == nil && l.Noise == nil}
 	for i := range s.Mass {
 		s.Mass[i] /= total
 	}
-	span := t1 - t0
+	span, tolerance := t1-t0, max(cmp.Or(read.Tolerance, 1e-5), 1e-11)
 	left := func() float64 { return math.Exp(s.LogLeft - l.Decay*span) }
-	for {
+	for steps := 0.0; ; steps++ {
+		s.Tolerance = tolerance / math.Sqrt(1+steps/50) // The errors of many steps can add up.
 		if err := s.Step(span); err != nil {
 			return fail.Wrap(err)
 		}

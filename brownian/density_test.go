@@ -54,6 +54,22 @@ func TestDensityFollowsDrivenSprings(t *testing.T) {
 	}
 }
 
+// A model that changes for a while, in one place, must give what calls that end at the changes give.
+func TestDensitySeesBriefChanges(t *testing.T) {
+	during := func(t float64) float64 { return math.Floor(math.Exp((45 - math.Abs(t-945)) / 1000)) }
+	for i, l := range []brownian.Langevin{
+		{D: 1, Force: func(x, t float64) float64 { return 3 * during(t) * math.Floor(math.Exp((0.4-math.Abs(x+1))/9)) }},
+		{D: 0.01, Noise: func(_, t float64) float64 { return 1 + 3*during(t) }},
+	} {
+		start := cells(200, -5, 5, brownian.Gaussian{Variance: 1}.Prob)
+		want := start
+		for _, span := range [][2]float64{{0, 899.999}, {899.999, 990.001}, {990.001, 1000}} {
+			want = evolved(t, l, want, -5, 5, span[0], span[1])
+		}
+		within(t, fmt.Sprint(i), evolved(t, l, start, -5, 5, 0, 1000), want, 2e-5)
+	}
+}
+
 func TestDensityAtWalls(t *testing.T) {
 	free := brownian.Wiener{D: 0.7}
 	for wall, image := range map[brownian.Wall]func(x, start, t float64) (float64, error){brownian.Absorbing: free.Absorbed, brownian.Reflecting: free.Reflected} {

@@ -135,6 +135,31 @@ func TestDivergenceIsAnError(t *testing.T) {
 	}
 }
 
+func TestOnlyUnstableStepsAreRefused(t *testing.T) {
+	linear := func(a, b, c, d float64) brownian.Langevin {
+		return brownian.Langevin{Dimensions: 2, Forces: func(dst, x []float64, _ float64) {
+			for i := 0; i < len(x); i += 2 {
+				dst[i], dst[i+1] = a*x[i]+b*x[i+1], c*x[i]+d*x[i+1]
+			}
+		}}
+	}
+	stiff := func(x, t float64) float64 { return -x * (1 + 299*math.Floor(math.Exp((1-t)/2))) }
+	for i, c := range []struct {
+		l      brownian.Langevin
+		stable bool
+	}{
+		{linear(-2, 1, 1, -2), true}, {linear(-0.1, -3, 3, -0.1), true}, {linear(0, 50, 0, 0), true}, {linear(-1, -50, 50, -1), false},
+		{brownian.Langevin{Force: func(x, _ float64) float64 { return 0.3 - math.Copysign(1, x) }}, true},
+		{brownian.Langevin{Force: stiff, D: 1}, false},
+		{brownian.Langevin{Force: stiff, D: 1, Box: []brownian.Axis{{Lower: brownian.Reflecting}}}, false},
+		{brownian.Langevin{Force: stiff, D: 1, Box: []brownian.Axis{{Lo: -10, Hi: 10, Lower: brownian.Absorbing, Upper: brownian.Absorbing}}}, false},
+	} {
+		if err := c.l.Evolve(ctx, check.Uniforms(1, 2000), 0, 3, 0.01, stochastic.NewSource(1), nil); c.stable != (err == nil) {
+			t.Error(i, err)
+		}
+	}
+}
+
 func TestWorkersDoNotMatter(t *testing.T) {
 	run := func(l brownian.Langevin, workers int) []float64 {
 		x := copies(5001, -1)

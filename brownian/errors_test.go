@@ -57,6 +57,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{failure(brownian.LatticeWalk{Right: -1}.Prob(0, 1)), stochastic.ErrInvalid, "Right is -1"},
 		{failure(brownian.NewBoltzmann(func(x float64) float64 { return x }, 1, -inf, inf)), stochastic.ErrNoSolution, "diverges"},
 		{failure(brownian.NewBoltzmann(math.Cos, 1, 0, inf)), stochastic.ErrNoSolution, "diverges"},
+		{failure(brownian.NewBoltzmann(func(x float64) float64 { return -math.Exp(-x * x) }, 0.001, -inf, inf)), stochastic.ErrNoSolution, "diverges"},
 		{failure(brownian.NewBoltzmann(math.Sqrt, 1, -1, 1)), stochastic.ErrInvalid, "NaN"},
 	} {
 		if !errors.Is(c.err, c.want) || !strings.Contains(c.err.Error(), c.text) {

@@ -72,6 +72,7 @@ func TestBoltzmann(t *testing.T) {
 		{func(x float64) float64 { return min((x+3)*(x+3), 4*(x-50)*(x-50)) - 7 }, 1e-3, -inf, inf, math.Log(1.5*math.Sqrt(math.Pi*1e-3)) + 7000},
 		{math.Abs, 2, -inf, inf, math.Log(4)}, {func(x float64) float64 { return math.Log1p(x * x) }, 1, -inf, inf, math.Log(math.Pi)},
 		{func(x float64) float64 { return x - 2*math.Log(x) }, 1, 0, inf, math.Ln2}, {func(x float64) float64 { return -x }, 1e-5, 0, 1, 1e5 + math.Log(1e-5)},
+		{func(x float64) float64 { return math.Log(x*(1-x)) / 2 }, 1, 0, 1, math.Log(math.Pi)},
 		{func(float64) float64 { return 0 }, 1, 2, 5, math.Log(3)}, {func(x float64) float64 { return math.Exp(x) - x }, 1, -inf, inf, 0},
 		{func(x float64) float64 { return math.Exp(2*x) - math.Exp(2*x)/2 }, 1, 0, inf, math.Log(0.5597735947761608 / 2)}, // E₁(½)/2
 	} {

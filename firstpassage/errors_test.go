@@ -36,7 +36,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 	p := problem{D: 1, Start: 1, Upper: 2}
 	stopped, cancel := context.WithCancel(ctx)
 	cancel()
-	stiff := problem{Force: func(x float64) float64 { return -1000 * x }, D: 1, Start: 0.5, Lower: -1, Upper: 1}
+	stiff := problem{Force: func(x float64) float64 { return -1000 * max(0, x-0.6) }, Drift: 50, D: 1, Lower: -1, Upper: 1}
 	for _, c := range []struct {
 		err, want error
 		text      string

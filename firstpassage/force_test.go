@@ -42,6 +42,8 @@ func TestQuadratureOfAwkwardForces(t *testing.T) {
 		return problem{Force: func(x float64) float64 { return -k / x }, D: 1, Start: 2, Lower: 1, Upper: inf}
 	}
 	sphere := problem{Force: func(x float64) float64 { return 2 / x }, D: 1, Start: 0.5, Upper: 1} // the radius in three dimensions
+	disc := problem{Force: func(x float64) float64 { return 1 / x }, D: 1, Start: 0.5, Upper: 1}
+	ridge := problem{Force: func(x float64) float64 { return -250 * math.Floor(math.Exp(0.01-math.Abs(x-3.31))) }, D: 1, Start: 1, Upper: 10}
 	vee := problem{Force: func(x float64) float64 { return -math.Copysign(1, x-0.1) }, D: 0.5, Start: 0.1, Lower: -0.9, Upper: 1.1}
 	washboard := problem{Force: math.Sin, D: 0.5, Start: 1, Upper: inf}
 	hidden := problem{Force: doubleWell, D: 1e-4, Start: 1, Lower: -inf, Upper: 1.01} // Half its weight is in the far well.
@@ -52,6 +54,8 @@ func TestQuadratureOfAwkwardForces(t *testing.T) {
 		{check.Must(pull(-1).Probability(lower)), 1}, {check.Must(sphere.MeanTime()), 0.75 / 6}, {check.Must(vee.MeanTime()), math.Expm1(2)/2 - 1},
 		{check.Must(washboard.MeanTime()), inf}, {check.Must(washboard.Probability(lower)), 1}, {check.Must(leftWell(1e-4, 1).MeanTime()), inf},
 		{check.Must(problem{Force: doubleWell, D: 0.002, Start: -1, Lower: -30, Upper: 1}.MeanTime()), 8.625585637199938094e+54},
+		{check.Must(disc.MeanTime()), 0.75 / 4}, {check.Must(disc.Probability(upper)), 1}, {check.Must(pull(-1.01).Probability(lower)), math.Pow(2, -0.01)},
+		{check.Must(ridge.Probability(upper)), 1 / (3.3 + math.Expm1(5)/250 + 6.68*math.Exp(5))},
 		{check.Must(problem{Force: doubleWell, D: 0.002, Lower: -1, Upper: 1}.Probability(upper)), 0.5},
 	} {
 		check.Close(t, fmt.Sprint(i), c[0], c[1], 1e-9)
@@ -71,7 +75,8 @@ func near(t *testing.T, name string, got, want, tolerance float64) {
 func TestFokkerPlanckMatchesClosedForms(t *testing.T) {
 	for i, p := range []problem{
 		{Drift: 1, D: 0.5, Start: 0.1, Upper: 1}, {Drift: -30, D: 0.2, Start: 0.9, Upper: 1}, {D: 1, Start: 1e-5, Upper: 1}, {D: 0.7, Start: 1, Upper: inf},
-		{Drift: 0.5, D: 0.5, Start: 1, Upper: inf}, {Drift: 1e4, D: 1e5, Start: 1e6, Lower: -inf, Upper: 1e6 + 20, Decay: 300},
+		{Drift: 0.5, D: 0.5, Start: 1, Upper: inf}, {Drift: 1, D: 1, Start: 1, Upper: inf, Decay: 0.01}, {Drift: -1, D: 1, Start: 1e-7, Upper: inf},
+		{Drift: 1e4, D: 1e5, Start: 1e6, Lower: -inf, Upper: 1e6 + 20, Decay: 300},
 	} {
 		want, driven := check.Must(p.Law()), p
 		driven.Drift, driven.Drive = 0, func(_, _ float64) float64 { return p.Drift }
@@ -86,9 +91,7 @@ func TestFokkerPlanckMatchesClosedForms(t *testing.T) {
 				near(t, name+" density", time*got.Prob(time), time*want.Prob(time), 1e-4)
 			}
 			near(t, name+" share", got.Probability(lower), want.Probability(lower), 1e-5)
-			if want.Mean() < inf || k == 0 {
-				check.Close(t, name+" mean", got.Mean(), want.Mean(), 1e-4)
-			}
+			check.Close(t, name+" mean", got.Mean(), want.Mean(), 1e-4)
 		}
 	}
 }
@@ -106,6 +109,8 @@ func TestFokkerPlanckUnderForces(t *testing.T) {
 	if !math.IsNaN(driven.Survival(2)) {
 		t.Error("the law goes past its horizon")
 	}
+	stepped := problem{Force: func(x float64) float64 { return -0.5 - math.Copysign(2.5, x-0.3) }, D: 0.3, Start: 0.25, Upper: 1}
+	check.Close(t, "a jump", integral(check.Must(stepped.Law()).Survival, 1e-9, 30), check.Must(stepped.MeanTime()), 3e-5)
 	deep := check.Must(leftWell(0.002, 1).Law())
 	near(t, "deep well", deep.Survival(8.625585637199938094e+54), 1/math.E, 1e-5)
 	check.Close(t, "its median", deep.Quantile(0.5), 8.625585637199938094e+54*math.Ln2, 1e-4)
@@ -150,6 +155,27 @@ func TestSurvivorsAreReported(t *testing.T) {
 	check.Covers(t, "cut mean", r.Time, integral(law.Survival, 1e-9, 4.05))
 	if r, err = free.Simulate(ctx, 100, 0.1, stochastic.NewSource(1), nil); !errors.Is(err, stochastic.ErrNoConvergence) || r.Horizon == inf {
 		t.Error(err, r.Horizon)
+	}
+}
+
+func TestEscapersAndStiffStarts(t *testing.T) {
+	r, err := problem{Force: func(x float64) float64 { return x }, D: 1, Start: 1, Upper: inf}.Simulate(ctx, 5000, 0.01, stochastic.NewSource(1), nil)
+	if check.Covers(t, "held back", r.Lower, math.Erfc(1/math.Sqrt2)); !errors.Is(err, stochastic.ErrNoConvergence) {
+		t.Error(err)
+	}
+	stiff := problem{Force: func(x float64) float64 { return -100 * x }, D: 1, Start: 1, Upper: inf}
+	check.Covers(t, "stiff", check.Must(stiff.Simulate(ctx, 1000, 0.05, stochastic.NewSource(1), nil)).Time, check.Must(stiff.MeanTime()))
+}
+
+// Kramers' rate is off by a share of order D/Height.
+func TestKramersInAnyLandscape(t *testing.T) {
+	for i, p := range []problem{
+		{Force: func(x float64) float64 { return -math.Sin(x) }, D: 0.05}, {Force: func(x float64) float64 { return 2 * x * (x*x - 1) * math.Exp(-x*x) }, D: 0.01},
+		{Force: func(x float64) float64 { return 1e-9 * doubleWell(1e9*x) }, D: 1e-20, Start: -1e-9},
+	} {
+		p.Lower, p.Upper = -inf, inf
+		e := check.Must(p.Kramers(upper))
+		check.Close(t, fmt.Sprint(i), e.Exact, e.Rate, p.D/e.Height)
 	}
 }
 

@@ -77,7 +77,7 @@ const (
 //
 // Between two steps a path is a Brownian bridge, from which it draws whether and when the particle touched
 // a wall. So with only a Drift the times are exact at any dt. Under other forces it takes Heun's
-// steps, which should be short next to 1/|∂Force/∂x|.
+// steps, which should be short next to 1/|∂Force/∂x|. It keeps them to a quarter of that at the start.
 //
 // If some particles are alive at the horizon, or the mean is infinite, the error wraps
 // [stochastic.ErrNoConvergence] and the result comes with it: all of it holds but Time. If a step
@@ -143,7 +143,21 @@ func newSwarm(p *Problem, particles int, dt float64, settings *Settings) (*swarm
 	if particles > maxParticles {
 		return nil, fail.TooLarge("%d particles; the limit is %d", particles, maxParticles)
 	}
-	return &swarm{Settings: read, p: p, fenced: *p, particles: particles, dt: min(dt, p.axis().LongestStep(p.D), largest), horizon: math.Inf(1)}, nil
+	return &swarm{Settings: read, p: p, fenced: *p, particles: particles, dt: p.shorten(dt), horizon: math.Inf(1)}, nil
+}
+
+// shorten returns a step of at most dt that is short for the walls, and for the force near the start.
+func (p *Problem) shorten(dt float64) float64 {
+	dt = min(dt, p.axis().LongestStep(p.D), largest)
+	var force [2]float64
+	for range 200 {
+		reach := min(math.Sqrt(2*p.D*dt), p.distance(Lower)/2, p.distance(Upper)/2)
+		if p.forces(force[:], []float64{p.Start - reach, p.Start + reach}, 0); !(math.Abs(force[1]-force[0])*dt > reach/2) {
+			break
+		}
+		dt /= 2
+	}
+	return dt
 }
 
 func (p *Problem) axis() langevin.Axis {

@@ -32,8 +32,8 @@ const (
 	leastPredicted, leastMeasured = 100, 50
 )
 
-// steadyReport discards the warm-up, and judges whether the rest is long enough.
-func (r *run) steadyReport(replications int) (Report, error) {
+// steadyReport discards the warm-up, and judges whether the rest is long enough, unless it is known to be short.
+func (r *run) steadyReport(replications int, short error) (Report, error) {
 	a := &analysis{ledger: r.ledger, layout: r.layout, replications: replications, cuts: []int{periods / 2, periods}}
 	duration, size := floats.Sum(r.times[:]), len(r.stations)
 	late := floats.Sum(r.times[periods/2:])
@@ -49,13 +49,16 @@ func (r *run) steadyReport(replications int) (Report, error) {
 	}
 	journeys := a.whole(size).total
 	warmup := 3 * (journeys.wait + journeys.service) / max(journeys.admitted, 1)
-	var short error
-	for i := range r.stations {
-		load := r.load(i, func(j int) float64 { return works[j] })
+	loads := make([]float64, size)
+	for i := range loads {
+		loads[i] = r.load(i, func(j int) float64 { return works[j] })
+	}
+	busiest := floats.MaxIdx(loads)
+	for i, load := range loads {
 		if r.vague[i] && load >= 1 && r.overloads(a.whole(i), load) {
 			return Report{}, overloaded(fmt.Sprint("station ", i), load)
 		}
-		if r.returns && r.vague[i] { // A busy station holds back its own arrivals, so only the run can tell.
+		if r.returns && r.vague[i] && (i == busiest || slices.Contains(r.groups[busiest], i)) { // The bottleneck holds back its own arrivals, so only the run can tell.
 			load = min(load, 0.8)
 		}
 		queueing, settling := r.timeScales(i, load)
@@ -108,7 +111,7 @@ func (r *run) overloads(p *part, load float64) bool {
 		group = []int{p.station}
 	}
 	for _, j := range group {
-		if r.stations[j].lossy() || r.stations[j].Sources > 0 {
+		if s := r.stations[j]; s.Sources > 0 || s.lossy() && (j == p.station || s.Abandon > 0) {
 			return false
 		}
 	}

@@ -122,7 +122,7 @@ const fullLoad = 1 - 1e-13
 // checkLoads refuses a network with a station that is sure to be overloaded.
 func (n *network) checkLoads() error {
 	for i, s := range n.stations {
-		if load := n.load(i, n.work); !n.vague[i] && !s.lossy() && load >= fullLoad {
+		if load := n.load(i, n.work); !n.vague[i] && !s.lossy() && load >= fullLoad && (n.random || load*fullLoad > 1) {
 			return overloaded(fmt.Sprint("station ", i), load)
 		}
 	}

@@ -17,8 +17,7 @@ type layout struct {
 	direct  []bool
 	bins    [][2]binning // of waits and sojourns, for each station and then for journeys
 	lone    bool         // whether journeys are just visits
-	random  bool
-	returns bool // whether some customers come back
+	returns bool         // whether some customers come back
 
 	// Rough figures, which tune the run.
 	pace               float64 // what turns the flows into rates
@@ -38,19 +37,6 @@ func (n *network) plain(i int) bool {
 	return n.firstCome(i) && !s.lossy() && !s.varies() && n.groups[i] == nil
 }
 
-// draws reports whether any time or route is random.
-func (n *network) draws() bool {
-	for i, s := range n.stations {
-		for k, routes := range n.routes {
-			c := s.class(k)
-			if ways, _ := routes.Row(i); c.arrival.rate*c.arrival.variability > 0 || c.service.rate*c.service.variability > 0 || len(ways) > 1 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (n *network) flow(i int) (rate float64) {
 	for _, flows := range n.flows {
 		rate += flows[i]
@@ -59,7 +45,7 @@ func (n *network) flow(i int) (rate float64) {
 }
 
 func newLayout(n *network, horizon float64, record func(Record)) (*layout, error) {
-	l := &layout{network: n, horizon: horizon, record: record, pace: 1, random: n.draws(), returns: n.population > 0}
+	l := &layout{network: n, horizon: horizon, record: record, pace: 1, returns: n.population > 0}
 	l.findDirect()
 	callers, demand, bottleneck := float64(n.population), 0.0, 0.0
 	for i, s := range n.stations {
@@ -133,6 +119,9 @@ func (n *network) timeScales(i int, load float64) (queueing, settling float64) {
 		gaps += (c.arrival.variability - 1) * min(1, c.arrival.rate/n.flow(i))
 	}
 	servers, noise := float64(s.Servers), min((gaps+service.variability)/2, 1e100)
+	if !n.random {
+		noise = 0
+	}
 	for _, j := range n.groups[i] {
 		if j != i {
 			servers += float64(n.stations[j].Servers)
@@ -157,7 +146,11 @@ func (n *network) timeScales(i int, load float64) (queueing, settling float64) {
 // run can use, if that takes little memory.
 func (l *layout) chooseBins(customers float64) {
 	finest := min(256, 8192/float64(len(l.stations)*len(l.routes)))
-	bins := func(visits float64) float64 { return max(4, min(math.Sqrt(visits)/10, finest)) }
+	coarsest := 16.0
+	if !math.IsInf(l.horizon, 1) { // A trace has no noise for the bins to hide in.
+		coarsest = 128
+	}
+	bins := func(visits float64) float64 { return max(4, min(max(coarsest, math.Sqrt(visits)/10), finest)) }
 	shortest, total := math.Inf(1), 0.0
 	for i, s := range l.stations {
 		mean, servers := math.Inf(1), float64(min(s.Servers, 1<<20))

@@ -65,6 +65,7 @@ const maxLanes = 1 << 20
 type network struct {
 	stations   []*station
 	population int
+	random     bool
 	groups     [][]int         // for each station, its group or nil
 	routes     []*matrix.Rates // for each class; the last state is the outside, or the end of a cycle
 	flows      [][]float64     // for each class and station, the arrival rate if nobody is lost
@@ -107,6 +108,7 @@ func (n Network) check() (*network, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.random = c.draws()
 	return c, c.findFlows()
 }
 
@@ -189,6 +191,19 @@ func (n *network) readRouting(name string, routing mat.Matrix) (*matrix.Rates, e
 			}
 		}
 	}), nil
+}
+
+// draws reports whether any time or route is random.
+func (n *network) draws() bool {
+	for i, s := range n.stations {
+		for k, routes := range n.routes {
+			c := s.class(k)
+			if ways, _ := routes.Row(i); c.arrival.rate*c.arrival.variability > 0 || c.service.rate*c.service.variability > 0 || len(ways) > 1 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isolated reports whether every customer visits one station, once.

@@ -2,12 +2,14 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/fault"
 )
 
@@ -18,8 +20,9 @@ import (
 // candidate for as long as it takes to tell, up to Settings.Budget customers. A candidate passes
 // only if the simulation shows it at a confidence of 99.9%, so a close call goes to more servers.
 //
-// If no number will do, the error wraps [stochastic.ErrNoSolution]. If the target is too rare an
-// event for the budget to see, it wraps [stochastic.ErrNoConvergence].
+// If no number will do, the error wraps [stochastic.ErrNoSolution]. If fewer servers look
+// ample but the budget cannot show it, as for a very rare event or a load near 1, it wraps
+// [stochastic.ErrNoConvergence]. The fewest that were shown to do come with it, if there are any.
 func (s Station) FewestServers(ctx context.Context, target Target, src rand.Source, settings *Settings) (Plan, error) {
 	p, err := newPlanner(ctx, target, src, settings)
 	if err != nil {
@@ -43,7 +46,7 @@ func (p *planner) fewestServers(s Station) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	try := func(servers int) (Plan, bool, error) {
+	try := func(servers int) (Plan, error) {
 		if s.Servers = servers; room >= 0 {
 			s.Capacity = servers + room
 		}
@@ -59,30 +62,51 @@ func (p *planner) fewestServers(s Station) (Plan, error) {
 	// The answer is above lo and at most hi. Start clear of a load of 1, which is slow to simulate.
 	step := int(math.Sqrt(offered)/2) + 1
 	lo, hi := 0, min(most, int(offered)+1+step)
-	best, meets, err := try(hi)
-	for ; !meets && err == nil; step *= 2 {
-		if hi == most {
+	best, doubt := try(hi)
+	var below error // why lo is no answer
+	for blind := 0; doubt != nil; step *= 2 {
+		if errors.Is(doubt, stochastic.ErrNoConvergence) {
+			blind++
+		}
+		switch {
+		case !refused(doubt) || blind > 2:
+			return Plan{}, doubt
+		case hi == most && errors.Is(doubt, errMisses):
 			return Plan{}, fault.Internal.NoSolution("even %d servers miss the target", hi)
+		case hi == most:
+			return Plan{}, doubt
 		}
-		lo, hi = hi, min(most, hi+step)
-		best, meets, err = try(hi)
+		lo, hi, below = hi, min(most, hi+step), doubt
+		best, doubt = try(hi)
 	}
-	for hi-lo > 1 && err == nil {
-		var plan Plan
+	for hi-lo > 1 {
 		middle := max(lo+(hi-lo)/2, hi-step)
-		if plan, meets, err = try(middle); meets {
+		switch plan, doubt := try(middle); {
+		case doubt == nil:
 			best, hi, step = plan, middle, min(2*step, hi)
-		} else {
-			lo = middle
+		case refused(doubt):
+			lo, below = middle, doubt
+		default:
+			return Plan{}, doubt
 		}
 	}
-	if err != nil {
-		return Plan{}, err
-	}
-	return best, nil
+	return best, unsettled(below)
 }
 
-// HighestArrival returns the highest arrival rate that meets a target. It speeds up or slows down
+// refused reports whether an error from judge is about one candidate, so that the search can go on.
+func refused(err error) bool {
+	return errors.Is(err, errMisses) || errors.Is(err, stochastic.ErrNoConvergence) || errors.Is(err, stochastic.ErrTooLarge)
+}
+
+// unsettled returns the error of a search, given that of the candidate next to its answer.
+func unsettled(next error) error {
+	if errors.Is(next, errMisses) {
+		return nil
+	}
+	return next
+}
+
+// HighestArrival returns the arrival rate up to which a target is met. It speeds up or slows down
 // the station's arrivals, those of all classes alike; with none given, they are Poisson.
 //
 // Its methods and errors are those of [Station.FewestServers]. Formulas give the rate to about 12
@@ -110,28 +134,34 @@ func (p *planner) highestArrival(s Station) (Plan, error) {
 	}
 	full := float64(checked.Servers) * checked.mixedService().rate / checked.arrivalRate() / float64(max(1, s.Sources))
 	var best Plan
-	lo, hi := 0.0, math.Inf(1) // loads that meet the target and that miss it
+	var above error
+	lo, hi := 0.0, math.Inf(1) // loads that meet the target and that do not
 	for load := 0.5; hi > lo*(1+1e-13) && (!p.simulated || hi > lo*1.002); {
+		plan, doubt := p.judge(s.faster(load * full))
 		switch {
-		case load > 1e15 || checked.Servers == Infinite:
+		case load > 1e15 || checked.Servers == Infinite || load > 1e3 && errors.Is(doubt, stochastic.ErrTooLarge):
 			return Plan{}, fault.Internal.NoSolution("every arrival rate meets the target")
+		case doubt == nil:
+			best, lo = plan, load
+		case !refused(doubt) || load < 1e-3 && lo == 0 && !errors.Is(doubt, errMisses):
+			return Plan{}, doubt
 		case load < 1e-100:
 			return Plan{}, fault.Internal.NoSolution("no arrival rate meets the target")
+		default:
+			hi, above = load, doubt
 		}
-		plan, meets, err := p.judge(s.faster(load * full))
-		if err != nil {
-			return Plan{}, err
-		}
-		if meets {
-			best, lo = plan, load
-		} else {
-			hi = load
-		}
-		if load = (lo + hi) / 2; math.IsInf(hi, 1) {
-			load = 2 * lo
+		switch {
+		case !math.IsInf(hi, 1):
+			load = (lo + hi) / 2
+		case s.Capacity == 0 || p.target.PAbandon == 0 || load > 20:
+			load *= 2
+		case p.simulated: // Abandonment peaks, and then gives way to blocking.
+			load *= 1.15
+		default:
+			load *= 1.01
 		}
 	}
-	return best, nil
+	return best, unsettled(above)
 }
 
 // faster returns the station with its arrival rates multiplied by a factor.

@@ -46,6 +46,19 @@ func TestPlansAreTight(t *testing.T) {
 	}
 }
 
+// Abandonment passes 9% and then falls again, as blocking takes over.
+func TestHighestArrivalStopsAtTheFirstMiss(t *testing.T) {
+	s := queue.Station{Service: 1, Servers: 10, Capacity: 20, Abandon: 0.2}
+	plan := check.Must(s.HighestArrival(ctx, queue.Target{PAbandon: 0.09}, nil, nil))
+	if check.Close(t, "PAbandon", plan.PAbandon.Value, 0.09, 1e-9); plan.Arrival > 13 {
+		t.Error(plan.Arrival)
+	}
+	s.Capacity = 0
+	if _, err := s.HighestArrival(ctx, queue.Target{Wait: 6}, nil, nil); !errors.Is(err, stochastic.ErrNoSolution) {
+		t.Error(err)
+	}
+}
+
 // hidden is a law that does not show what it is.
 type hidden struct{ queue.Law }
 

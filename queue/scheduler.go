@@ -99,6 +99,7 @@ func (s *scheduler) setAlarm() {
 }
 
 func (s *scheduler) admit(l *lane, now float64, who customer, service float64) {
+	s.ring(now)
 	s.catchUp(now)
 	j := s.spare
 	if j == nil {
@@ -165,12 +166,12 @@ func (s *scheduler) fill(now float64) {
 	}
 }
 
-// ring lets go of every customer whose timer has ended.
+// ring lets go of every customer whose timer has ended, if the alarm is due.
 func (s *scheduler) ring(now float64) {
-	if now != s.alarm {
+	if math.Float64bits(s.alarm) > instant(now) {
 		return
 	}
-	for s.alarm = math.Inf(1); s.next() <= now; {
+	for s.alarm = math.Inf(1); math.Float64bits(s.next()) <= instant(now); {
 		s.catchUp(now)
 		j, last := s.timers[0], s.timers[len(s.timers)-1]
 		if s.timers, s.present = s.timers[:len(s.timers)-1], s.present-1; last != j {
@@ -200,6 +201,14 @@ func (s *scheduler) ring(now float64) {
 		s.fill(now)
 	}
 	s.setAlarm()
+}
+
+// oldest returns the arrival time of the customer who has been there longest, or now.
+func (s *scheduler) oldest(now float64) float64 {
+	for _, j := range s.timers {
+		now = min(now, j.arrival)
+	}
+	return now
 }
 
 // setTimer changes a customer's timer, and restores the heap.

@@ -18,12 +18,19 @@ func (s *servers) release() {
 	}
 }
 
+// instant returns the bits of the last time that counts as now. Sums such as 0.1 + 0.2 are a little off.
+func instant(now float64) uint64 { return math.Float64bits(now) + 64 }
+
 // start returns when the service of an arrival would start.
 func (s *servers) start(now float64) float64 {
 	if len(s.free) < s.count {
 		return now
 	}
-	return later(now, math.Float64frombits(s.free[0]))
+	free := s.free[0]
+	if free <= instant(now) {
+		free = math.Float64bits(now)
+	}
+	return math.Float64frombits(free)
 }
 
 // book keeps the first free server busy until leave.
@@ -70,7 +77,7 @@ func (h times) replace(x uint64) {
 
 // after drops the times up to now, and returns how many are left.
 func (h *times) after(now float64) int {
-	for n := len(*h) - 1; n >= 0 && (*h)[0] <= math.Float64bits(now); n-- {
+	for n := len(*h) - 1; n >= 0 && (*h)[0] <= instant(now); n-- {
 		h.replace((*h)[n])
 		*h = (*h)[:n]
 	}

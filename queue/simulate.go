@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -58,7 +59,7 @@ const (
 //
 // At one instant, services end first, and their servers take the next in line. Then the customers who
 // move on arrive, in order of entry to the network, and last those from outside, by station and class.
-// So a customer can take the place of one who leaves at that instant.
+// So a customer can take the place of one who leaves at that instant. Times within rounding of each other are one instant.
 //
 // If a station is overloaded, the error wraps [stochastic.ErrNoSolution]; [Network.Follow] takes
 // such networks, and those with a Rate or a Trace. If the run is too short for its error bars, the
@@ -86,6 +87,7 @@ func (n Network) simulate(ctx context.Context, customers int, src rand.Source, s
 		shares := float64(customers) / max(1<<16, 300*r.memory*r.entryRate, float64(len(n.Stations))*r.entryRate/r.eventRate)
 		replications = 1 << min(max(0, math.Ilogb(max(shares, 1))/2), 6)
 	}
+	stranded := make([]error, replications) // A visit counts when it ends, so a very long one would be missed.
 	err = r.replicate(ctx, src, replications, periods, float64(customers), func(e *engine, i int, finish func(period int, time float64) bool) {
 		own := int64(customers/replications + min(1, max(0, customers%replications-i)))
 		e.begin(i)
@@ -100,13 +102,18 @@ func (n Network) simulate(ctx context.Context, customers int, src rand.Source, s
 				return
 			}
 		}
+		for j := range e.sites {
+			if s := e.sites[j].scheduler; s != nil && s.oldest(e.now) < e.now*15/16 {
+				stranded[i] = fault.Internal.NoConvergence("a customer at station %d has been there for %.3g of the run's %.3g units of time: simulate more customers", j, e.now-s.oldest(e.now), e.now)
+			}
+		}
 		for e.closing = -1; e.record != nil && e.run(math.MaxInt64) && r.Live(); { // The last customers have records too.
 		}
 	})
 	if err != nil {
 		return Report{}, err
 	}
-	return r.steadyReport(replications)
+	return r.steadyReport(replications, cmp.Or(stranded...))
 }
 
 // Follow simulates the network from empty until the horizon, so many times over. It needs no

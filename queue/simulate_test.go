@@ -199,6 +199,10 @@ func TestRunsThatCannotAnswer(t *testing.T) {
 		{alone(one(0.9)), 1, stochastic.ErrNoConvergence}, {alone(one(0.9)), 5000, stochastic.ErrNoConvergence}, {alone(one(0.999)), 1e6, stochastic.ErrNoConvergence},
 		{alone(queue.Station{Arrival: 1.01, Service: 1, Servers: 1, Capacity: 5000}), 3e5, stochastic.ErrNoConvergence},
 		{alone(queue.Station{Arrival: 99_990, Service: 1, Servers: 1e5}), 1e5, stochastic.ErrNoConvergence},
+		{alone(queue.Station{Classes: []queue.Class{{Arrival: 1.5}, {Arrival: 0.001}}, Service: 1, Servers: 1, Capacity: 200, Discipline: queue.Priority}), 3e5, stochastic.ErrNoConvergence},
+		{queue.Network{Stations: []queue.Station{one(0), one(0)}, Routing: mat.NewDense(2, 2, []float64{0, 1, 1, 0}), Population: 1000}, 1e6, stochastic.ErrNoConvergence},
+		{queue.Network{Stations: []queue.Station{{Arrival: 3, Service: 1, Servers: 1, Capacity: 3}, one(0)}, Shortest: [][]int{{0, 1}}}, 1e5, stochastic.ErrNoSolution},
+		{queue.Tandem(queue.Station{ArrivalLaw: constant(1), ServiceLaw: constant(1), Servers: 1}, queue.Station{ServiceLaw: constant(0.99), Servers: 1}), 1e4, nil},
 		{alone(one(1)), 1e5, stochastic.ErrNoSolution}, {queue.Tandem(queue.Station{Arrival: 1.2, Service: 2, Servers: 1}, one(0)), 1e5, stochastic.ErrNoSolution},
 		{queue.Tandem(queue.Station{Arrival: 3, Service: 1.2, Servers: 1, Capacity: 9}, one(0)), 1e5, stochastic.ErrNoSolution},
 		{queue.Network{Stations: []queue.Station{one(2.2), one(0)}, Shortest: [][]int{{0, 1}}}, 1e5, stochastic.ErrNoSolution},
@@ -238,6 +242,15 @@ func TestSimultaneousEvents(t *testing.T) {
 	r := check.Must(alone(queue.Station{Trace: trace, Servers: 1, Capacity: 1}).Follow(ctx, 99, 1, nil, nil))
 	if counts(r) != [5]int{10, 10, 0, 0, 0} {
 		t.Error(counts(r))
+	}
+}
+
+func TestDecimalTies(t *testing.T) {
+	for _, s := range []queue.Station{{}, {Capacity: 3}, {Capacity: 3, Discipline: queue.Sharing}} {
+		s.ArrivalLaw, s.ServiceLaw, s.Servers = constant(0.1), constant(0.3), 3
+		if r := simulate(alone(s), 10_000); r.Blocked > 0 || r.PWait.Value > 0 {
+			t.Error(s, r.Blocked, r.PWait)
+		}
 	}
 }
 

@@ -65,25 +65,27 @@ func newPlanner(ctx context.Context, t Target, src rand.Source, settings *Settin
 	return &planner{ctx: ctx, target: t, source: rng.New(rng.KeyFrom(src)), settings: read}, nil
 }
 
-// judge returns a candidate's figures, and whether it meets the target.
-func (p *planner) judge(s Station) (plan Plan, meets bool, err error) {
+var errMisses = errors.New("the candidate misses the target")
+
+// judge returns a candidate's figures, and no error if it meets the target.
+func (p *planner) judge(s Station) (plan Plan, err error) {
 	checked, err := s.check()
 	if err = cmp.Or(err, p.ctx.Err()); err != nil {
-		return plan, false, err
+		return plan, err
 	}
 	if p.judged++; p.settings.Progress != nil {
 		p.settings.Progress(p.judged, p.judged+1)
 	}
 	plan = Plan{Station: s, Servers: s.Servers, Arrival: checked.arrivalRate()}
 	if err = plan.compute(checked, p.target.Level); errors.Is(err, stochastic.ErrInvalid) {
-		meets, err = p.simulate(&plan)
-	} else if err == nil {
-		meets, _ = p.target.verdict(plan)
+		err = p.simulate(&plan)
+	} else if meets, _ := p.target.verdict(plan); err == nil && !meets {
+		err = errMisses
 	}
 	if errors.Is(err, stochastic.ErrNoSolution) {
-		return plan, false, nil
+		err = errMisses
 	}
-	return plan, meets, err
+	return plan, err
 }
 
 func exactly(x float64) stochastic.Estimate {
@@ -120,33 +122,37 @@ func (t Target) verdict(plan Plan) (meets, misses bool) {
 }
 
 // simulate runs a candidate for longer and longer, until the verdict is clear.
-func (p *planner) simulate(plan *Plan) (bool, error) {
+func (p *planner) simulate(plan *Plan) error {
 	p.simulated, plan.Simulated = true, true
 	t, network, settings := p.target, Network{Stations: []Station{plan.Station}}, Settings{Workers: p.settings.Workers, Replications: p.settings.Replications}
 	for shift := 6; ; shift -= 2 {
 		report, err := network.simulate(p.ctx, max(1, p.settings.Budget>>shift), &p.source, &settings)
 		if err != nil && !errors.Is(err, stochastic.ErrNoConvergence) {
-			return false, err
+			return err
 		}
 		plan.Wait, plan.PBlock, plan.PAbandon = report.Wait, report.PBlock, report.PAbandon
+		judged, trusted := *plan, err == nil
 		if t.Level > 0 {
-			var unsure error
-			if plan.Quantile, unsure = report.WaitQuantile(t.Level); err == nil && unsure != nil {
-				err = fault.Internal.NoConvergence("the quantile at %v is too far out", t.Level)
+			plan.Quantile, err = report.WaitQuantile(t.Level)
+			// A quantile with too few waits beyond it for an error bar is still good to a factor of two.
+			if judged.Quantile = plan.Quantile; err != nil && trusted && (1-t.Level)*report.Sojourn.ESS >= 1 && plan.Quantile.Value > 0 {
+				judged.Quantile.StdErr, judged.Quantile.DoF, err = plan.Quantile.Value/3, 1000, nil
 			}
+			trusted = trusted && err == nil
 		}
-		meets, misses := t.verdict(*plan)
-		if meets && err == nil || misses {
-			return !misses, nil
-		}
-		if shift > 0 {
+		switch meets, misses := t.verdict(judged); {
+		case meets && trusted:
+			return nil
+		case misses:
+			return errMisses
+		case shift > 0:
 			continue
 		}
 		// It is a close call, unless the figures are well inside the limits and only their errors are not.
-		doubled := Plan{Wait: exactly(2 * plan.Wait.Value), Quantile: exactly(2 * plan.Quantile.Value), PBlock: exactly(10 * plan.PBlock.Value), PAbandon: exactly(10 * plan.PAbandon.Value)}
-		if inside, _ := t.verdict(doubled); inside && (t.Within > 0 || t.Level == 0 || err != nil) {
-			return false, fault.Internal.NoConvergence("a Budget of %d customers cannot tell whether %d servers at an arrival rate of %.6g meet the target", p.settings.Budget, plan.Servers, plan.Arrival)
+		margins := Plan{Wait: exactly(1.5 * plan.Wait.Value), Quantile: exactly(1.5 * plan.Quantile.Value), PBlock: exactly(3 * plan.PBlock.Value), PAbandon: exactly(3 * plan.PAbandon.Value)}
+		if inside, _ := t.verdict(margins); inside && (t.Within > 0 || t.Level == 0 || !trusted) {
+			return fault.Internal.NoConvergence("a Budget of %d customers cannot tell whether %d servers at an arrival rate of %.6g meet the target", p.settings.Budget, plan.Servers, plan.Arrival)
 		}
-		return false, nil
+		return errMisses
 	}
 }

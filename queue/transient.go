@@ -150,36 +150,40 @@ func (o *Occupancy) fill(law []float64) {
 
 // uniformize follows the chain in stages, each on the states that it can reach.
 func (b birthDeath) uniformize(law []float64, start int, t float64, steady *Occupancy) error {
-	const fewStates, stageTicks = 1500, 1 << 14
+	const stageTicks = 1 << 14
 	top := len(law) - 1
 	clock := b.birth(0) + b.death(top)
-	if t = min(t, 1e300/clock); top > fewStates {
-		if work := b.work(start, top, t, steady); work > 3e10 {
-			return fault.Internal.TooLarge("t is %v, which takes about %.1g steps; the limit is 3e10", t, work)
-		}
+	t = min(t, 1e300/clock)
+	law[start] = 1
+	states, work := float64(len(law)), b.work(start, top, t, steady)
+	if squaring := (20 + math.Log2(1+clock*t)) * states * states * (states/30 + 5); squaring < min(work, 3e10) {
+		later, _, err := matrix.Uniformize(matrix.Collect(len(law), func(add func(i, j int, rate float64)) {
+			for n := range top {
+				add(n, n+1, b.birth(n))
+				add(n+1, n, b.death(n+1))
+			}
+		}), law, t)
+		copy(law, later)
+		return err
+	}
+	if work > 3e10 {
+		return fault.Internal.TooLarge("t is %v, which takes about %.1g steps; the limit is 3e10", t, work)
 	}
 	lo, hi := start, start
-	law[start] = 1
 	for t > 0 {
-		stage, from, to := t, 0, top
-		if top > fewStates {
-			ticks := b.birth(lo) + b.death(min(top, hi+stageTicks))
-			stage = min(t, stageTicks/ticks)
-			slack := margin(ticks * stage)
-			from = max(0, lo-int(max(0, b.death(lo)-b.birth(lo))*stage+slack))
-			to = min(top, hi+int(max(0, b.birth(hi)-b.death(hi))*stage+slack))
+		ticks := b.birth(lo) + b.death(min(top, hi+stageTicks))
+		stage := min(t, stageTicks/ticks)
+		slack := margin(ticks * stage)
+		from := max(0, lo-int(max(0, b.death(lo)-b.birth(lo))*stage+slack))
+		to := min(top, hi+int(max(0, b.birth(hi)-b.death(hi))*stage+slack))
+		var up, down []float64
+		for n := from; n <= to; n++ {
+			up, down = append(up, b.birth(n)), append(down, b.death(n))
 		}
-		window := law[from : to+1]
-		next, _, err := matrix.Uniformize(matrix.Collect(len(window), func(add func(i, j int, rate float64)) {
-			for i := 1; i < len(window); i++ {
-				add(i-1, i, b.birth(from+i-1))
-				add(i, i-1, b.death(from+i))
-			}
-		}), window, stage)
-		if err != nil {
-			return err
+		matrix.UniformizeLine(law[from:to+1], up, down, stage)
+		if work -= 1.1 * stage * ticks * float64(to-from); work < -3e10 {
+			return fault.Internal.TooLarge("the law has not settled after 3e10 steps more than expected")
 		}
-		copy(window, next)
 		for lo = from; law[lo] < negligible; lo++ {
 			law[lo] = 0
 		}

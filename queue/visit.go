@@ -69,6 +69,7 @@ func (e *engine) arrive(l *lane, now float64, who customer, service float64, ent
 // holds returns the number of customers at a station, once those due to leave now have gone.
 func (s *site) holds(now float64) int {
 	if s.scheduler != nil {
+		s.scheduler.ring(now)
 		return s.scheduler.present
 	}
 	return s.present.after(now)
@@ -76,6 +77,7 @@ func (s *site) holds(now float64) int {
 
 func (e *engine) shortest(group []*site, now float64) (best *site) {
 	fewest, ties := Infinite, 0
+	e.fuel -= len(group)
 	for _, s := range group {
 		n := s.holds(now)
 		if s.Capacity > 0 && n >= s.Capacity {

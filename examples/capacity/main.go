@@ -59,8 +59,11 @@ func (q question) answer(w io.Writer) error {
 		return err
 	}
 	simulated, err := queue.Station{Arrival: q.rate, ServiceLaw: law}.FewestServers(ctx, target, src, &queue.Settings{Budget: q.customers})
-	if err != nil {
-		return err
+	note := ""
+	if errors.Is(err, stochastic.ErrNoConvergence) && simulated.Servers > 0 {
+		note = "fewer may do; it takes more -customers to tell\n"
+	} else if err != nil {
+		return fmt.Errorf("exponential service needs %d workers; for log-normal service: %w", exact.Servers, err)
 	}
 	name, path := fmt.Sprintf("p%.6g wait", 100*q.level), filepath.Join(q.out, "capacity.png")
 	panel := figure.NewPanel("workers", name+", in seconds")
@@ -70,8 +73,8 @@ func (q question) answer(w io.Writer) error {
 	if err := figure.Save(path, []*figure.Panel{panel}); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(w, "exponential service: %d workers, %s %.3g s\nlog-normal service:  %d workers, %[2]s %[5]v s\nwrote %s\n",
-		exact.Servers, name, exact.Quantile.Value, simulated.Servers, simulated.Quantile, path)
+	_, err = fmt.Fprintf(w, "exponential service: %d workers, %s %.3g s\nlog-normal service:  %d workers, %[2]s %[5]v s\n%swrote %s\n",
+		exact.Servers, name, exact.Quantile.Value, simulated.Servers, simulated.Quantile, note, path)
 	return err
 }
 

@@ -47,9 +47,25 @@ func (b *Block) TooSteep(recent []float64, t, gain, variance float64, unstable f
 	if x == nil || b.Forces == nil {
 		return false
 	}
+	// A jump in the force looks steep from one side only.
 	force := b.Evaluate(nil, x, t)
+	ahead := b.eigenvalues(x, force, t, gain, 1e-4)
+	if !slices.ContainsFunc(ahead, unstable) {
+		return false
+	}
+	for i, behind := range b.eigenvalues(x, force, t, gain, -1e-4) {
+		size := floats.Norm(force[i*d:][:d], 2)
+		if unstable(ahead[i]) && unstable(behind) && size > least && size*gain > 1e-6*floats.Norm(x[i*d:][:d], 2) {
+			return true
+		}
+	}
+	return false
+}
+
+// eigenvalues returns those estimates for the particles x, from differences over a nudge of their moves.
+func (b *Block) eigenvalues(x, force []float64, t, gain, nudge float64) (all []complex128) {
+	d := max(1, b.Dimensions)
 	along := func(direction []float64) []float64 {
-		const nudge = 1e-4
 		moved := floats.AddScaledTo(make([]float64, len(x)), x, nudge*gain, direction)
 		for i := 0; b.Box != nil && i < len(x); i++ {
 			if axis := &b.Box[i%d]; !(moved[i] > axis.Lo && moved[i] < axis.Hi) {
@@ -68,28 +84,23 @@ func (b *Block) TooSteep(recent []float64, t, gain, variance float64, unstable f
 	}
 	for i := 0; i < len(x); i += d {
 		f, g, h := force[i:i+d], once[i:i+d], twice[i:i+d]
-		size, place := floats.Norm(f, 2), floats.Norm(x[i:i+d], 2)
-		if size*gain <= 1e-6*place || size <= least {
-			continue
-		}
+		size := floats.Norm(f, math.Inf(1))
 		dot := func(u, v []float64) (sum float64) {
 			for k := range u {
 				sum += u[k] / size * (v[k] / size)
 			}
 			return sum
 		}
-		fg, gg := dot(f, g), dot(g, g)
+		ff := dot(f, f)
+		fg, gg, fh, gh := dot(f, g)/ff, dot(g, g)/ff, dot(f, h)/ff, dot(g, h)/ff
 		z := complex(fg, 0)
 		if across := gg - fg*fg; d > 1 && across > 1e-3*gg { // The force turns: fit h = p·g + q·f.
-			p := (dot(g, h) - fg*dot(f, h)) / across
-			z = complex(p/2, 0) - cmplx.Sqrt(complex(p*p/4+dot(f, h)-p*fg, 0))
+			p := (gh - fg*fh) / across
+			z = complex(p/2, 0) - cmplx.Sqrt(complex(p*p/4+fh-p*fg, 0))
 		}
-		// A jump in the force within the nudge looks steeper than anything that has yet to overflow.
-		if unstable(z) && (cmplx.Abs(z) < 1e3 || size*gain > 1e3*place) {
-			return true
-		}
+		all = append(all, z)
 	}
-	return false
+	return all
 }
 
 // Overshot reports whether the force alone has carried coordinate i past a wall where it points back.
