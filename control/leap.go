@@ -1,7 +1,6 @@
 package control
 
 import (
-	"errors"
 	"math"
 	"slices"
 )
@@ -45,10 +44,7 @@ func (l *leaper) leap(s *solver, cost, v []float64) error {
 	if s.end != none {
 		s.graph.restoreStranded(s.policy, held, s.end)
 	}
-	guessed, err := s.evaluate(cost)
-	if err != nil && !errors.Is(err, errOverflow) {
-		return err
-	}
+	guessed, err := s.evaluate(cost) // A guess that cannot be priced is dropped.
 	kept := 0
 	for i, row := range held {
 		if err != nil || !(guessed[i] < v[i]-1e-12*math.Abs(v[i])) {
@@ -65,5 +61,5 @@ func (l *leaper) leap(s *solver, cost, v []float64) error {
 	default:
 		l.next = l.rounds + l.rounds/2
 	}
-	return nil
+	return s.live()
 }

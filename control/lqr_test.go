@@ -196,3 +196,11 @@ func TestStiffRegulators(t *testing.T) {
 		wantError(t, "cheap control for a time", stochastic.ErrNoConvergence, second(ContinuousLQRHorizon(a, b, q, scalar(1e-20), nil, 100, 1)))
 	}
 }
+
+// Two cheap controls cancel A between them, each in proportion to its effect.
+func TestRedundantControls(t *testing.T) {
+	for _, price := range (vector{1e-13, 1e-14}) {
+		got := must(DiscreteLQR(scalar(0.5), table(vector{1, 2}), scalar(1), table(vector{price, 0}, vector{0, price})))
+		sameMatrix(t, "the gain", got.Gain, table(vector{0.1}, vector{0.2}), 1e-13)
+	}
+}

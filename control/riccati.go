@@ -38,8 +38,23 @@ func (e *riccati) gain(x dense) (gain dense, unique bool) {
 	if !e.continuous {
 		pull, weight = matrix.Product(pull, e.a), symmetrize(plusProduct(e.r, pull, e.b))
 	}
-	unique = isDefinite(weight)
-	return divide(weight, pull)[0], unique
+	unique, gain = isDefinite(weight), divide(weight.Clone(), pull)[0]
+	lessened := weight.Clone()
+	for i := range lessened.Rows {
+		lessened.Row(i)[i] *= 1 - 1e-5
+	}
+	// Cheap controls that do nearly the same share the work by R, which that sum has all but lost.
+	for last := math.Inf(1); unique && !e.continuous && !isDefinite(lessened); {
+		lack := plusProduct(matrix.Product(e.r, scaled(-1, gain)), transpose(e.b), matrix.Product(x, e.closedLoop(gain)))
+		correction := divide(weight.Clone(), lack)[0]
+		size := floats.Norm(correction.Data, 1)
+		if !(size < 0.9*last) {
+			break
+		}
+		floats.Add(gain.Data, correction.Data)
+		last = size
+	}
+	return gain, unique
 }
 
 func (e *riccati) closedLoop(gain dense) dense { return plusProduct(e.a, e.b, scaled(-1, gain)) }
