@@ -2,11 +2,12 @@ package control
 
 import (
 	"cmp"
+	"errors"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/matrix"
 )
 
@@ -41,14 +42,23 @@ func DiscreteLQR(a, b, q, r mat.Matrix) (Regulator, error) {
 //
 //	0 = Q + AᵀX + XA − XBR⁻¹BᵀX.
 //
-// The fastest mode of the regulated system may be 10⁷ times as fast as the slowest, or about 10¹²
-// if fast and slow modes have states of their own. Past that, expect [stochastic.ErrNoConvergence].
+// The fastest mode of the regulated system may be up to about 10¹² times as fast as the slowest.
+// Past that, expect [stochastic.ErrNoConvergence].
 func ContinuousLQR(a, b, q, r mat.Matrix) (Regulator, error) {
 	e, err := newRiccati(a, b, q, r, true)
 	if err != nil {
 		return Regulator{}, err
 	}
-	return e.solve()
+	regulator, err := e.solve()
+	if errors.Is(err, stochastic.ErrNoConvergence) {
+		if aligned := e.solveAligned(func(turned *riccati, _ dense, _ int) ([]Regulator, error) {
+			own, err := turned.solveAsPriced()
+			return []Regulator{own}, err
+		}); aligned != nil {
+			return aligned[0], nil
+		}
+	}
+	return regulator, err
 }
 
 // DiscreteLQRHorizon is [DiscreteLQR] for a fixed number of steps, after which the state costs
@@ -95,26 +105,30 @@ func ContinuousLQRHorizon(a, b, q, r, final mat.Matrix, duration float64, steps 
 		return nil, err
 	}
 	step := duration / float64(steps)
-	if err := e.flowBack(stages, x, step, 1); err != nil {
-		return nil, err
-	}
-	if duration*pace(e.hamiltonian(), 1/duration) < 1e3 {
-		return stages, nil
-	}
-	again := make([]Regulator, steps)
-	err = e.flowBack(again, x, step, 3)
-	for k, stage := range stages {
-		if err != nil || !agree(stage.Gain, again[k].Gain) || !agree(stage.CostToGo, again[k].CostToGo) {
-			return stages, fail.NoConvergence("the problem is so stiff that rounding leaves regulator %d with fewer than seven digits", k)
+	err = e.flowBack(stages, x, step, 1)
+	if duration*pace(e.hamiltonian(), 1/duration) > 1e3 && !errors.Is(err, errUnsettled) {
+		if again := make([]Regulator, steps); err == nil && (e.flowBack(again, x, step, 3) != nil || !agree(stages, again)) {
+			err = errStiff
+		}
+		if err != nil {
+			if aligned := e.solveAligned(func(turned *riccati, basis dense, attempt int) ([]Regulator, error) {
+				own := make([]Regulator, steps)
+				return own, turned.flowBack(own, symmetrize(turn(x, basis)), step, float64(1+2*attempt))
+			}); aligned != nil {
+				return aligned, nil
+			}
 		}
 	}
-	return stages, nil
+	if err != nil && !errors.Is(err, errStiff) {
+		return nil, err
+	}
+	return stages, err
 }
 
-func agree(a, b *mat.Dense) bool {
-	x, y := a.RawMatrix().Data, b.RawMatrix().Data
-	return floats.Distance(x, y, 1) <= 1e-7*floats.Norm(x, 1)+negligible
-}
+var (
+	errStiff     = fail.NoConvergence("the problem is so stiff that rounding leaves fewer than seven digits")
+	errUnsettled = fail.TooLarge("the cost has not settled after very many growth times of an unstable mode, which costs nothing or too little to tell from rounding")
+)
 
 // flowBack fills in the regulators of a continuous system before the cost x, and crosses each step in so many parts.
 func (e *riccati) flowBack(stages []Regulator, x dense, step, parts float64) error {
@@ -131,7 +145,7 @@ func (e *riccati) flowBack(stages []Regulator, x dense, step, parts float64) err
 				break
 			}
 			if budget -= min(math.Floor(done/parts), 1); budget < 0 {
-				return fail.TooLarge("an unstable mode costs nothing, and the cost has not settled after %v of its growth times", done)
+				return errUnsettled
 			}
 		}
 		gain, _ := e.gain(x)

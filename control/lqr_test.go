@@ -188,13 +188,22 @@ func TestStiffRegulators(t *testing.T) {
 
 	a, b := table(vector{.3, 1, .2}, vector{-.7, .1, .5}, vector{.4, -.3, .9}), table(vector{.3}, vector{1}, vector{-.6})
 	for _, q := range []*mat.Dense{eye(3), table(vector{1, 0, 0}, vector{0, 1, 0}, vector{0, 0, 0})} {
-		got, err := ContinuousLQR(a, b, q, scalar(1e-20))
-		wantError(t, "cheap control", stochastic.ErrNoConvergence, err)
+		// As control gets cheap, the gain tends to a limit over the root of its price, and is off by about that root.
+		var want mat.Dense
+		want.Scale(1e4, must(ContinuousLQR(a, b, q, scalar(1e-12))).Gain)
+		got := must(ContinuousLQR(a, b, q, scalar(1e-20)))
+		sameMatrix(t, "cheap control", got.Gain, &want, 1e-4)
+		sameMatrix(t, "cheap control for a time", must(ContinuousLQRHorizon(a, b, q, scalar(1e-20), nil, 1000, 1))[0].Gain, got.Gain, 1e-7)
+
+		got, err := ContinuousLQR(a, b, q, scalar(1e-40))
+		wantError(t, "cheaper control", stochastic.ErrNoConvergence, err)
 		if _, rightmost := poles(a, b, got.Gain); !(rightmost < 0) {
 			t.Errorf("the gain leaves a pole at %v", rightmost)
 		}
-		wantError(t, "cheap control for a time", stochastic.ErrNoConvergence, second(ContinuousLQRHorizon(a, b, q, scalar(1e-20), nil, 100, 1)))
 	}
+	// The slow mode is a small difference of the entries.
+	mixed := table(vector{-1e14, 1e14 + 1}, vector{1e14 + 1, -1e14})
+	wantError(t, "a mixed stiff system", stochastic.ErrNoConvergence, second(ContinuousLQRHorizon(mixed, table(vector{1}, vector{0}), eye(2), eye(1), nil, 1, 1)))
 }
 
 // Two cheap controls cancel A between them, each in proportion to its effect.

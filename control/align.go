@@ -1,0 +1,71 @@
+package control
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/stochastic/stochastic/internal/matrix"
+)
+
+// Cheap control makes the directions that it moves very fast, and their rounding swamps the
+// slow ones. It does not if they are states of their own, so a turn of the axes saves the digits.
+
+// solveAligned solves in two such bases, and returns the regulators if they agree, or else nil.
+func (e *riccati) solveAligned(solve func(turned *riccati, basis dense, attempt int) ([]Regulator, error)) []Regulator {
+	var results [2][]Regulator
+	for attempt := range results {
+		turned, basis := e.align(attempt)
+		stages, err := solve(turned, basis, attempt)
+		if err != nil {
+			return nil
+		}
+		back := transpose(basis)
+		for k, r := range stages {
+			stages[k] = Regulator{matrix.Product(matrix.CopyOf(r.Gain), back).Gonum(), symmetrize(turn(matrix.CopyOf(r.CostToGo), back)).Gonum()}
+		}
+		results[attempt] = stages
+	}
+	if !agree(results[0], results[1]) {
+		return nil
+	}
+	return results[0]
+}
+
+// align returns the problem in an orthonormal basis that makes B triangular. Each variant completes that basis differently.
+func (e *riccati) align(variant int) (turned *riccati, basis dense) {
+	n := e.a.Rows
+	basis = matrix.NewDense(n, n)
+	for i := range n {
+		for j := range n {
+			basis.Row(i)[j] = math.Sin(float64((i + 1) * (j + 1 + variant*n)))
+		}
+		copy(basis.Row(i), e.b.Row(i))
+	}
+	var qr mat.QR
+	qr.Factorize(basis.Gonum())
+	qr.QTo(basis.Gonum())
+	b := matrix.Product(transpose(basis), e.b)
+	for i := range n {
+		clear(b.Row(i)[:min(i, b.Cols)])
+	}
+	return &riccati{turn(e.a, basis), b, symmetrize(turn(e.q, basis)), e.r, e.continuous}, basis
+}
+
+// turn returns a matrix in another orthonormal basis.
+func turn(a, basis dense) dense { return matrix.Product(transpose(basis), matrix.Product(a, basis)) }
+
+// agree reports whether two lists of regulators share about seven digits.
+func agree(first, second []Regulator) bool {
+	near := func(a, b *mat.Dense) bool {
+		x, y := a.RawMatrix().Data, b.RawMatrix().Data
+		return floats.Distance(x, y, 1) <= 1e-7*floats.Norm(x, 1)+negligible
+	}
+	for k, r := range first {
+		if !near(r.Gain, second[k].Gain) || !near(r.CostToGo, second[k].CostToGo) {
+			return false
+		}
+	}
+	return true
+}
