@@ -29,7 +29,7 @@ func Of(weights []float64) float64 {
 	whole := total.Value()
 	for _, w := range weights {
 		if w > 0 {
-			sum.Add(w / whole * Surprise(w, total))
+			sum = sum.plus(w / whole * Surprise(w, total))
 		}
 	}
 	return sum.Value()
@@ -55,7 +55,7 @@ func Divergence(p, q []float64) float64 {
 		if x > 0 && q[i] == 0 {
 			return math.Inf(1)
 		}
-		sum.Add(Deviance(x, totalP, Sum{Hi: q[i]}, totalQ))
+		sum = sum.plus(Deviance(x, totalP, Sum{Hi: q[i]}, totalQ))
 	}
 	return sum.Value() / totalP.Value()
 }
@@ -68,14 +68,14 @@ func Mutual(cells []float64, width int) float64 {
 	for start := 0; start < len(cells); start += width {
 		for j, x := range cells[start:][:width] {
 			columns[j].Add(x)
-			total.Add(x)
+			total = total.plus(x)
 		}
 	}
 	for start := 0; start < len(cells); start += width {
 		row := Total(cells[start:][:width])
 		for j, x := range cells[start:][:width] {
 			if row.Hi > 0 && columns[j].Hi > 0 {
-				sum.Add(Deviance(x, row, columns[j], total))
+				sum = sum.plus(Deviance(x, row, columns[j], total))
 			}
 		}
 	}

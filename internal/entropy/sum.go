@@ -6,12 +6,15 @@ import "math"
 type Sum struct{ Hi, Lo float64 }
 
 // Add adds x.
-func (s *Sum) Add(x float64) {
+func (s *Sum) Add(x float64) { *s = s.plus(x) }
+
+// plus is Add for a loop that should keep the sum in registers.
+func (s Sum) plus(x float64) Sum {
 	hi := s.Hi + x
-	if part := hi - s.Hi; math.Abs(hi) <= math.MaxFloat64 {
+	if part := hi - s.Hi; hi <= math.MaxFloat64 && hi >= -math.MaxFloat64 {
 		s.Lo += (s.Hi - (hi - part)) + (x - part)
 	}
-	s.Hi = hi
+	return Sum{hi, s.Lo}
 }
 
 // Value returns the total, rounded.
@@ -20,7 +23,7 @@ func (s Sum) Value() float64 { return s.Hi + s.Lo }
 // Total returns the sum of x.
 func Total(x []float64) (s Sum) {
 	for _, term := range x {
-		s.Add(term)
+		s = s.plus(term)
 	}
 	return s
 }

@@ -34,6 +34,10 @@ type rates struct {
 	version     int
 }
 
+func (r *rates) sameAs(other *rates) bool {
+	return slices.Equal(r.force, other.force) && slices.Equal(r.tone, other.tone)
+}
+
 // links returns the range of the links that are used.
 func (g *Grid) links() (first, last int) {
 	first, last = 1, len(g.Widths)-1
@@ -81,7 +85,7 @@ func (g *Grid) sample(r *rates, t float64) {
 
 // update brings the rates to time t, using scratch, and reports whether they changed.
 func (g *Grid) update(r, scratch *rates, t float64) (bool, error) {
-	if g.sample(scratch, t); r.up != nil && slices.Equal(scratch.force, r.force) && slices.Equal(scratch.tone, r.tone) {
+	if g.sample(scratch, t); r.up != nil && scratch.sameAs(r) {
 		return false, nil
 	}
 	n := len(g.Widths)

@@ -8,6 +8,7 @@ import (
 // scan watches the model at a few places and many times, so that no step jumps over a pulse.
 type scan struct {
 	turns []float64 // the times at which some force starts, stops or turns round, and last the end of the scan
+	still bool      // whether nothing has been seen to change
 }
 
 // nextTurn returns the first such time after now, or until.
@@ -25,6 +26,7 @@ func (s *scan) nextTurn(g *Grid, now, until float64) float64 {
 		places = append(places, g.Points[1+len(g.Widths)*(2*k+1)/(2*count)])
 	}
 	var values, before []float64
+	s.still = true
 	signs, lastSigns := make([]int, 2*count), make([]int, 2*count)
 	for k := range times + 1 {
 		t := now + (until-now)*(float64(k)/times)
@@ -40,6 +42,7 @@ func (s *scan) nextTurn(g *Grid, now, until float64) float64 {
 		if turn := now + (until-now)*(float64(k-1)/times); k > 1 && turn > now && !slices.Equal(signs, lastSigns) {
 			s.turns = append(s.turns, turn)
 		}
+		s.still = s.still && (k == 0 || slices.Equal(values, before))
 		copy(lastSigns, signs)
 		values, before = before, values
 	}

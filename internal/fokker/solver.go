@@ -117,18 +117,23 @@ func (s *Solver) try(dt float64) (miss, lost float64, err error) {
 			return 0, 0, err
 		}
 	}
+	steady := s.Constant
+	if !steady && s.scan.still { // Then it is enough to look at the end of the step.
+		s.sample(&s.scratch, s.Time+dt)
+		steady = s.scratch.sameAs(&s.rates)
+	}
 	for k := range stages {
 		if !s.Live() {
 			return 0, 0, nil
 		}
-		if !s.Constant {
+		if !steady {
 			changed, err := s.update(&s.rates, &s.scratch, s.Time+stageTimes[k]*dt)
 			if err != nil {
 				return 0, 0, err
 			}
 			if changed {
 				s.noteChange(k, varied)
-				varied = true
+				varied, s.scan.still = true, false
 			}
 		}
 		s.matrix.factor(&s.rates, min(dt/4, 1e280/max(1, s.rates.fastest)), ring)
