@@ -21,7 +21,7 @@ func (r *Run) Parallel(workers, jobs int, job Job) error {
 	t.Do(t.Size(), team.Func(func(worker, _ int) {
 		finished := false
 		defer func() { abandoned.CompareAndSwap(false, !finished) }() // A panic stops the other jobs.
-		unshared := int64(0) // Counting every step at once would make the cores fight over done.
+		unshared := int64(0)                                          // Counting every step at once would make the cores fight over done.
 		batch := int64(max(1, r.Total/4000))
 		step := func() bool {
 			if unshared++; unshared == batch {
