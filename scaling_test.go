@@ -64,6 +64,8 @@ var (
 
 func failure[T any](_ T, err error) error { return err }
 
+func sure(f func()) func() error { return func() error { f(); return nil } }
+
 func of[T any](f func() (T, error)) func() error { return func() error { return failure(f()) } }
 
 func with[A, T any](f func(A) (T, error), a A) func() error {
@@ -100,7 +102,7 @@ func lawWork(n int) work {
 	return work{
 		"NewFinite": func() error { return failure(distributions.NewFinite(u, u)) }, "NewCategorical": with(distributions.NewCategorical, u),
 		"FitGamma": with(distributions.FitGamma, u), "FitCauchy": with(distributions.FitCauchy, u), "FitNormal": with(distributions.FitNormal, u),
-		"Fill": func() error { finite.Fill(dst, src); return nil }, "Accumulator": func() error { return new(distributions.Accumulator).Add(u...) },
+		"Fill": sure(func() { finite.Fill(dst, src) }), "Accumulator": func() error { return new(distributions.Accumulator).Add(u...) },
 		"SumOf": func() error { return failure(distributions.SumOf(die, n)) }, "ChernoffBound": func() error { return failure(distributions.ChernoffBound(finite, 0.8, 9)) },
 		"CentralLimit":    func() error { return failure(distributions.CentralLimit(die, n)) },
 		"NewMultiNormal":  func() error { return failure(distributions.NewMultiNormal(u[:side(n)], covariance)) },
@@ -112,7 +114,7 @@ func lawWork(n int) work {
 func chainWork(build func() *markov.Chain, start []float64) work {
 	path := make([]int, len(start))
 	return work{
-		"Build": func() error { build(); return nil }, "Classes": func() error { build().Classes(); return nil },
+		"Build": sure(func() { build() }), "Classes": sure(func() { build().Classes() }),
 		"Stationary": func() error { return failure(build().Stationary()) }, "HittingTimes": func() error { return failure(build().HittingTimes(0)) },
 		"Committor": func() error { return failure(build().Committor([]int{0}, []int{1})) }, "SpectralGap": func() error { return failure(build().SpectralGap()) },
 		"Evolve": func() error { return failure(build().Evolve(start, 100)) }, "Reverse": func() error { return failure(build().Reverse()) },
@@ -168,7 +170,7 @@ func queueWork(n int) work {
 	routing := mat.NewDense(3, 3, []float64{0, 1, 0, 0.5, 0, 0.5, 0, 1, 0})
 	closed := queue.Network{Population: n, Routing: routing, Stations: []queue.Station{{Service: 0.1, Servers: queue.Infinite}, {Service: 1, Servers: 16}, {Service: 9, Servers: 1}}}
 	return work{
-		"Steady": of(s.Steady), "Quantile": func() error { check.Must(s.SojournLaw()).Quantile(0.99); return nil },
+		"Steady": of(s.Steady), "Quantile": sure(func() { check.Must(s.SojournLaw()).Quantile(0.99) }),
 		"Transient": func() error { return failure(s.Transient(0, 3)) }, "Open": of(queue.Tandem(line...).Steady), "Closed": of(closed.Steady),
 		"FewestServers":  func() error { return failure(s.FewestServers(ctx, queue.Target{Level: 0.9, Within: 0.01}, src, nil)) },
 		"HighestArrival": func() error { return failure(s.HighestArrival(ctx, queue.Target{PAbandon: 0.01}, src, nil)) },
