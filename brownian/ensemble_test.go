@@ -125,6 +125,9 @@ func TestDivergenceIsAnError(t *testing.T) {
 			t.Error(end, x, err)
 		}
 	}
+	if err := (brownian.Langevin{Force: func(x, _ float64) float64 { return x * x }}).Evolve(ctx, []float64{1}, 0, 2, 0.1, nil, nil); !errors.Is(err, stochastic.ErrNoConvergence) {
+		t.Error("an explosion gave", err)
+	}
 	x := []float64{6}
 	if err := cubic.Evolve(ctx, x, 0, 1, 1e-5, nil, &brownian.Settings{SecondOrder: true}); err != nil {
 		t.Fatal(err)
@@ -151,6 +154,7 @@ func TestOnlyUnstableStepsAreRefused(t *testing.T) {
 		{linear(-2, 1, 1, -2), true}, {linear(-0.1, -3, 3, -0.1), true}, {linear(0, 50, 0, 0), true}, {linear(-1, -50, 50, -1), false},
 		{brownian.Langevin{Force: func(x, _ float64) float64 { return 0.3 - math.Copysign(1, x) }}, true},
 		{brownian.Langevin{Force: stiff, D: 1}, false},
+		{brownian.Langevin{Force: func(x, _ float64) float64 { return -1 / (x * x) }, D: 1, Box: []brownian.Axis{{Lower: brownian.Absorbing}}}, true},
 		{brownian.Langevin{Force: stiff, D: 1, Box: []brownian.Axis{{Lower: brownian.Reflecting}}}, false},
 		{brownian.Langevin{Force: stiff, D: 1, Box: []brownian.Axis{{Lo: -10, Hi: 10, Lower: brownian.Absorbing, Upper: brownian.Absorbing}}}, false},
 	} {

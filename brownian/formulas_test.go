@@ -41,10 +41,10 @@ func TestSprings(t *testing.T) {
 		1e-15: {1.000000000000000004, 0.0040000000000000000793}, 3: {1.0119820179865080962, 0.0039880239640431569198},
 		0: {1, 0.004}, -2000: {5 - 4*math.Exp(2), 0.001 * math.Expm1(4)},
 	} {
-		g := check.Must(brownian.OrnsteinUhlenbeck{D: 2, Spring: spring, Centre: 5}.Law(1, 0.001))
+		g := check.Must(brownian.OrnsteinUhlenbeck{D: 2, Spring: spring, Center: 5}.Law(1, 0.001))
 		check.AllClose(t, fmt.Sprint(spring), []float64{g.Mean, g.Variance}, want, 1e-14)
 	}
-	g := check.Must(brownian.OrnsteinUhlenbeck{D: 2, Spring: 4, Centre: -3}.Law(1, inf))
+	g := check.Must(brownian.OrnsteinUhlenbeck{D: 2, Spring: 4, Center: -3}.Law(1, inf))
 	check.AllClose(t, "stationary", []float64{g.Moment(1), g.Moment(3), g.Moment(0)}, []float64{-3, -27 - 4.5, 1}, 1e-15)
 	logFactorial := func(n float64) float64 { x, _ := math.Lgamma(n + 1); return x }
 	check.Close(t, "order 4000", brownian.Gaussian{Variance: 2 * 3.4e-4}.Moment(4000), math.Exp(logFactorial(4000)-logFactorial(2000)+2000*math.Log(3.4e-4)), 1e-10)
@@ -99,7 +99,7 @@ func meanOf(n int, f func(i int) float64) stochastic.Estimate {
 func TestExactPaths(t *testing.T) {
 	const n = 40_000
 	src, times := stochastic.NewSource(1), []float64{1, 1.5, 1.5, 4}
-	wiener, spring := brownian.Wiener{D: 0.7}, brownian.OrnsteinUhlenbeck{D: 0.7, Spring: 0.4, Centre: 2}
+	wiener, spring := brownian.Wiener{D: 0.7}, brownian.OrnsteinUhlenbeck{D: 0.7, Spring: 0.4, Center: 2}
 	check.Covers(t, "Wiener", meanOf(n, func(int) float64 { x := check.Must(wiener.Path(1, times, src)); return x[2] * x[3] }), 1+1.4*0.5)
 	check.Covers(t, "bridge", meanOf(n, func(int) float64 { x := check.Must(wiener.Bridge(1, 7, times, src)); return x[1]*x[1] + x[3] }), 4+1.4*0.5*2.5/3+7)
 	middle := check.Must(spring.Law(0, 0.5))

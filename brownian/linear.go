@@ -10,12 +10,12 @@ import (
 	"github.com/stochastic/stochastic/internal/special"
 )
 
-// OrnsteinUhlenbeck is diffusion on a spring: dx = −Spring·(x − Centre) dt + √(2D) dW.
+// OrnsteinUhlenbeck is diffusion on a spring: dx = −Spring·(x − Center) dt + √(2D) dW.
 // The spring may be weak, 0 or negative.
-type OrnsteinUhlenbeck struct{ D, Spring, Centre float64 }
+type OrnsteinUhlenbeck struct{ D, Spring, Center float64 }
 
 func (o OrnsteinUhlenbeck) check(start float64) error {
-	return cmp.Or(fail.NonNegative("D", o.D), fail.Number("Spring", o.Spring), fail.Number("Centre", o.Centre), fail.Number("start", start))
+	return cmp.Or(fail.NonNegative("D", o.D), fail.Number("Spring", o.Spring), fail.Number("Center", o.Center), fail.Number("start", start))
 }
 
 // step returns the shares of the start and of the centre in the mean after t, and the variance.
@@ -28,17 +28,17 @@ func (o OrnsteinUhlenbeck) step(t float64) (kept, pulled, variance float64) {
 
 func (o OrnsteinUhlenbeck) mean(start, kept, pulled float64) float64 {
 	switch {
-	case start == o.Centre:
+	case start == o.Center:
 		return start
 	case math.Abs(pulled) < 0.5:
-		return start + pulled*(o.Centre-start)
+		return start + pulled*(o.Center-start)
 	}
-	return o.Centre + kept*(start-o.Centre)
+	return o.Center + kept*(start-o.Center)
 }
 
 // Law returns the law of the position a time t after start:
 //
-//	mean = Centre + (start − Centre)·exp(−Spring·t),   variance = D·(1 − exp(−2·Spring·t))/Spring.
+//	mean = Center + (start − Center)·exp(−Spring·t),   variance = D·(1 − exp(−2·Spring·t))/Spring.
 //
 // A t of +Inf gives the stationary law, or an error wrapping [stochastic.ErrNoSolution] unless Spring > 0.
 func (o OrnsteinUhlenbeck) Law(start, t float64) (Gaussian, error) {

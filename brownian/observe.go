@@ -19,7 +19,7 @@ type Observable func(particle []float64) float64
 const maxResults = 1 << 28
 
 // Observe follows an ensemble from the first of some times through the rest, and returns the mean
-// of each observable at each time: result[observable][time]. It keeps no path, and leaves the
+// of each observable at each time, in a row for each observable. It keeps no path, and leaves the
 // ensemble as it was. The steps and the errors are those of [Langevin.Evolve].
 //
 // The error bars are those of independent particles from the law of the ensemble. They do not
@@ -72,8 +72,8 @@ func Observe(ctx context.Context, m Model, ensemble, times []float64, dt float64
 	return slices.Collect(slices.Chunk(means, len(times))), nil
 }
 
-// Trajectory is [Observe] for the whole ensemble, which may be one particle: result[time] is a copy
-// of it at that time. Past 2²⁸ numbers the error wraps [stochastic.ErrTooLarge].
+// Trajectory is [Observe] for the whole ensemble, which may be one particle. It returns a copy
+// of it for each time. Past 2²⁸ numbers the error wraps [stochastic.ErrTooLarge].
 func Trajectory(ctx context.Context, m Model, ensemble, times []float64, dt float64, src rand.Source, settings *Settings) ([][]float64, error) {
 	e, err := newEnsemble(m, ensemble, times, dt, settings)
 	if err != nil {

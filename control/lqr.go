@@ -88,25 +88,25 @@ func DiscreteLQRHorizon(a, b, q, r, final mat.Matrix, steps int) ([]Regulator, e
 	return stages, nil
 }
 
-// ContinuousLQRHorizon is [ContinuousLQR] for a fixed duration, after which the state costs
+// ContinuousLQRHorizon is [ContinuousLQR] for a fixed horizon, after which the state costs
 // xᵀ·final·x, or nothing if final is nil. Entry k of the result is the regulator at time
-// k·duration/steps, for k from 0 to steps−1. The steps only say where to report: each is crossed
-// exactly, by doubling a short one, so the work grows with the logarithm of the duration.
+// k·horizon/steps, for k from 0 to steps−1. The steps only say where to report: each is crossed
+// exactly, by doubling a short one, so the work grows with the logarithm of the horizon.
 //
 // A stiff problem is solved twice, from different short steps. If the results share fewer than
 // about seven digits, they come with an error that wraps [stochastic.ErrNoConvergence].
-func ContinuousLQRHorizon(a, b, q, r, final mat.Matrix, duration float64, steps int) ([]Regulator, error) {
+func ContinuousLQRHorizon(a, b, q, r, final mat.Matrix, horizon float64, steps int) ([]Regulator, error) {
 	e, err := newRiccati(a, b, q, r, true)
-	if err := cmp.Or(err, fail.Positive("duration", duration)); err != nil {
+	if err := cmp.Or(err, fail.Positive("horizon", horizon)); err != nil {
 		return nil, err
 	}
 	x, stages, err := e.stages(final, steps)
 	if err != nil {
 		return nil, err
 	}
-	step := duration / float64(steps)
+	step := horizon / float64(steps)
 	err = e.flowBack(stages, x, step, 1)
-	if duration*pace(e.hamiltonian(), 1/duration) > 1e3 && !errors.Is(err, errUnsettled) {
+	if horizon*pace(e.hamiltonian(), 1/horizon) > 1e3 && !errors.Is(err, errUnsettled) {
 		if again := make([]Regulator, steps); err == nil && (e.flowBack(again, x, step, 3) != nil || !agree(stages, again)) {
 			err = errStiff
 		}

@@ -43,6 +43,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 	}{
 		{failure(p.LogProb(math.NaN(), lower)), stochastic.ErrInvalid, "t is NaN"},
 		{failure(p.LogProb(1, 2)), stochastic.ErrInvalid, "wall is 2"},
+		{failure(disguised(p).LogProb(0.005, lower)), stochastic.ErrNoConvergence, "tail"},
 		{failure(p.Moment(-1)), stochastic.ErrInvalid, "n is -1"},
 		{failure(p.Simulate(ctx, 0, 0.1, nil, nil)), stochastic.ErrInvalid, "particles is 0"},
 		{failure(p.Simulate(ctx, 1, 0, nil, nil)), stochastic.ErrInvalid, "dt is 0"},

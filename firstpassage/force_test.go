@@ -163,6 +163,10 @@ func TestEscapersAndStiffStarts(t *testing.T) {
 	if check.Covers(t, "held back", r.Lower, math.Erfc(1/math.Sqrt2)); !errors.Is(err, stochastic.ErrNoConvergence) {
 		t.Error(err)
 	}
+	r = check.Must(problem{Force: func(x float64) float64 { return 1 / x }, D: 0.5, Start: 0.5, Upper: 1}.Simulate(ctx, 5000, 0.003, stochastic.NewSource(1), nil))
+	if check.Covers(t, "a pole", r.Time, 0.25); r.Lower.Value > 0 {
+		t.Error(r.Lower)
+	}
 	stiff := problem{Force: func(x float64) float64 { return -100 * x }, D: 1, Start: 1, Upper: inf}
 	check.Covers(t, "stiff", check.Must(stiff.Simulate(ctx, 1000, 0.05, stochastic.NewSource(1), nil)).Time, check.Must(stiff.MeanTime()))
 }

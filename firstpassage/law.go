@@ -44,8 +44,8 @@ var nowhere = part{logShare: math.Inf(-1)}
 //
 // With only a Drift it is a closed form, whose density and tails have a relative error below 1e-9.
 // Otherwise it comes from the Fokker-Planck equation, on grids that are refined until the probabilities
-// have an absolute error of about 1e-5. Times too short to have any such probability may get a density of 0,
-// and past a survival of 1e-20 the tail is taken as exponential. That takes some tens of milliseconds, or
+// have an absolute error of about 1e-5. Before the CDF reaches 1e-6, the density is only known
+// to be that small, and past a survival of 1e-20 the tail is taken as exponential. That takes some tens of milliseconds, or
 // more under a drift far stronger than the noise. After some seconds the error wraps
 // [stochastic.ErrNoConvergence], and the best law so far comes with it, if there is one.
 func (p Problem) Law() (*Law, error) { return p.LawUntil(context.Background(), math.Inf(1), nil) }

@@ -156,7 +156,8 @@ func (p Problem) Probability(w Wall) (float64, error) {
 // 0 < t < +Inf. The density is not conditioned on the wall, so it is a term of a likelihood.
 //
 // With only a Drift it allocates nothing, and the density has a relative error below 1e-9, even
-// where it underflows. Otherwise it solves for the [Problem.Law] at each call: keep that instead.
+// where it underflows. Otherwise it solves for the [Problem.Law] at each call, and in the tails
+// that this does not resolve, the error wraps [stochastic.ErrNoConvergence].
 func (p Problem) LogProb(t float64, w Wall) (float64, error) {
 	if !p.valid() || uint(w) > 1 || t != t || p.Force != nil || p.Drive != nil {
 		return p.slowLogProb(t, w)
@@ -182,7 +183,11 @@ func (p Problem) slowLogProb(t float64, w Wall) (float64, error) {
 	case law.ends[w].passage == nil:
 		return math.Inf(-1), nil
 	}
-	return law.ends[w].logShare + law.ends[w].logProb(t), nil
+	end := law.ends[w]
+	if t > 0 && t <= math.MaxFloat64 && !(min(end.logCDF(t), end.logSurvival(t)+30) > math.Log(1e-6)) {
+		err = fail.NoConvergence("t = %v is too far in the tail for the grid to resolve its density", t)
+	}
+	return end.logShare + end.logProb(t), err
 }
 
 // FirstTurn returns the law of the time until a particle with a random acceleration first turns

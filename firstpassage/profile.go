@@ -38,6 +38,22 @@ const (
 	maxPanels = 1 << 17
 )
 
+// A pole is measured at this share of the way from its wall, and one that is stronger than sealing keeps particles off.
+const poleGap, sealing = 1e-9, 1 - 1e-5
+
+// pole returns k if the force pushes off a wall like k·D/distance, and 0 if it is finite there.
+func (p *Problem) pole(w Wall) float64 {
+	if !p.has(w) || p.Force == nil {
+		return 0
+	}
+	wall, gap := [2]float64{p.Lower, p.Upper}[w], poleGap*p.distance(w)
+	near, further := p.force(wall-w.outward()*gap), p.force(wall-2*w.outward()*gap)
+	if k := -w.outward() * near * gap / p.D; math.Abs(k) > 1e-3 && math.Abs(near) > 1.5*math.Abs(further) {
+		return k
+	}
+	return 0
+}
+
 func newSide(p *Problem, w Wall) (*side, error) {
 	s := &side{p: p, wall: w, length: p.distance(w), unit: min(p.distance(Lower), p.distance(Upper), math.Sqrt(p.D/p.Decay))}
 	outward := func(distance float64) float64 { return w.outward() * p.force(s.place(distance)) }
@@ -49,13 +65,10 @@ func newSide(p *Problem, w Wall) (*side, error) {
 			s.unit = min(s.unit, math.Abs(p.Start))
 		}
 	}
-	if gap := 1e-9 * s.length; p.has(w) {
-		pole := -outward(s.length-gap) * gap / p.D
-		if math.Abs(pole) > 1e-3 && math.Abs(outward(s.length-gap)) > 1.5*math.Abs(outward(s.length-2*gap)) {
-			s.length, s.beyond = s.length-gap, gap/max(0, 1-pole)
-			if pole > 1-1e-5 {
-				s.beyond = math.Inf(1)
-			}
+	if pole := p.pole(w); pole != 0 {
+		gap := poleGap * s.length
+		if s.length, s.beyond = s.length-gap, gap/(1-pole); pole > sealing {
+			s.beyond = math.Inf(1)
 		}
 	}
 	const patient = 8192 // panels, after which only a steady tilt is followed further

@@ -131,6 +131,7 @@ type swarm struct {
 	p           *Problem
 	fenced      Problem // with walls past which a particle is gone for good
 	run         *watch.Run
+	sealed      [2]bool // whether a pole of the force keeps the particles from each wall
 	particles   int
 	dt, horizon float64
 }
@@ -143,7 +144,11 @@ func newSwarm(p *Problem, particles int, dt float64, settings *Settings) (*swarm
 	if particles > maxParticles {
 		return nil, fail.TooLarge("%d particles; the limit is %d", particles, maxParticles)
 	}
-	return &swarm{Settings: read, p: p, fenced: *p, particles: particles, dt: p.shorten(dt), horizon: math.Inf(1)}, nil
+	s := &swarm{Settings: read, p: p, fenced: *p, particles: particles, dt: p.shorten(dt), horizon: math.Inf(1)}
+	for _, w := range walls {
+		s.sealed[w] = p.has(w) && p.pole(w) > sealing
+	}
+	return s, nil
 }
 
 // shorten returns a step of at most dt that is short for the walls, and for the force near the start.
@@ -245,16 +250,21 @@ func (s *swarm) follow(b *langevin.Block, times []float64, outcomes []outcome) e
 		}
 		t, end := step*s.dt, min((step+1)*s.dt, s.horizon)
 		dt := min(s.dt, s.horizon-t)
-		if !b.Step(t, dt) || int64(step)%64 == 8 && !p.uniform() && b.Unstable(t, dt) {
+		if !b.Step(t, dt) || int64(step)%64 == 8 && !p.uniform() && s.sealed == [2]bool{} && b.Unstable(t, dt) {
 			return fail.Wrap(langevin.Diverged(t, dt))
 		}
 		x, variance := b.X, 2*p.D*dt
 		for i := len(x) - 1; i >= 0; i-- {
 			before, o, time := b.Before[i], decayed, math.Inf(1)
+			if s.sealed[Lower] && x[i] < p.Lower {
+				x[i] = 2*p.Lower - x[i]
+			} else if s.sealed[Upper] && x[i] > p.Upper {
+				x[i] = 2*p.Upper - x[i]
+			}
 			switch {
-			case b.Touched(before-p.Lower, x[i]-p.Lower, variance):
+			case !s.sealed[Lower] && b.Touched(before-p.Lower, x[i]-p.Lower, variance):
 				o, time = outcome(Lower), t+b.TouchTime(before-p.Lower, x[i]-p.Lower, dt)
-			case b.Touched(p.Upper-before, p.Upper-x[i], variance):
+			case !s.sealed[Upper] && b.Touched(p.Upper-before, p.Upper-x[i], variance):
 				o, time = outcome(Upper), t+b.TouchTime(p.Upper-before, p.Upper-x[i], dt)
 			case x[i] < s.fenced.Lower || x[i] > s.fenced.Upper:
 				o, time = alive, s.horizon

@@ -87,7 +87,13 @@ func (r *run) steadyReport(replications int, short error) (Report, error) {
 		if i < size {
 			name = fmt.Sprint("station ", i)
 		}
-		if least := float64(leastMeasured * replications); p.ess < least && (i == size || p.ess < p.total.admitted/8) {
+		least := float64(leastMeasured * replications)
+		if i < size { // Where theory has not vouched for a station, the worst of many looks worse than it is.
+			if least /= 1 + math.Log(float64(size))/5; r.plain(i) && !r.vague[i] || p.ess >= p.total.admitted/8 {
+				continue
+			}
+		}
+		if p.ess < least {
 			short = tooShort(name, p.ess, least)
 		}
 	}
@@ -131,6 +137,12 @@ func (a *analysis) settling(station int) (period int) {
 			return 0
 		}
 		waits[p], sojourns[p] = s.wait/s.admitted, (s.wait+s.service)/s.admitted
+	}
+	const last = periods - 1
+	for p := range waits { // The rounding of a growing clock is no trend.
+		if math.Abs(waits[p]-waits[last])+math.Abs(sojourns[p]-sojourns[last]) < 1e-7*sojourns[last] {
+			waits[p], sojourns[p] = waits[last], sojourns[last]
+		}
 	}
 	if period = series.SettlingBlock(sojourns[:]); floats.Min(waits[periods/2:]) > 0 {
 		period = max(period, series.SettlingBlock(waits[:]))

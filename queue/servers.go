@@ -19,7 +19,9 @@ func (s *servers) release() {
 }
 
 // instant returns the bits of the last time that counts as now. Sums such as 0.1 + 0.2 are a little off.
-func instant(now float64) uint64 { return math.Float64bits(now) + 64 }
+func instant(now float64) uint64 { return math.Float64bits(now) + sameInstant }
+
+const sameInstant = 64 // units in the last place
 
 // start returns when the service of an arrival would start.
 func (s *servers) start(now float64) float64 {
@@ -75,11 +77,15 @@ func (h times) replace(x uint64) {
 	h[i] = x
 }
 
-// after drops the times up to now, and returns how many are left.
-func (h *times) after(now float64) int {
-	for n := len(*h) - 1; n >= 0 && (*h)[0] <= instant(now); n-- {
-		h.replace((*h)[n])
-		*h = (*h)[:n]
+// pop drops the earliest time.
+func (h *times) pop() {
+	n := len(*h) - 1
+	h.replace((*h)[n])
+	*h = (*h)[:n]
+}
+
+func (h times) bringForward(by float64) {
+	for i, t := range h {
+		h[i] = math.Float64bits(max(0, math.Float64frombits(t)-by))
 	}
-	return len(*h)
 }

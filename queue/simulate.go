@@ -64,7 +64,7 @@ const (
 // If a station is overloaded, the error wraps [stochastic.ErrNoSolution]; [Network.Follow] takes
 // such networks, and those with a Rate or a Trace. If the run is too short for its error bars, the
 // error wraps [stochastic.ErrNoConvergence], and comes with a report whose intervals are wide.
-// A queue at a load of ρ needs about 500/(1−ρ)² customers, and more if its times vary more than exponential ones.
+// Each station at a load of ρ needs about 500/(1−ρ)² visits, and more if its times vary more than exponential ones.
 func (n Network) Simulate(ctx context.Context, customers int, src rand.Source, settings *Settings) (Report, error) {
 	report, err := n.simulate(ctx, customers, src, settings)
 	return report, fail.Wrap(err)

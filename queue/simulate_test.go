@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -252,6 +253,23 @@ func TestDecimalTies(t *testing.T) {
 			t.Error(s, r.Blocked, r.PWait)
 		}
 	}
+}
+
+// A server that never rests must keep in step with the arrivals, as it does in whole numbers.
+func TestDecimalTimesDoNotDrift(t *testing.T) {
+	for _, d := range []queue.Discipline{queue.FirstCome, queue.Priority} {
+		for _, c := range [][4]int{{3, 7, 1, 4}, {1, 4, 2, 10}, {1, 2, 1, 5}, {7, 30, 3, 9}} {
+			sojourn := func(unit float64) float64 {
+				classes := []queue.Class{{ArrivalLaw: constant(float64(c[0]) / unit)}, {}}
+				return unit * simulate(alone(queue.Station{Classes: classes, ServiceLaw: constant(float64(c[1]) / unit), Servers: c[2], Capacity: c[3], Discipline: d}), 50_000).Sojourn.Value
+			}
+			check.AllClose(t, fmt.Sprint(d, c), []float64{sojourn(10), sojourn(100)}, []float64{sojourn(1), sojourn(1)}, 1e-7)
+		}
+	}
+}
+
+func TestManyStationsRaiseNoFalseAlarm(t *testing.T) {
+	check.Covers(t, "sojourn", simulate(queue.Network{Stations: slices.Repeat([]queue.Station{{Arrival: 0.5, Service: 1, Servers: 1}}, 500)}, 5e5).Sojourn, 2)
 }
 
 func TestTraceUnderEachDiscipline(t *testing.T) {

@@ -72,7 +72,16 @@ func (s *site) holds(now float64) int {
 		s.scheduler.ring(now)
 		return s.scheduler.present
 	}
-	return s.present.after(now)
+	for len(s.present) > 0 && s.present[0] <= instant(now) {
+		// Over a long busy period, roundings would add up and part times that should be one.
+		if ahead := s.present[0] - math.Float64bits(now); ahead > sameInstant/4 && ahead <= sameInstant {
+			drift := math.Float64frombits(s.present[0]) - now
+			s.present.bringForward(drift)
+			s.free.bringForward(drift)
+		}
+		s.present.pop()
+	}
+	return len(s.present)
 }
 
 func (e *engine) shortest(group []*site, now float64) (best *site) {

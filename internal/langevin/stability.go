@@ -26,7 +26,7 @@ func (b *Block) Unstable(t, dt float64) bool {
 		if b.SecondOrder {
 			growth += z * z / 2
 		}
-		return real(z) < -2.0001 || real(z) <= 0 && cmplx.Abs(growth) > 1.05
+		return real(z) < -2.0001 || real(z) > 100 || real(z) <= 0 && cmplx.Abs(growth) > 1.05
 	})
 }
 
@@ -55,7 +55,8 @@ func (b *Block) TooSteep(recent []float64, t, gain, variance float64, unstable f
 	}
 	for i, behind := range b.eigenvalues(x, force, t, gain, -1e-4) {
 		size := floats.Norm(force[i*d:][:d], 2)
-		if unstable(ahead[i]) && unstable(behind) && size > least && size*gain > 1e-6*floats.Norm(x[i*d:][:d], 2) {
+		landing := floats.AddScaledTo(make([]float64, d), x[i*d:][:d], gain, force[i*d:][:d])
+		if unstable(ahead[i]) && !b.Absorbed(landing) && unstable(behind) && size > least && size*gain > 1e-6*floats.Norm(x[i*d:][:d], 2) {
 			return true
 		}
 	}
