@@ -23,7 +23,8 @@ func TestMain(m *testing.M) {
 }
 
 func TestTheScriptSavesOnSignals(t *testing.T) {
-	if _, err := exec.LookPath("bash"); err != nil {
+	// There may be no bash, and under an emulator it cannot start this program.
+	if err := exec.Command("bash", "-c", `"$0" -test.run=^$`, check.Must(os.Executable())).Run(); err != nil {
 		t.Skip(err)
 	}
 	for signal, want := range map[syscall.Signal]string{syscall.SIGTERM: "", syscall.SIGUSR1: "requeue 42_1\n"} {
