@@ -14,7 +14,7 @@
 //
 // # Which call
 //
-//   - One number, to about 1e-10 under any force: [Problem.MeanTime], [Problem.Moment], [Problem.Probability].
+//   - One number, to about 1e-10: [Problem.MeanTime], [Problem.Moment], [Problem.Probability].
 //   - The whole law: [Problem.Law], [Problem.LawUntil], and [Law.Given] for one wall alone.
 //   - Likelihoods: [Problem.LogProb].
 //   - Simulation: [Problem.Simulate], and [Problem.Split] for rare escapes.
