@@ -67,7 +67,7 @@ func (p Problem) Kramers(w Wall) (Escape, error) {
 	}
 	e.Rate = math.Sqrt(-product) / (2 * math.Pi) * math.Exp(-e.Height/p.D)
 
-	wall := [2]*float64{&p.Lower, &p.Upper}[w]
+	wall := p.wall(w)
 	if i+2 < len(rests) {
 		*wall = rests[i+2].x
 	}
@@ -97,7 +97,7 @@ func (p Problem) Kramers(w Wall) (Escape, error) {
 // reflect puts a slope at x that is too steep to climb.
 func (p *Problem) reflect(w Wall, x float64) {
 	inner, push := *p, -w.outward()*1e9*p.D/math.Abs(x-p.Start)
-	*[2]*float64{&p.Lower, &p.Upper}[w] = w.outward() * math.Inf(1)
+	*p.wall(w) = w.outward() * math.Inf(1)
 	p.Drift, p.Force = 0, func(y float64) float64 {
 		if w.outward()*(y-x) > 0 {
 			return push

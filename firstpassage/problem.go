@@ -65,6 +65,9 @@ func (p *Problem) check() error {
 		p.D, p.Drift, p.Decay, p.distance(Lower), p.distance(Upper), smallest, largest)
 }
 
+// wall returns the field that holds a wall's position.
+func (p *Problem) wall(w Wall) *float64 { return [2]*float64{&p.Lower, &p.Upper}[w] }
+
 // distance returns that from the start to a wall.
 func (p *Problem) distance(w Wall) float64 {
 	if w == Lower {

@@ -46,7 +46,7 @@ func (p *Problem) pole(w Wall) float64 {
 	if !p.has(w) || p.Force == nil {
 		return 0
 	}
-	wall, gap := [2]float64{p.Lower, p.Upper}[w], poleGap*p.distance(w)
+	wall, gap := *p.wall(w), poleGap*p.distance(w)
 	near, further := p.force(wall-w.outward()*gap), p.force(wall-2*w.outward()*gap)
 	if k := -w.outward() * near * gap / p.D; math.Abs(k) > 1e-3 && math.Abs(near) > 1.5*math.Abs(further) {
 		return k

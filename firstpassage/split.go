@@ -43,10 +43,10 @@ func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, s
 		}
 	}
 	key, races := rng.KeyFrom(src), uint64(0)
-	way, goal := p.distance(w), [2]float64{p.Lower, p.Upper}[w]
+	way, goal := p.distance(w), *p.wall(w)
 	hits := func(from, to float64, particles int) (int, error) {
 		stage := p
-		stage.Start, *[2]*float64{&stage.Lower, &stage.Upper}[w] = from, to
+		stage.Start, *stage.wall(w) = from, to
 		race, err := newSwarm(&stage, particles, dt, &Settings{Workers: s.Workers})
 		if err != nil {
 			return 0, err
@@ -106,7 +106,7 @@ func (p *Problem) closeOff(open Wall, share float64) (certain bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	wall := [2]*float64{&p.Lower, &p.Upper}[open]
+	wall := p.wall(open)
 	for distance := s.unit / 16; distance < farthest*s.unit; distance *= 2 {
 		far := *p
 		far.Start = s.place(distance)
