@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/matrix"
 )
 
@@ -22,14 +23,14 @@ import (
 // the compensated sum, the discount and the total. Two more are spare for the caller.
 func (s *solver) advantage(state, row int32, cost float64, v []float64) (excess, rounding float64) {
 	next, prob := s.row(row)
-	var sum compensated
+	var sum compensated.Sum
 	here, size := v[state], 0.0
 	for k, j := range next {
 		term := float64(prob[k] * (v[j] - here))
-		sum, size = sum.plus(term), size+math.Abs(term)
+		sum, size = sum.PlusFinite(term), size+math.Abs(term)
 	}
 	lost := s.leak * here
-	return cost - lost + s.discount*sum.value(), 10*roundoff*(math.Abs(cost)+math.Abs(lost)+s.discount*size) + negligible
+	return cost - lost + s.discount*sum.Value(), 10*roundoff*(math.Abs(cost)+math.Abs(lost)+s.discount*size) + negligible
 }
 
 // leaving returns the chance that an action moves to another state or is ended by the discount.
@@ -256,13 +257,13 @@ func (s *solver) closedClasses() (classes []class, err error) {
 			}
 			known = err == nil
 		}
-		var mean compensated
+		var mean compensated.Sum
 		size := 0.0
 		for k, i := range list {
 			cost := float64(law[k] * s.cost[s.policy[i]])
-			mean, size = mean.plus(cost), size+math.Abs(cost)
+			mean, size = mean.PlusFinite(cost), size+math.Abs(cost)
 		}
-		c := class{mean.value(), math.Inf(1), list[floats.MaxIdx(law)]}
+		c := class{mean.Value(), math.Inf(1), list[floats.MaxIdx(law)]}
 		if known {
 			c.rounding = 2*float64(len(list)+1)*1e-15*size + negligible
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/probability"
 )
@@ -98,14 +99,14 @@ func (m *MDP) addAction(action Action, states int) error {
 
 // normalize checks a law on so many outcomes, and scales it to within three roundings of the exact ratios.
 func normalize(p []float64, outcomes int) error {
-	var total compensated
+	var total compensated.Sum
 	for _, x := range p {
 		if !fault.IsWeight(x) {
 			return fmt.Errorf("has the probability %v", x)
 		}
-		total = total.plus(x)
+		total = total.PlusFinite(x)
 	}
-	sum := total.value()
+	sum := total.Value()
 	if !probability.AddsUp(p, sum, outcomes) {
 		return fmt.Errorf("has probabilities that sum to %.12g", sum)
 	}

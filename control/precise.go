@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/matrix"
 )
 
@@ -17,9 +18,9 @@ func (a precise) transposed() precise { return precise{transpose(a.high), transp
 func (a precise) plus(b precise) precise {
 	sum := exactly(a.high.Clone())
 	for k, x := range a.high.Data {
-		c := compensated{x, a.low.Data[k] + b.low.Data[k]}.plus(b.high.Data[k])
-		c = compensated{sum: c.sum}.plus(c.lost)
-		sum.high.Data[k], sum.low.Data[k] = c.sum, c.lost
+		c := compensated.Sum{Hi: x, Lo: a.low.Data[k] + b.low.Data[k]}.PlusFinite(b.high.Data[k])
+		c = compensated.Sum{Hi: c.Hi}.PlusFinite(c.Lo)
+		sum.high.Data[k], sum.low.Data[k] = c.Hi, c.Lo
 	}
 	return sum
 }

@@ -39,14 +39,3 @@ func (r *rows) expectGo(dst, v []float64, from int, discount float64) {
 		dst[i] = cost[i] + float64(discount*sum)
 	}
 }
-
-// compensated is a sum with the rounding error that it has lost.
-type compensated struct{ sum, lost float64 }
-
-func (c compensated) plus(x float64) compensated {
-	sum := c.sum + x
-	part := sum - c.sum
-	return compensated{sum, c.lost + ((c.sum - (sum - part)) + (x - part))}
-}
-
-func (c compensated) value() float64 { return c.sum + c.lost }

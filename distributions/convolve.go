@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/matrix"
 	"github.com/stochastic/stochastic/internal/special"
@@ -221,9 +222,8 @@ func (s spikes) plusByPairs(t spikes) []spike {
 	pairs := make([]spike, 0, len(s.all)*len(t.all))
 	for _, a := range s.all {
 		for _, b := range t.all {
-			exact := total{sum: a.x}
-			exact.add(b.x)
-			pairs = append(pairs, spike{exact.sum, a.p * b.p, a.rounding + b.rounding + math.Abs(exact.lost)})
+			exact := compensated.Sum{Hi: a.x}.Plus(b.x)
+			pairs = append(pairs, spike{exact.Hi, a.p * b.p, a.rounding + b.rounding + math.Abs(exact.Lo)})
 		}
 	}
 	slices.SortFunc(pairs, func(a, b spike) int { return cmp.Compare(a.x, b.x) })

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/special"
 )
 
@@ -92,23 +93,24 @@ func (d *listed) init(values []float64, weight func(i int) special.Scaled) {
 		for equal < len(order) && values[order[equal]] == values[order[0]] {
 			equal++
 		}
-		var sum total
+		var sum compensated.Sum
 		for _, i := range order[:equal] {
-			sum.add(math.Ldexp(weight(i).Value(), -exponent))
+			sum.Add(math.Ldexp(weight(i).Value(), -exponent))
 		}
-		if sum.value() < tiny*0x1p100 || weight(order[0]).Exponent < -600 {
+		if sum.Value() < tiny*0x1p100 || weight(order[0]).Exponent < -600 {
 			d.logTiny[len(d.p)] = logSum(equal, func(k int) float64 { return weight(order[k]).Log() }) - float64(exponent)*math.Ln2
 		}
-		d.values, d.p, order = append(d.values, values[order[0]]+0), append(d.p, sum.value()), order[equal:]
+		d.values, d.p, order = append(d.values, values[order[0]]+0), append(d.p, sum.Value()), order[equal:]
 	}
 
 	n := len(d.p)
 	d.below, d.from = make([]float64, n+1), make([]float64, n+1)
-	var up, down total
+	var up, down compensated.Sum
 	for i := range n {
-		d.below[i+1], d.from[n-1-i] = up.add(d.p[i]), down.add(d.p[n-1-i])
+		up, down = up.Plus(d.p[i]), down.Plus(d.p[n-1-i])
+		d.below[i+1], d.from[n-1-i] = up.Value(), down.Value()
 	}
-	all := up.value()
+	all := up.Value()
 	for i := range n {
 		d.p[i], d.below[i+1], d.from[i] = d.p[i]/all, min(1, d.below[i+1]/all), min(1, d.from[i]/all)
 	}
@@ -119,11 +121,11 @@ func (d *listed) init(values []float64, weight func(i int) special.Scaled) {
 	d.mean = d.expect(func(x float64) float64 { return x })
 	mode := d.values[floats.MaxIdx(d.p)]
 	drift := d.expect(func(x float64) float64 { return x/2 - mode/2 }) // It is not rounded like the mean.
-	var spread total
+	var spread compensated.Sum
 	for i, x := range d.values {
 		deviation := x/2 - mode/2 - drift
-		spread.add(d.p[i] * deviation * deviation)
+		spread.Add(d.p[i] * deviation * deviation)
 	}
-	d.variance = 4 * spread.value()
+	d.variance = 4 * spread.Value()
 	d.table = sync.OnceValue(func() *table { return newTable(d.values, d.p) })
 }

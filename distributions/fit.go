@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/numeric"
 	"github.com/stochastic/stochastic/internal/special"
@@ -19,17 +20,17 @@ func sampleMean(sample []float64, need string, valid func(x float64) bool) (floa
 	if err := cmp.Or(fail.AtLeast("the size of the sample", len(sample), 1), fail.Finite("sample", sample)); err != nil {
 		return 0, err
 	}
-	var sum, scaled total
+	var sum, scaled compensated.Sum
 	for i, x := range sample {
 		if valid != nil && !valid(x) {
 			return 0, fail.Invalid("sample[%d] is %v; need %s", i, x, need)
 		}
-		sum.add(x)
-		scaled.add(x / float64(len(sample)))
+		sum.Add(x)
+		scaled.Add(x / float64(len(sample)))
 	}
-	mean := sum.value() / float64(len(sample))
+	mean := sum.Value() / float64(len(sample))
 	if !fault.IsFinite(mean) {
-		mean = scaled.value()
+		mean = scaled.Value()
 	}
 	return max(floats.Min(sample), min(mean, floats.Max(sample))), nil
 }
@@ -121,13 +122,13 @@ func FitNormal(sample []float64) (*Normal, error) {
 		return nil, err
 	}
 	scale, n := min(floats.Max(sample)-floats.Min(sample), math.MaxFloat64), float64(len(sample))
-	var sum, squares total
+	var sum, squares compensated.Sum
 	for _, x := range sample {
 		z := standardize(x, mean, scale)
-		sum.add(z / n)
-		squares.add(z * z / n)
+		sum.Add(z / n)
+		squares.Add(z * z / n)
 	}
-	return NewNormal(mean, scale*math.Sqrt(squares.value()-sum.value()*sum.value()))
+	return NewNormal(mean, scale*math.Sqrt(squares.Value()-sum.Value()*sum.Value()))
 }
 
 // FitLogNormal returns the likeliest law for a sample of positive numbers.
@@ -168,11 +169,11 @@ func FitGamma(sample []float64) (*Gamma, error) {
 		return nil, err
 	}
 	// The shape a solves ln a − ψ(a) = ln mean − mean ln, and that lies between 1/2a and 1/a.
-	var gap total
+	var gap compensated.Sum
 	for _, x := range sample {
-		gap.add(special.Deviance(mean, x, 1, x-mean) / mean / float64(len(sample)))
+		gap.Add(special.Deviance(mean, x, 1, x-mean) / mean / float64(len(sample)))
 	}
-	shape := numeric.Root(func(a float64) float64 { return gap.value() - special.LogLessDigamma(a) }, 0.49/gap.value(), 1/gap.value(), 0)
+	shape := numeric.Root(func(a float64) float64 { return gap.Value() - special.LogLessDigamma(a) }, 0.49/gap.Value(), 1/gap.Value(), 0)
 	return NewGamma(shape, shape/mean)
 }
 

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/rng"
 )
 
@@ -14,13 +17,13 @@ import (
 
 // expect returns the mean of f.
 func (d *listed) expect(f func(x float64) float64) float64 {
-	var sum total
+	var sum compensated.Sum
 	for i, x := range d.values {
 		if d.p[i] > 0 {
-			sum.add(d.p[i] * f(x))
+			sum.Add(d.p[i] * f(x))
 		}
 	}
-	return sum.value()
+	return sum.Value()
 }
 
 // Values returns the possible values in increasing order, and their probabilities.
@@ -154,11 +157,11 @@ func (d *listed) Rand(src rand.Source) float64 {
 
 // Entropy returns the entropy in bits.
 func (d *listed) Entropy() float64 {
-	var sum total
+	var sum compensated.Sum
 	for i, p := range d.p {
-		sum.add(-p * d.logProb(i))
+		sum.Add(-p * d.logProb(i))
 	}
-	return sum.value() / math.Ln2
+	return sum.Value() / math.Ln2
 }
 
 // CharFunc returns the mean of exp(ikX).
@@ -197,4 +200,16 @@ func (d *listed) moments(order int, centre float64, bits uint) series {
 		sums[n].Quo(sums[n], sums[0])
 	}
 	return sums
+}
+
+// logSum returns the logarithm of a sum of n terms, from theirs.
+func logSum(n int, log func(k int) float64) float64 {
+	if n == 0 {
+		return -inf
+	}
+	logs := make([]float64, n)
+	for k := range logs {
+		logs[k] = log(k)
+	}
+	return floats.LogSumExp(logs)
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/numeric"
 )
 
@@ -130,13 +131,13 @@ func (t tilting) at(u float64) (logMean, drift float64) {
 	for i, y := range t.offsets {
 		top = max(top, t.logs[i]+u*y)
 	}
-	var sum, moment total
+	var sum, moment compensated.Sum
 	for i, y := range t.offsets {
 		weight := math.Exp(t.logs[i] + u*y - top)
-		sum.add(weight)
-		moment.add(weight * y)
+		sum.Add(weight)
+		moment.Add(weight * y)
 	}
-	return top + math.Log(sum.value()), moment.value() / sum.value()
+	return top + math.Log(sum.Value()), moment.Value() / sum.Value()
 }
 
 // logMean is the first result of at. Near 0 it sums what differs from 1, and so keeps its digits.
@@ -144,13 +145,13 @@ func (t tilting) logMean(u float64) float64 {
 	if logMean, _ := t.at(u); math.Abs(logMean) > 0.1 {
 		return logMean
 	}
-	var change total
+	var change compensated.Sum
 	for i, y := range t.offsets {
 		if u*y < 1 {
-			change.add(t.p[i] * math.Expm1(u*y))
+			change.Add(t.p[i] * math.Expm1(u*y))
 		} else {
-			change.add(math.Exp(t.logs[i]+u*y) - t.p[i])
+			change.Add(math.Exp(t.logs[i]+u*y) - t.p[i])
 		}
 	}
-	return math.Log1p(change.value())
+	return math.Log1p(change.Value())
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/internal/compensated"
 )
 
 // opaque hides the type of a law, so that no closed form is used.
@@ -213,11 +214,11 @@ func TestFitsAreMaxima(t *testing.T) {
 		sample := make(row, 300)
 		tc.build(0.4, 2).Fill(sample, stochastic.NewSource(1))
 		likelihood := func(d Law) float64 {
-			var sum total
+			var sum compensated.Sum
 			for _, x := range sample {
-				sum.add(d.LogProb(x))
+				sum.Add(d.LogProb(x))
 			}
-			return sum.value()
+			return sum.Value()
 		}
 		a, b := tc.fit(sample)
 		for _, nudge := range [][2]float64{{1e-6, 0}, {-1e-6, 0}, {0, 1e-6}, {0, -1e-6}} {

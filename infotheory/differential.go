@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic/infotheory/internal/neighbors"
-	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/matrix"
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/special"
@@ -82,7 +82,7 @@ func meanLogVolume[P neighbors.Point](columns [][]float64, k int) float64 {
 			points[i][v] = x
 		}
 	}
-	var sum entropy.Sum
+	var sum compensated.Sum
 	for i, radius := range neighbors.New(points).Radii(k) {
 		if radius == 0 { // The gap was too narrow to spread the ties, so they share one unit in the last place.
 			radius = max(math.Abs(points[i][0])*0x1p-53, math.SmallestNonzeroFloat64)

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic/infotheory/internal/simplex"
-	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/matrix"
 	"github.com/stochastic/stochastic/internal/probability"
 	"github.com/stochastic/stochastic/internal/watch"
@@ -113,7 +113,7 @@ func newFrontier(source []float64, distortion mat.Matrix) (*frontier, error) {
 	if top := slices.Max(d.Data); top > 0 && top < 1 {
 		f.scale = top // Slopes would overflow.
 	}
-	var least entropy.Sum
+	var least compensated.Sum
 	for x := range p {
 		best := slices.Min(d.Row(x))
 		least.Add(p[x] * best)
@@ -162,7 +162,7 @@ func (f *frontier) tangent(slope float64) (at point, intercept float64) {
 	}}
 	best := problem.Maximize(max(f.Tolerance/16, 1e-14), f.Workers, func(float64) bool { return f.run.Live() })
 	at = point{law: best.Law, slope: slope}
-	var value, distortion entropy.Sum
+	var value, distortion compensated.Sum
 	mix := matrix.Product(matrix.RowVector(at.law), k).Data
 	for x, z := range mix {
 		if f.source[x] > 0 {

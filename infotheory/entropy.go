@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/entropy"
 	"github.com/stochastic/stochastic/internal/probability"
 	"github.com/stochastic/stochastic/internal/special"
@@ -15,7 +16,7 @@ func checkLaw(name string, p []float64) error {
 	if err := fail.Weights(name, p); err != nil {
 		return err
 	}
-	if sum := entropy.Total(p).Value(); !probability.AddsUp(p, sum, len(p)) {
+	if sum := compensated.Total(p).Value(); !probability.AddsUp(p, sum, len(p)) {
 		return fail.Invalid("%s sums to %.12g", name, sum)
 	}
 	return nil
@@ -72,12 +73,12 @@ func Renyi(p []float64, order float64) (float64, error) {
 	if err := checkLaw("p", p); err != nil {
 		return 0, err
 	}
-	total := entropy.Total(p)
+	total := compensated.Total(p)
 	least := entropy.Surprise(slices.Max(p), total)
 	if math.IsInf(order, 1) {
 		return least / math.Ln2, nil
 	}
-	var excess, relative entropy.Sum // Σ p^order − 1, whose terms have one sign, and Σ (p/max p)^order
+	var excess, relative compensated.Sum // Σ p^order − 1, whose terms have one sign, and Σ (p/max p)^order
 	for _, x := range p {
 		if x == 0 {
 			continue
@@ -120,11 +121,11 @@ func JensenShannon(p, q []float64) (float64, error) {
 	if err := checkLaws(p, q); err != nil {
 		return 0, err
 	}
-	var sum entropy.Sum
-	totalP, totalQ := entropy.Total(p), entropy.Total(q)
+	var sum compensated.Sum
+	totalP, totalQ := compensated.Total(p), compensated.Total(q)
 	for i := range p {
 		a, b := p[i]/totalP.Value(), q[i]/totalQ.Value()
-		half := entropy.Shortfall(p[i], totalP, entropy.Sum{Hi: q[i]}, totalQ) / totalP.Value() / 2 // (b − a)/2
+		half := entropy.Shortfall(p[i], totalP, compensated.Sum{Hi: q[i]}, totalQ) / totalP.Value() / 2 // (b − a)/2
 		if a == 0 || b == 0 {
 			sum.Add((a + b) * math.Ln2)
 		} else {

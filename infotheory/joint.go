@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/entropy"
 	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/matrix"
@@ -110,7 +111,7 @@ func (j *Joint) Marginal(variables ...int) (*Joint, error) {
 		levels[i], strides[v] = j.levels[v], size
 		size *= levels[i]
 	}
-	sums, state, at := make([]entropy.Sum, size), make([]int, len(j.levels)), 0
+	sums, state, at := make([]compensated.Sum, size), make([]int, len(j.levels)), 0
 	for _, w := range j.weights {
 		sums[at].Add(w)
 		for v := len(state) - 1; v >= 0; v-- {
@@ -178,10 +179,10 @@ func (j *Joint) average(given, x, y []int, nats func(table []float64) float64) (
 	if err != nil {
 		return 0, err
 	}
-	var sum entropy.Sum
-	total := entropy.Total(sorted.weights).Value()
+	var sum compensated.Sum
+	total := compensated.Total(sorted.weights).Value()
 	for table := range slices.Chunk(sorted.weights, j.states(x)*j.states(y)) {
-		weight := entropy.Total(table).Value()
+		weight := compensated.Total(table).Value()
 		if weight > 0 && weight < 1e-50 {
 			table = entropy.Scaled(table)
 		}
@@ -209,7 +210,7 @@ func (j *Joint) TotalCorrelation() float64 {
 	for _, k := range slices.Backward(j.levels[1:]) {
 		nats += entropy.Mutual(table, k)
 		for i := range len(table) / k {
-			table[i] = entropy.Total(table[i*k:][:k]).Value()
+			table[i] = compensated.Total(table[i*k:][:k]).Value()
 		}
 		table = table[:len(table)/k]
 	}

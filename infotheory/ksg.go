@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/stochastic/stochastic/infotheory/internal/neighbors"
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/entropy"
 )
 
@@ -37,7 +38,7 @@ func KSG(x, y []float64, k int) (float64, error) {
 		points[i] = [2]float64{x[i], y[i]}
 	}
 	s := strips{neighbors.New(points), lines, make(digammas, len(x)+2), k}
-	var sum entropy.Sum
+	var sum compensated.Sum
 	term := 0.0
 	for i, radius := range s.tree.Radii(k) {
 		if i == 0 || points[i] != points[i-1] {

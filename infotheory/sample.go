@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/entropy"
 )
 
@@ -51,7 +52,7 @@ func (e Estimator) correction(counts []int32) float64 {
 		return 0
 	}
 	weights := seen(counts)
-	n, once := entropy.Total(weights).Value(), 0.0
+	n, once := compensated.Total(weights).Value(), 0.0
 	if e == MillerMadow {
 		return float64(len(weights)-1) / (2 * n)
 	}
@@ -60,7 +61,7 @@ func (e Estimator) correction(counts []int32) float64 {
 			once++
 		}
 	}
-	var sum entropy.Sum
+	var sum compensated.Sum
 	coverage := (n - min(once, n-1)) / n
 	for _, w := range weights {
 		p := coverage * w / n
@@ -145,8 +146,8 @@ func (e Estimator) mutual(x, y, z codes) float64 {
 	correction := e.correction(rows) + e.correction(columns) - e.correction(cells) - e.correction(totals)
 
 	// An empty cell's deviance is its expected count. Those follow, in exact integers, from the other cells'.
-	var sum entropy.Sum
-	expected, weight := make([]int64, z.size), func(count int32) entropy.Sum { return entropy.Sum{Hi: float64(count)} }
+	var sum compensated.Sum
+	expected, weight := make([]int64, z.size), func(count int32) compensated.Sum { return compensated.Sum{Hi: float64(count)} }
 	for i, cell := range xyz.of {
 		if cells[cell] > 0 {
 			row, column := rows[xz.of[i]], columns[yz.of[i]]

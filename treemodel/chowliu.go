@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -101,7 +101,7 @@ func (s *Settings) check(rows, variables int) error {
 		if err := fail.Weights("Weights", s.Weights); err != nil {
 			return err
 		}
-		if total := entropy.Total(s.Weights).Value(); s.BIC && total < 2 {
+		if total := compensated.Total(s.Weights).Value(); s.BIC && total < 2 {
 			return fail.Invalid("the weights add up to %.6g rows; BIC needs counts, not probabilities", total)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/team"
 	"github.com/stochastic/stochastic/internal/watch"
 	"github.com/stochastic/stochastic/treemodel/internal/bitcount"
@@ -106,7 +106,7 @@ func (d *dataset) weigh() {
 	for r, w := range d.Weights {
 		d.weights[r] = math.Ldexp(w, -top)
 	}
-	_, sum := math.Frexp(entropy.Total(d.weights).Value())
+	_, sum := math.Frexp(compensated.Total(d.weights).Value())
 	fine, shrink := math.Ldexp(1, 62-sum), math.Ldexp(1, top-common)
 	for r, w := range d.weights {
 		d.counts[r], d.weights[r] = int64(math.Round(w*fine)), w*shrink

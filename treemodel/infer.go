@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/matrix"
 )
 
@@ -23,7 +23,7 @@ func (m *Model) LogProb(row []int) (float64, error) {
 }
 
 func (m *Model) logProbOf(state []int) float64 {
-	var sum entropy.Sum
+	var sum compensated.Sum
 	for v, x := range state {
 		sum.Add(m.logProb[m.cell[v]+m.rowOf(v, state)*m.levels[v]+x])
 	}
@@ -35,9 +35,9 @@ func (m *Model) logProbOf(state []int) float64 {
 // evidence at and below v given each of its values, the largest being 0. Send sets the message to
 // the same given each value of the parent. Subtrees with no evidence are skipped unless all is set.
 func (m *Model) upward(evidence []int, all bool, send func(message []float64, v int, below []float64)) float64 {
-	var total entropy.Sum
+	var total compensated.Sum
 	// Plain sums would lose digits at a variable with many children.
-	sums, heard := make([]entropy.Sum, m.slot[len(m.parent)]), make([]bool, len(m.parent))
+	sums, heard := make([]compensated.Sum, m.slot[len(m.parent)]), make([]bool, len(m.parent))
 	most := slices.Max(m.levels)
 	scratch := make([]float64, 2*most)
 	for _, v := range slices.Backward(m.order) {
@@ -45,7 +45,7 @@ func (m *Model) upward(evidence []int, all bool, send func(message []float64, v 
 		if evidence != nil && evidence[v] >= 0 {
 			for b := range own {
 				if b != evidence[v] {
-					own[b] = entropy.Sum{Hi: math.Inf(-1)}
+					own[b] = compensated.Sum{Hi: math.Inf(-1)}
 				}
 			}
 		} else if !heard[v] && !all {

@@ -3,6 +3,7 @@ package treemodel
 import (
 	"math"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/entropy"
 )
 
@@ -32,7 +33,7 @@ func (m *Model) Information() float64 {
 	if m.check() != nil {
 		return math.NaN()
 	}
-	var sum entropy.Sum
+	var sum compensated.Sum
 	for _, link := range m.Links() {
 		sum.Add(link.Bits)
 	}
@@ -44,7 +45,7 @@ func (m *Model) Entropy() float64 {
 	if m.check() != nil {
 		return math.NaN()
 	}
-	var sum entropy.Sum
+	var sum compensated.Sum
 	laws := m.downward(m.prob)
 	for v := range laws {
 		for a, weight := range m.parentLaw(v, laws) {
@@ -65,7 +66,7 @@ func (m *Model) Divergence(joint []float64) (float64, error) {
 		return 0, err
 	}
 	p, q, state := entropy.Scaled(joint), make([]float64, len(joint)), make([]int, len(m.levels))
-	total, beyond := entropy.Total(p).Value(), 0.0
+	total, beyond := compensated.Total(p).Value(), 0.0
 	for i := range q {
 		logProb := m.logProbOf(state)
 		if q[i] = math.Exp(logProb); q[i] < tiny && joint[i] > 0 {

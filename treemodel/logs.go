@@ -3,7 +3,7 @@ package treemodel
 import (
 	"math"
 
-	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/compensated"
 )
 
 // Weights are kept as logarithms here, so −Inf is the weight 0.
@@ -22,7 +22,7 @@ func lower(logs []float64) float64 {
 }
 
 // settle sets dst to the first sums less the largest of them, which it adds to scale.
-func settle(dst []float64, sums []entropy.Sum, scale *entropy.Sum) {
+func settle(dst []float64, sums []compensated.Sum, scale *compensated.Sum) {
 	for i := range dst {
 		dst[i] = sums[i].Hi
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/entropy"
 	"github.com/stochastic/stochastic/internal/probability"
 )
@@ -55,7 +56,7 @@ func NewModel(parent []int, tables [][][]float64) (*Model, error) {
 			return nil, fail.Invalid("the table of variable %d, whose parent is %d, %v", v, parent[v], err)
 		}
 		for a, row := range table {
-			if sum := entropy.Total(row).Value(); !probability.AddsUp(row, sum, len(row)) {
+			if sum := compensated.Total(row).Value(); !probability.AddsUp(row, sum, len(row)) {
 				return nil, fail.Invalid("row %d of the table of variable %d sums to %.12g%s", a, v, sum, transposeHint(table))
 			}
 			m.setRow(v, a, row)
@@ -123,14 +124,14 @@ func (m *Model) rowOf(v int, state []int) int {
 // adds up are kept, and fix its logarithms, so that a stored model comes back the same.
 func (m *Model) setRow(v, a int, weights []float64) {
 	row, logs := m.row(m.prob, v, a), m.row(m.logProb, v, a)
-	sum := entropy.Total(weights).Value()
+	sum := compensated.Total(weights).Value()
 	if math.Abs(sum-1) <= 1e-15 && slices.Max(weights) <= 1 {
 		sum = 1
 	}
 	for b, w := range weights {
 		row[b] = math.Abs(w) / sum // not −0
 	}
-	total := entropy.Total(row)
+	total := compensated.Total(row)
 	for b, p := range row {
 		logs[b] = 0 - entropy.Surprise(p, total)
 	}

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/stochastic/stochastic/internal/entropy"
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/probability"
 	"github.com/stochastic/stochastic/internal/special"
 )
@@ -89,7 +89,7 @@ func NewFromMarginals(nodes [][]float64, edges []Edge) (*Model, error) {
 		return nil, err
 	}
 	for v, law := range nodes {
-		if sum := entropy.Total(law).Value(); !probability.AddsUp(law, sum, len(law)) {
+		if sum := compensated.Total(law).Value(); !probability.AddsUp(law, sum, len(law)) {
 			return nil, fail.Invalid("the law of variable %d sums to %.12g", v, sum)
 		}
 	}
@@ -105,13 +105,13 @@ func NewFromMarginals(nodes [][]float64, edges []Edge) (*Model, error) {
 						parts = append(parts, e.Table[b][a])
 					}
 				}
-				got := entropy.Total(parts).Value()
+				got := compensated.Total(parts).Value()
 				if math.Abs(got-want) <= probability.Tolerance {
 					continue
 				}
 				// If only rounding parts them, the entries can stand in for their sum in the variable's law.
 				parts = append(append(parts, nodes[end][:a]...), nodes[end][a+1:]...)
-				if !probability.AddsUp(parts, entropy.Total(parts).Value(), len(parts)) {
+				if !probability.AddsUp(parts, compensated.Total(parts).Value(), len(parts)) {
 					return nil, fail.Invalid("the edge %d-%d gives value %d of variable %d the probability %.12g, not %.12g", e.U, e.V, a, end, got, want)
 				}
 			}
@@ -208,8 +208,8 @@ func orient(levels []int, edges int, ends func(e int) (u, v int), mayRepeat bool
 // normalize turns potentials into conditional probabilities. On entry, the logarithms of the
 // edges' potentials are in m.logProb, and those of the variables' in own.
 func (m *Model) normalize(own []float64) (*Model, error) {
-	var logZ entropy.Sum
-	below := make([]entropy.Sum, len(own))
+	var logZ compensated.Sum
+	below := make([]compensated.Sum, len(own))
 	for v, p := range m.parent {
 		// With the largest entries at 0, a huge coupling does not round away a small field.
 		table, weights := m.logProb[m.cell[v]:m.cell[v+1]], own[m.slot[v]:m.slot[v+1]]

@@ -8,11 +8,12 @@ package entropy
 import (
 	"math"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/special"
 )
 
 // Surprise returns −ln(w/total) for one of the weights that make up total.
-func Surprise(w float64, total Sum) float64 {
+func Surprise(w float64, total compensated.Sum) float64 {
 	if w > total.Hi/2 {
 		return math.Log1p(((total.Hi - w) + total.Lo) / w)
 	}
@@ -24,58 +25,58 @@ func Surprise(w float64, total Sum) float64 {
 
 // Of returns the entropy of the law proportional to weights, or 0 if all are 0.
 func Of(weights []float64) float64 {
-	var sum Sum
-	total := Total(weights)
+	var sum compensated.Sum
+	total := compensated.Total(weights)
 	whole := total.Value()
 	for _, w := range weights {
 		if w > 0 {
-			sum = sum.plus(w / whole * Surprise(w, total))
+			sum = sum.Plus(w / whole * Surprise(w, total))
 		}
 	}
 	return sum.Value()
 }
 
 // Shortfall returns the expected weight row·column/total less the cell's own, without cancellation.
-func Shortfall(cell float64, row, column, total Sum) float64 {
+func Shortfall(cell float64, row, column, total compensated.Sum) float64 {
 	return cross(row, column, cell, total) / total.Value()
 }
 
 // Deviance returns cell·ln(cell/m) + m − cell for the expected weight m = row·column/total.
 // Its sum over a table, divided by the total, is the mutual information.
-func Deviance(cell float64, row, column, total Sum) float64 {
+func Deviance(cell float64, row, column, total compensated.Sum) float64 {
 	return special.Deviance(cell, row.Value()/total.Value(), column.Value(), Shortfall(cell, row, column, total))
 }
 
 // Divergence returns the Kullback-Leibler divergence of the law proportional to p from that
 // proportional to q.
 func Divergence(p, q []float64) float64 {
-	var sum Sum
-	totalP, totalQ := Total(p), Total(q)
+	var sum compensated.Sum
+	totalP, totalQ := compensated.Total(p), compensated.Total(q)
 	for i, x := range p {
 		if x > 0 && q[i] == 0 {
 			return math.Inf(1)
 		}
-		sum = sum.plus(Deviance(x, totalP, Sum{Hi: q[i]}, totalQ))
+		sum = sum.Plus(Deviance(x, totalP, compensated.Sum{Hi: q[i]}, totalQ))
 	}
 	return sum.Value() / totalP.Value()
 }
 
 // Mutual returns the mutual information of the row and the column of a row-major table.
 func Mutual(cells []float64, width int) float64 {
-	var small [8]Sum
-	columns := append(small[:0], make([]Sum, width)...)
-	var total, sum Sum
+	var small [8]compensated.Sum
+	columns := append(small[:0], make([]compensated.Sum, width)...)
+	var total, sum compensated.Sum
 	for start := 0; start < len(cells); start += width {
 		for j, x := range cells[start:][:width] {
 			columns[j].Add(x)
-			total = total.plus(x)
+			total = total.Plus(x)
 		}
 	}
 	for start := 0; start < len(cells); start += width {
-		row := Total(cells[start:][:width])
+		row := compensated.Total(cells[start:][:width])
 		for j, x := range cells[start:][:width] {
 			if row.Hi > 0 && columns[j].Hi > 0 {
-				sum = sum.plus(Deviance(x, row, columns[j], total))
+				sum = sum.Plus(Deviance(x, row, columns[j], total))
 			}
 		}
 	}
@@ -83,4 +84,33 @@ func Mutual(cells []float64, width int) float64 {
 		return 0
 	}
 	return sum.Value() / total.Value()
+}
+
+// cross returns a·b − c·d, with an error of about 2⁻¹⁰⁴·a·b beyond its rounding.
+// The conversions keep the compiler from fusing one product and not its twin.
+func cross(a, b compensated.Sum, c float64, d compensated.Sum) float64 {
+	left, right := float64(a.Hi*b.Hi), float64(c*d.Hi)
+	low := math.FMA(a.Hi, b.Hi, -left) - math.FMA(c, d.Hi, -right)
+	return (left - right) + low + (float64(a.Hi*b.Lo) + float64(a.Lo*b.Value()) - float64(c*d.Lo))
+}
+
+// Scaled returns a copy of some weights, times a power of two that puts the largest near 1
+// if it was far from it. That keeps their ratios exact and their sum finite.
+func Scaled(weights []float64) []float64 {
+	top := 0.0
+	for _, w := range weights {
+		if w > top {
+			top = w
+		}
+	}
+	_, exponent := math.Frexp(top)
+	if -20 < exponent && exponent < 20 {
+		exponent = 0
+	}
+	scaled := make([]float64, len(weights))
+	first, second := math.Ldexp(1, -exponent/2), math.Ldexp(1, exponent/2-exponent) // One factor could overflow.
+	for i, w := range weights {
+		scaled[i] = math.Abs(w) * first * second // not −0
+	}
+	return scaled
 }
