@@ -62,14 +62,12 @@ var (
 	src = stochastic.NewSource(1)
 )
 
-func failure[T any](_ T, err error) error { return err }
-
 func sure(f func()) func() error { return func() error { f(); return nil } }
 
-func of[T any](f func() (T, error)) func() error { return func() error { return failure(f()) } }
+func of[T any](f func() (T, error)) func() error { return func() error { return check.Err(f()) } }
 
 func with[A, T any](f func(A) (T, error), a A) func() error {
-	return func() error { return failure(f(a)) }
+	return func() error { return check.Err(f(a)) }
 }
 
 func side(n int) int { return int(math.Sqrt(float64(n))) }
@@ -100,12 +98,12 @@ func lawWork(n int) work {
 	covariance := mat.NewSymDense(side(n), nil)
 	covariance.SymOuterK(1, mat.NewDense(side(n), 2*side(n), check.Uniforms(1, 2*side(n)*side(n))))
 	return work{
-		"NewFinite": func() error { return failure(distributions.NewFinite(u, u)) }, "NewCategorical": with(distributions.NewCategorical, u),
+		"NewFinite": func() error { return check.Err(distributions.NewFinite(u, u)) }, "NewCategorical": with(distributions.NewCategorical, u),
 		"FitGamma": with(distributions.FitGamma, u), "FitCauchy": with(distributions.FitCauchy, u), "FitNormal": with(distributions.FitNormal, u),
 		"Fill": sure(func() { finite.Fill(dst, src) }), "Accumulator": func() error { return new(distributions.Accumulator).Add(u...) },
-		"SumOf": func() error { return failure(distributions.SumOf(die, n)) }, "ChernoffBound": func() error { return failure(distributions.ChernoffBound(finite, 0.8, 9)) },
-		"CentralLimit":    func() error { return failure(distributions.CentralLimit(die, n)) },
-		"NewMultiNormal":  func() error { return failure(distributions.NewMultiNormal(u[:side(n)], covariance)) },
+		"SumOf": func() error { return check.Err(distributions.SumOf(die, n)) }, "ChernoffBound": func() error { return check.Err(distributions.ChernoffBound(finite, 0.8, 9)) },
+		"CentralLimit":    func() error { return check.Err(distributions.CentralLimit(die, n)) },
+		"NewMultiNormal":  func() error { return check.Err(distributions.NewMultiNormal(u[:side(n)], covariance)) },
 		"CouponCollector": func() error { _, _, err := distributions.CouponCollector(n, 8*n); return err },
 	}
 }
@@ -115,10 +113,10 @@ func chainWork(build func() *markov.Chain, start []float64) work {
 	path := make([]int, len(start))
 	return work{
 		"Build": sure(func() { build() }), "Classes": sure(func() { build().Classes() }),
-		"Stationary": func() error { return failure(build().Stationary()) }, "HittingTimes": func() error { return failure(build().HittingTimes(0)) },
-		"Committor": func() error { return failure(build().Committor([]int{0}, []int{1})) }, "SpectralGap": func() error { return failure(build().SpectralGap()) },
-		"Evolve": func() error { return failure(build().Evolve(start, 100)) }, "Reverse": func() error { return failure(build().Reverse()) },
-		"AsymptoticVariance": func() error { return failure(build().AsymptoticVariance(start)) }, "Simulate": func() error { return build().Simulate(path, 0, src) },
+		"Stationary": func() error { return check.Err(build().Stationary()) }, "HittingTimes": func() error { return check.Err(build().HittingTimes(0)) },
+		"Committor": func() error { return check.Err(build().Committor([]int{0}, []int{1})) }, "SpectralGap": func() error { return check.Err(build().SpectralGap()) },
+		"Evolve": func() error { return check.Err(build().Evolve(start, 100)) }, "Reverse": func() error { return check.Err(build().Reverse()) },
+		"AsymptoticVariance": func() error { return check.Err(build().AsymptoticVariance(start)) }, "Simulate": func() error { return build().Simulate(path, 0, src) },
 	}
 }
 
@@ -129,9 +127,9 @@ func sparseChainWork(n int) work {
 	}
 	w, sequence := chainWork(func() *markov.Chain { return check.Must(markov.NewWalk(n, edges)) }, randomLaw(1, n)), [][]int{symbols(1, n, 3)}
 	trees, series := check.Must(markov.NewSpanningTrees(n, edges)), check.Uniforms(1, n)
-	w["SpanningTree"] = func() error { return failure(trees.Sample(ctx, 0, src, nil)) }
-	w["Fit"] = func() error { return failure(markov.Fit(sequence, nil, 1)) }
-	w["Mean"] = func() error { return failure(markov.Mean(series)) }
+	w["SpanningTree"] = func() error { return check.Err(trees.Sample(ctx, 0, src, nil)) }
+	w["Fit"] = func() error { return check.Err(markov.Fit(sequence, nil, 1)) }
+	w["Mean"] = func() error { return check.Err(markov.Mean(series)) }
 	return w
 }
 
@@ -139,10 +137,10 @@ func denseChainWork(n int) work {
 	p := randomRows(side(n))
 	build := func() *markov.Chain { return check.Must(markov.New(p)) }
 	w := chainWork(build, randomLaw(1, side(n)))
-	w["MixingTime"] = func() error { return failure(build().MixingTime(0.01)) }
-	w["PassageTimes"] = func() error { return failure(build().PassageTimes()) }
-	w["Accelerate"] = func() error { return failure(build().Accelerate()) }
-	w["Kemeny"] = func() error { return failure(build().Kemeny()) }
+	w["MixingTime"] = func() error { return check.Err(build().MixingTime(0.01)) }
+	w["PassageTimes"] = func() error { return check.Err(build().PassageTimes()) }
+	w["Accelerate"] = func() error { return check.Err(build().Accelerate()) }
+	w["Kemeny"] = func() error { return check.Err(build().Kemeny()) }
 	return w
 }
 
@@ -152,15 +150,15 @@ func isingWork(n int) work {
 	bonds, fields, _ := glass.Graph()
 	measure := func(u ising.Update) func() error {
 		return func() error {
-			return failure(check.Must(ising.NewSampler(lattice, 0.35, u, src)).Measure(ctx, 1000, nil))
+			return check.Err(check.Must(ising.NewSampler(lattice, 0.35, u, src)).Measure(ctx, 1000, nil))
 		}
 	}
 	return work{
-		"NewGraph": func() error { return failure(ising.NewGraph(bonds, fields)) }, "Exact": with(lattice.Exact, 0.4),
+		"NewGraph": func() error { return check.Err(ising.NewGraph(bonds, fields)) }, "Exact": with(lattice.Exact, 0.4),
 		"Metropolis": measure(ising.Metropolis), "Wolff": measure(ising.Wolff), "SwendsenWang": measure(ising.SwendsenWang),
-		"Anneal": func() error { return failure(ising.Anneal(ctx, glass, 100, 8, src, nil)) },
-		"Temper": func() error { return failure(ising.Temper(ctx, glass, []float64{0.3, 0.31, 0.32}, 200, src, nil)) },
-		"LogZ":   func() error { return failure(ising.LogZ(ctx, glass, 0.2, 50, 32, src, nil)) },
+		"Anneal": func() error { return check.Err(ising.Anneal(ctx, glass, 100, 8, src, nil)) },
+		"Temper": func() error { return check.Err(ising.Temper(ctx, glass, []float64{0.3, 0.31, 0.32}, 200, src, nil)) },
+		"LogZ":   func() error { return check.Err(ising.LogZ(ctx, glass, 0.2, 50, 32, src, nil)) },
 	}
 }
 
@@ -171,12 +169,12 @@ func queueWork(n int) work {
 	closed := queue.Network{Population: n, Routing: routing, Stations: []queue.Station{{Service: 0.1, Servers: queue.Infinite}, {Service: 1, Servers: 16}, {Service: 9, Servers: 1}}}
 	return work{
 		"Steady": of(s.Steady), "Quantile": sure(func() { check.Must(s.SojournLaw()).Quantile(0.99) }),
-		"Transient": func() error { return failure(s.Transient(0, 3)) }, "Open": of(queue.Tandem(line...).Steady), "Closed": of(closed.Steady),
-		"FewestServers":  func() error { return failure(s.FewestServers(ctx, queue.Target{Level: 0.9, Within: 0.01}, src, nil)) },
-		"HighestArrival": func() error { return failure(s.HighestArrival(ctx, queue.Target{PAbandon: 0.01}, src, nil)) },
-		"Simulate":       func() error { return failure(queue.Tandem(s).Simulate(ctx, 100*n, src, nil)) },
-		"SimulateLine":   func() error { return failure(queue.Tandem(line...).Simulate(ctx, 1000, src, nil)) },
-		"Follow":         func() error { return failure(queue.Tandem(line[:3]...).Follow(ctx, 100, n, src, nil)) },
+		"Transient": func() error { return check.Err(s.Transient(0, 3)) }, "Open": of(queue.Tandem(line...).Steady), "Closed": of(closed.Steady),
+		"FewestServers":  func() error { return check.Err(s.FewestServers(ctx, queue.Target{Level: 0.9, Within: 0.01}, src, nil)) },
+		"HighestArrival": func() error { return check.Err(s.HighestArrival(ctx, queue.Target{PAbandon: 0.01}, src, nil)) },
+		"Simulate":       func() error { return check.Err(queue.Tandem(s).Simulate(ctx, 100*n, src, nil)) },
+		"SimulateLine":   func() error { return check.Err(queue.Tandem(line...).Simulate(ctx, 1000, src, nil)) },
+		"Follow":         func() error { return check.Err(queue.Tandem(line[:3]...).Follow(ctx, 100, n, src, nil)) },
 	}
 }
 
@@ -187,12 +185,12 @@ func diffusionWork(n int) work {
 	first := []brownian.Observable{func(x []float64) float64 { return x[0] }}
 	return work{
 		"Evolve":            func() error { return l.Evolve(ctx, slices.Clone(x), 0, 1, 0.01, src, nil) },
-		"Observe":           func() error { return failure(brownian.Observe(ctx, l, x[:16], times, 0.01, first, src, nil)) },
+		"Observe":           func() error { return check.Err(brownian.Observe(ctx, l, x[:16], times, 0.01, first, src, nil)) },
 		"EvolveDensity":     func() error { return l.EvolveDensity(ctx, slices.Clone(x), -3, 3, 0, 5, nil) },
-		"StationaryDensity": func() error { return failure(l.StationaryDensity(n, -3, 3)) },
-		"Path":              func() error { return failure(brownian.OrnsteinUhlenbeck{D: 1, Spring: 1}.Path(0, times, src)) },
-		"NewBoltzmann":      func() error { return failure(brownian.NewBoltzmann(math.Cos, 0.1, 0, float64(n))) },
-		"Simulate":          func() error { return failure(p.Simulate(ctx, n, 0.02, src, nil)) }, "MeanTime": of(rough.MeanTime),
+		"StationaryDensity": func() error { return check.Err(l.StationaryDensity(n, -3, 3)) },
+		"Path":              func() error { return check.Err(brownian.OrnsteinUhlenbeck{D: 1, Spring: 1}.Path(0, times, src)) },
+		"NewBoltzmann":      func() error { return check.Err(brownian.NewBoltzmann(math.Cos, 0.1, 0, float64(n))) },
+		"Simulate":          func() error { return check.Err(p.Simulate(ctx, n, 0.02, src, nil)) }, "MeanTime": of(rough.MeanTime),
 	}
 }
 
@@ -201,16 +199,16 @@ func informationWork(n int) work {
 	words, channel := strings.Fields(fmt.Sprint(symbols(3, n, n))), check.Must(infotheory.NewChannel(w))
 	joint, dst := check.Must(infotheory.NewJoint([]int{2, 4, n / 8}, p)), make([]int, n)
 	return work{
-		"Entropy": with(infotheory.Entropy, p), "KL": func() error { return failure(infotheory.KL(p, q)) }, "JensenShannon": func() error { return failure(infotheory.JensenShannon(p, q)) },
-		"MutualInformation": with(infotheory.MutualInformation, mat.Matrix(w)), "Joint": func() error { return failure(joint.MutualInformation([]int{0}, []int{2}, 1)) },
-		"SampleEntropy":   func() error { return failure(infotheory.SampleEntropy(words, 0)) },
-		"TransferEntropy": func() error { return failure(infotheory.TransferEntropy(x, y, 3, 0)) },
-		"PermutationTest": func() error { return failure(infotheory.PermutationTest(ctx, x, y, 100, src, nil)) },
-		"KSG":             func() error { return failure(infotheory.KSG(p, q, 3)) },
-		"NeighborEntropy": func() error { return failure(infotheory.NeighborEntropy(mat.NewDense(n/4, 4, p), 2)) },
-		"Capacity":        func() error { return failure(channel.Capacity(ctx, nil)) }, "Transmit": func() error { return channel.Transmit(dst, make([]int, n), src) },
+		"Entropy": with(infotheory.Entropy, p), "KL": func() error { return check.Err(infotheory.KL(p, q)) }, "JensenShannon": func() error { return check.Err(infotheory.JensenShannon(p, q)) },
+		"MutualInformation": with(infotheory.MutualInformation, mat.Matrix(w)), "Joint": func() error { return check.Err(joint.MutualInformation([]int{0}, []int{2}, 1)) },
+		"SampleEntropy":   func() error { return check.Err(infotheory.SampleEntropy(words, 0)) },
+		"TransferEntropy": func() error { return check.Err(infotheory.TransferEntropy(x, y, 3, 0)) },
+		"PermutationTest": func() error { return check.Err(infotheory.PermutationTest(ctx, x, y, 100, src, nil)) },
+		"KSG":             func() error { return check.Err(infotheory.KSG(p, q, 3)) },
+		"NeighborEntropy": func() error { return check.Err(infotheory.NeighborEntropy(mat.NewDense(n/4, 4, p), 2)) },
+		"Capacity":        func() error { return check.Err(channel.Capacity(ctx, nil)) }, "Transmit": func() error { return channel.Transmit(dst, make([]int, n), src) },
 		"RateDistortion": func() error {
-			return failure(infotheory.RateDistortion(ctx, w.RawRowView(0), w, 0.7/float64(side(n)), nil))
+			return check.Err(infotheory.RateDistortion(ctx, w.RawRowView(0), w, 0.7/float64(side(n)), nil))
 		},
 	}
 }
@@ -227,10 +225,10 @@ func treeWork(n int) work {
 		records = append(records, strings.Fields(strings.Trim(fmt.Sprint(row), "[]")))
 	}
 	return work{
-		"NewIsing": func() error { return failure(treemodel.NewIsing(bonds, fields, 1)) }, "Marginals": with(m.Marginals, nil), "EdgeMarginals": with(m.EdgeMarginals, nil),
-		"MostProbable": with(m.MostProbable, nil), "LogProb": with(m.LogProb, make([]int, n)), "Sample": func() error { return failure(m.Sample(10, nil, src)) },
+		"NewIsing": func() error { return check.Err(treemodel.NewIsing(bonds, fields, 1)) }, "Marginals": with(m.Marginals, nil), "EdgeMarginals": with(m.EdgeMarginals, nil),
+		"MostProbable": with(m.MostProbable, nil), "LogProb": with(m.LogProb, make([]int, n)), "Sample": func() error { return check.Err(m.Sample(10, nil, src)) },
 		"MarshalJSON": of(m.MarshalJSON), "UnmarshalJSON": func() error { return new(treemodel.Model).UnmarshalJSON(stored) }, "WriteDOT": func() error { return m.WriteDOT(io.Discard) },
-		"ChowLiu": func() error { return failure(treemodel.ChowLiu(ctx, rows, nil)) }, "ChowLiuRecords": func() error { return failure(treemodel.ChowLiuRecords(ctx, records, nil)) },
+		"ChowLiu": func() error { return check.Err(treemodel.ChowLiu(ctx, rows, nil)) }, "ChowLiuRecords": func() error { return check.Err(treemodel.ChowLiuRecords(ctx, records, nil)) },
 	}
 }
 
@@ -245,11 +243,11 @@ func controlWork(n int) work {
 		Drift: func(dst, x, u []float64, _ float64) { dst[0], dst[1] = x[1], u[0]-x[0] }, Final: func(x []float64) float64 { return x[0] }}
 	return work{
 		"Break": with(control.Paragraph{Width: 15}.Break, widths), "CheapestPath": with(control.CheapestPath, mat.Matrix(costs)), "Grid": of(grid.MDP),
-		"Discounted": func() error { return failure(m.Solve(ctx, 0.999, nil)) }, "ToGoal": func() error { return failure(m.Solve(ctx, 1, nil)) },
-		"Average": func() error { return failure(m.SolveAverage(ctx, nil)) }, "Evaluate": func() error { return failure(m.Evaluate(ctx, policy, 1, nil)) },
-		"Horizon": func() error { return failure(m.SolveHorizon(ctx, 20, 1, nil, nil)) }, "Problem": func() error { return failure(walk.Solve(ctx, []int{0}, nil)) },
-		"HJB":         func() error { return failure(spring.Solve(ctx, nil)) },
-		"DiscreteLQR": func() error { return failure(control.DiscreteLQR(a, costs, unit, unit)) }, "ContinuousLQR": func() error { return failure(control.ContinuousLQR(a, costs, unit, unit)) },
+		"Discounted": func() error { return check.Err(m.Solve(ctx, 0.999, nil)) }, "ToGoal": func() error { return check.Err(m.Solve(ctx, 1, nil)) },
+		"Average": func() error { return check.Err(m.SolveAverage(ctx, nil)) }, "Evaluate": func() error { return check.Err(m.Evaluate(ctx, policy, 1, nil)) },
+		"Horizon": func() error { return check.Err(m.SolveHorizon(ctx, 20, 1, nil, nil)) }, "Problem": func() error { return check.Err(walk.Solve(ctx, []int{0}, nil)) },
+		"HJB":         func() error { return check.Err(spring.Solve(ctx, nil)) },
+		"DiscreteLQR": func() error { return check.Err(control.DiscreteLQR(a, costs, unit, unit)) }, "ContinuousLQR": func() error { return check.Err(control.ContinuousLQR(a, costs, unit, unit)) },
 		"BangBang": of(control.BangBang{A: a, B: costs, Final: widths[:k], Time: 3}.Solve),
 	}
 }

@@ -8,9 +8,8 @@ import (
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/brownian"
+	"github.com/stochastic/stochastic/internal/check"
 )
-
-func failure[T any](_ T, err error) error { return err }
 
 func TestBadModels(t *testing.T) {
 	for i, l := range []brownian.Langevin{
@@ -20,8 +19,8 @@ func TestBadModels(t *testing.T) {
 	} {
 		x := []float64{0.5}
 		for k, err := range []error{
-			l.Evolve(ctx, x, 0, 1, 0.1, nil, nil), l.EvolveDensity(ctx, x, 0, 1, 0, 1, nil), failure(l.Current(x, 0, 1, 0)), failure(l.StationaryDensity(3, 0, 1)),
-			failure(brownian.Trajectory(ctx, l, x, []float64{0, 1}, 0.1, nil, nil)),
+			l.Evolve(ctx, x, 0, 1, 0.1, nil, nil), l.EvolveDensity(ctx, x, 0, 1, 0, 1, nil), check.Err(l.Current(x, 0, 1, 0)), check.Err(l.StationaryDensity(3, 0, 1)),
+			check.Err(brownian.Trajectory(ctx, l, x, []float64{0, 1}, 0.1, nil, nil)),
 		} {
 			if !errors.Is(err, stochastic.ErrInvalid) || strings.Count(err.Error(), "brownian: ") != 1 {
 				t.Errorf("model %d, call %d: %v", i, k, err)
@@ -46,19 +45,19 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{broken.EvolveDensity(ctx, []float64{1, 1}, 0, 1, 0, 1, nil), stochastic.ErrInvalid, "not finite near"},
 		{l.EvolveDensity(ctx, []float64{-1}, 0, 1, 0, 1, nil), stochastic.ErrInvalid, "p[0] is -1"},
 		{l.EvolveDensity(ctx, x, 1, 1, 0, 1, nil), stochastic.ErrInvalid, "lo < hi"},
-		{failure(brownian.Langevin{D: 1, Decay: 1}.StationaryDensity(3, 0, 1)), stochastic.ErrNoSolution, "drains"},
+		{check.Err(brownian.Langevin{D: 1, Decay: 1}.StationaryDensity(3, 0, 1)), stochastic.ErrNoSolution, "drains"},
 		{brownian.Inertial{}.Evolve(ctx, []float64{0, 0}, 0, 1, 0.1, nil, nil), stochastic.ErrInvalid, "Mass is 0"},
 		{brownian.Swimmer{}.Evolve(ctx, []float64{0, 0}, 0, 1, 0.1, nil, nil), stochastic.ErrInvalid, "need 3"},
-		{failure(brownian.Observe(ctx, nil, x, x, 0.1, nil, nil, nil)), stochastic.ErrInvalid, "nil"},
-		{failure(brownian.Wiener{D: 1}.Path(0, []float64{1, 0}, nil)), stochastic.ErrInvalid, "times[1] is 0"},
-		{failure(brownian.Wiener{D: 1}.Bridge(0, 1, x, nil)), stochastic.ErrInvalid, "begin and end"},
-		{failure(brownian.OrnsteinUhlenbeck{D: 1}.Law(0, inf)), stochastic.ErrNoSolution, "stationary"},
-		{failure(brownian.OrnsteinUhlenbeck{D: 1, Spring: -1}.Law(0, 1000)), stochastic.ErrTooLarge, "range"},
-		{failure(brownian.LatticeWalk{Right: -1}.Prob(0, 1)), stochastic.ErrInvalid, "Right is -1"},
-		{failure(brownian.NewBoltzmann(func(x float64) float64 { return x }, 1, -inf, inf)), stochastic.ErrNoSolution, "diverges"},
-		{failure(brownian.NewBoltzmann(math.Cos, 1, 0, inf)), stochastic.ErrNoSolution, "diverges"},
-		{failure(brownian.NewBoltzmann(func(x float64) float64 { return -math.Exp(-x * x) }, 0.001, -inf, inf)), stochastic.ErrNoSolution, "diverges"},
-		{failure(brownian.NewBoltzmann(math.Sqrt, 1, -1, 1)), stochastic.ErrInvalid, "NaN"},
+		{check.Err(brownian.Observe(ctx, nil, x, x, 0.1, nil, nil, nil)), stochastic.ErrInvalid, "nil"},
+		{check.Err(brownian.Wiener{D: 1}.Path(0, []float64{1, 0}, nil)), stochastic.ErrInvalid, "times[1] is 0"},
+		{check.Err(brownian.Wiener{D: 1}.Bridge(0, 1, x, nil)), stochastic.ErrInvalid, "begin and end"},
+		{check.Err(brownian.OrnsteinUhlenbeck{D: 1}.Law(0, inf)), stochastic.ErrNoSolution, "stationary"},
+		{check.Err(brownian.OrnsteinUhlenbeck{D: 1, Spring: -1}.Law(0, 1000)), stochastic.ErrTooLarge, "range"},
+		{check.Err(brownian.LatticeWalk{Right: -1}.Prob(0, 1)), stochastic.ErrInvalid, "Right is -1"},
+		{check.Err(brownian.NewBoltzmann(func(x float64) float64 { return x }, 1, -inf, inf)), stochastic.ErrNoSolution, "diverges"},
+		{check.Err(brownian.NewBoltzmann(math.Cos, 1, 0, inf)), stochastic.ErrNoSolution, "diverges"},
+		{check.Err(brownian.NewBoltzmann(func(x float64) float64 { return -math.Exp(-x * x) }, 0.001, -inf, inf)), stochastic.ErrNoSolution, "diverges"},
+		{check.Err(brownian.NewBoltzmann(math.Sqrt, 1, -1, 1)), stochastic.ErrInvalid, "NaN"},
 	} {
 		if !errors.Is(c.err, c.want) || !strings.Contains(c.err.Error(), c.text) {
 			t.Errorf("%v; want %v with %q", c.err, c.want, c.text)

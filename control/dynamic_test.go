@@ -195,7 +195,7 @@ func TestPolicies(t *testing.T) {
 	policy[0] = 0
 	got := must(m.EvaluateAverage(ctx, policy, nil))
 	within(t, "the average", distance(got.Value, exactValues(chainOf(actions, policy), average)), 0, got.Bound)
-	wantError(t, "never ending", stochastic.ErrNoSolution, second(m.Simulate(ctx, policy, 5, 1, 2, nil, nil)))
+	wantError(t, "never ending", stochastic.ErrNoSolution, check.Err(m.Simulate(ctx, policy, 5, 1, 2, nil, nil)))
 	p := must(m.Transitions(policy))
 	check.AllClose(t, "the transitions", slices.Concat(mat.Row(nil, 0, p), mat.Col(nil, 5, p.T())), vector{0.7, 0.3, 0, 0, 0, 0, 0, 0, 0, 0, 0.6, 0.4}, 1e-15)
 	listed := mat.NewDense(6, 6, nil)

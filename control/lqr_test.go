@@ -149,8 +149,8 @@ func TestRegulatorsThatDoNotExist(t *testing.T) {
 			"free mass":         {table(vector{1, 1, 0}, vector{0, 1, 0}, vector{0, 0, 3}), table(vector{0, 1, 0}, vector{0, 0, 0}, vector{0, 0, 3}), all, last},
 		} {
 			name, b, q := fmt.Sprint(name, ", basis ", trial), product(&turn, c.b), product(&turn, c.q, turn.T())
-			wantError(t, "discrete "+name, stochastic.ErrNoSolution, second(DiscreteLQR(product(&turn, c.discrete, turn.T()), b, q, eye(1))))
-			wantError(t, "continuous "+name, stochastic.ErrNoSolution, second(ContinuousLQR(product(&turn, c.continuous, turn.T()), b, q, eye(1))))
+			wantError(t, "discrete "+name, stochastic.ErrNoSolution, check.Err(DiscreteLQR(product(&turn, c.discrete, turn.T()), b, q, eye(1))))
+			wantError(t, "continuous "+name, stochastic.ErrNoSolution, check.Err(ContinuousLQR(product(&turn, c.continuous, turn.T()), b, q, eye(1))))
 		}
 	}
 }
@@ -184,7 +184,7 @@ func TestStiffRegulators(t *testing.T) {
 		stages := must(ContinuousLQRHorizon(a, both, eye(2), eye(1), nil, 100, 1))
 		check.Close(t, "the slow gain", stages[0].Gain.At(0, 1), 1+math.Sqrt2, 1e-12)
 	}
-	wantError(t, "a stiff system", stochastic.ErrNoConvergence, second(ContinuousLQR(table(vector{-1e14, 0}, vector{0, 1}), both, eye(2), eye(1))))
+	wantError(t, "a stiff system", stochastic.ErrNoConvergence, check.Err(ContinuousLQR(table(vector{-1e14, 0}, vector{0, 1}), both, eye(2), eye(1))))
 
 	a, b := table(vector{.3, 1, .2}, vector{-.7, .1, .5}, vector{.4, -.3, .9}), table(vector{.3}, vector{1}, vector{-.6})
 	for _, q := range []*mat.Dense{eye(3), table(vector{1, 0, 0}, vector{0, 1, 0}, vector{0, 0, 0})} {
@@ -203,7 +203,7 @@ func TestStiffRegulators(t *testing.T) {
 	}
 	// The slow mode is a small difference of the entries.
 	mixed := table(vector{-1e14, 1e14 + 1}, vector{1e14 + 1, -1e14})
-	wantError(t, "a mixed stiff system", stochastic.ErrNoConvergence, second(ContinuousLQRHorizon(mixed, table(vector{1}, vector{0}), eye(2), eye(1), nil, 1, 1)))
+	wantError(t, "a mixed stiff system", stochastic.ErrNoConvergence, check.Err(ContinuousLQRHorizon(mixed, table(vector{1}, vector{0}), eye(2), eye(1), nil, 1, 1)))
 }
 
 // Two cheap controls cancel A between them, each in proportion to its effect.

@@ -25,8 +25,6 @@ var (
 
 func must[T any](value T, err error) T { return check.Must(value, err) }
 
-func second[T any](_ T, err error) error { return err }
-
 func table(rows ...vector) *mat.Dense {
 	return mat.NewDense(len(rows), len(rows[0]), slices.Concat(rows...))
 }

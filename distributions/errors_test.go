@@ -9,9 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
 )
-
-func second[T any](_ T, err error) error { return err }
 
 func third[T any](_, _ T, err error) error { return err }
 
@@ -24,26 +23,26 @@ func TestBadInputIsRefused(t *testing.T) {
 	}
 	for sentinel, errs := range map[error][]error{
 		stochastic.ErrInvalid: {
-			second(NewBernoulli(nan)), second(NewBinomial(-1, 0.5)), second(NewBinomial(1, 1.1)), second(NewPoisson(-1)), second(NewPoisson(inf)),
-			second(NewGeometric(0)), second(NewPascal(0, 0.5)), second(NewCategorical(nil)), second(NewCategorical(row{0, 0})), second(NewCategorical(row{1, -1})),
-			second(NewFinite(nil, nil)), second(NewFinite(row{nan}, nil)), second(NewFinite(row{1}, row{1, 1})), second(NewBoltzmann(row{0}, nan)), second(NewBoltzmann(row{inf}, 1)),
-			second(NewUniform(1, 1)), second(NewUniform(0, inf)), second(NewNormal(0, 0)), second(NewLogNormal(nan, 1)), second(NewCauchy(0, -1)), second(NewExponential(0)), second(NewGamma(0, 1)),
-			second(FitPoisson(row{1.5})), second(FitBinomial(row{3}, 2)), second(FitGeometric(row{0})), second(FitGamma(row{0, 1})), second(FitNormal(nil)), second(FitBoltzmann(row{1}, row{0, 2})),
-			second(Sum(nil, normal)), second(Sum(normal, (*Gamma)(nil))), second(Difference(normal, new(Poisson))), second(Sum(opaque{die}, normal)), second(SumOf(unit, 2)), second(MeanOf(die, 0)),
-			second(MarkovBound(normal, 1)), second(ChebyshevBound(normal, 0)), second(ChernoffBound(normal, nan, 1)), second(JensenGap(normal, nil)), second(DensityFromCharFunc(nil, 0)),
-			second(MomentsToCumulants(nil)), second(CumulantsToMoments(row{inf})), new(Accumulator).Add(1, nan), third(Birthday(2, 0.5)), third(CouponCollector(0, 1)),
-			second(NewMultiNormal(nil, nil)), second(NewMultiNormal(row{0}, pair.Covariance())), second(NewMultiNormal(nil, mat.NewDense(2, 2, row{1, 1, 1, 1}))),
-			second(NewMultiNormalPrecision(nil, mat.NewDense(2, 2, row{1, 0, 0.5, 1}))), second(pair.Marginal(0, 0)), second(pair.Conditional([]int{2}, row{0})), second(pair.Moment(1)), pair.Fill(row{0}, nil),
-			second(NewPoissonProcess(-1)), second(arrivals.Count(nan)), second(arrivals.Arrival(0)), third(arrivals.Split(2)), second(NewBernoulliProcess(2)), tooFast,
+			check.Err(NewBernoulli(nan)), check.Err(NewBinomial(-1, 0.5)), check.Err(NewBinomial(1, 1.1)), check.Err(NewPoisson(-1)), check.Err(NewPoisson(inf)),
+			check.Err(NewGeometric(0)), check.Err(NewPascal(0, 0.5)), check.Err(NewCategorical(nil)), check.Err(NewCategorical(row{0, 0})), check.Err(NewCategorical(row{1, -1})),
+			check.Err(NewFinite(nil, nil)), check.Err(NewFinite(row{nan}, nil)), check.Err(NewFinite(row{1}, row{1, 1})), check.Err(NewBoltzmann(row{0}, nan)), check.Err(NewBoltzmann(row{inf}, 1)),
+			check.Err(NewUniform(1, 1)), check.Err(NewUniform(0, inf)), check.Err(NewNormal(0, 0)), check.Err(NewLogNormal(nan, 1)), check.Err(NewCauchy(0, -1)), check.Err(NewExponential(0)), check.Err(NewGamma(0, 1)),
+			check.Err(FitPoisson(row{1.5})), check.Err(FitBinomial(row{3}, 2)), check.Err(FitGeometric(row{0})), check.Err(FitGamma(row{0, 1})), check.Err(FitNormal(nil)), check.Err(FitBoltzmann(row{1}, row{0, 2})),
+			check.Err(Sum(nil, normal)), check.Err(Sum(normal, (*Gamma)(nil))), check.Err(Difference(normal, new(Poisson))), check.Err(Sum(opaque{die}, normal)), check.Err(SumOf(unit, 2)), check.Err(MeanOf(die, 0)),
+			check.Err(MarkovBound(normal, 1)), check.Err(ChebyshevBound(normal, 0)), check.Err(ChernoffBound(normal, nan, 1)), check.Err(JensenGap(normal, nil)), check.Err(DensityFromCharFunc(nil, 0)),
+			check.Err(MomentsToCumulants(nil)), check.Err(CumulantsToMoments(row{inf})), new(Accumulator).Add(1, nan), third(Birthday(2, 0.5)), third(CouponCollector(0, 1)),
+			check.Err(NewMultiNormal(nil, nil)), check.Err(NewMultiNormal(row{0}, pair.Covariance())), check.Err(NewMultiNormal(nil, mat.NewDense(2, 2, row{1, 1, 1, 1}))),
+			check.Err(NewMultiNormalPrecision(nil, mat.NewDense(2, 2, row{1, 0, 0.5, 1}))), check.Err(pair.Marginal(0, 0)), check.Err(pair.Conditional([]int{2}, row{0})), check.Err(pair.Moment(1)), pair.Fill(row{0}, nil),
+			check.Err(NewPoissonProcess(-1)), check.Err(arrivals.Count(nan)), check.Err(arrivals.Arrival(0)), third(arrivals.Split(2)), check.Err(NewBernoulliProcess(2)), tooFast,
 		},
 		stochastic.ErrNoSolution: {
-			second(FitNormal(row{1, 1})), second(FitCauchy(row{1, 1, 2, 3})), second(FitExponential(row{0})), second(CentralLimit(cauchy, 9)),
-			second(ChebyshevBound(cauchy, 1)), second(JensenGap(must(NewExponential(1)), math.Exp)), second(JensenGap(unit, func(x float64) float64 { return 1 / x })),
+			check.Err(FitNormal(row{1, 1})), check.Err(FitCauchy(row{1, 1, 2, 3})), check.Err(FitExponential(row{0})), check.Err(CentralLimit(cauchy, 9)),
+			check.Err(ChebyshevBound(cauchy, 1)), check.Err(JensenGap(must(NewExponential(1)), math.Exp)), check.Err(JensenGap(unit, func(x float64) float64 { return 1 / x })),
 		},
-		stochastic.ErrNoConvergence: {second(FitCauchy(row{0, 1, 1e15, 1e15 + 3}))},
+		stochastic.ErrNoConvergence: {check.Err(FitCauchy(row{0, 1, 1e15, 1e15 + 3}))},
 		stochastic.ErrTooLarge: {
-			second(NewPoisson(1e16)), second(NewGamma(1e16, 1)), second(SumOf(die, 1e9)), second(Sum(die, must(NewGeometric(1e-9)))),
-			second(Sum(must(Sum(unit, unit)), must(Sum(unit, unit)))), second(pair.Moment(math.MaxInt, 1)), second(MomentsToCumulants(make(row, 1001))),
+			check.Err(NewPoisson(1e16)), check.Err(NewGamma(1e16, 1)), check.Err(SumOf(die, 1e9)), check.Err(Sum(die, must(NewGeometric(1e-9)))),
+			check.Err(Sum(must(Sum(unit, unit)), must(Sum(unit, unit)))), check.Err(pair.Moment(math.MaxInt, 1)), check.Err(MomentsToCumulants(make(row, 1001))),
 		},
 	} {
 		for k, err := range errs {

@@ -12,8 +12,6 @@ import (
 	"github.com/stochastic/stochastic/internal/check"
 )
 
-func failure[T any](_ T, err error) error { return err }
-
 func TestBadProblems(t *testing.T) {
 	nan := math.NaN()
 	for i, p := range []problem{
@@ -22,8 +20,8 @@ func TestBadProblems(t *testing.T) {
 		{D: 1, Start: 1, Upper: 2, Force: func(float64) float64 { return nan }},
 	} {
 		for k, err := range []error{
-			failure(p.MeanTime()), failure(p.Probability(lower)), failure(p.Law()), failure(p.LogProb(1, upper)), failure(p.Kramers(upper)),
-			failure(p.Simulate(ctx, 10, 0.1, nil, nil)), failure(p.Split(ctx, upper, 10, 0.1, nil, nil)),
+			check.Err(p.MeanTime()), check.Err(p.Probability(lower)), check.Err(p.Law()), check.Err(p.LogProb(1, upper)), check.Err(p.Kramers(upper)),
+			check.Err(p.Simulate(ctx, 10, 0.1, nil, nil)), check.Err(p.Split(ctx, upper, 10, 0.1, nil, nil)),
 		} {
 			if !errors.Is(err, stochastic.ErrInvalid) || strings.Count(err.Error(), "firstpassage: ") != 1 {
 				t.Errorf("problem %d, call %d: %v", i, k, err)
@@ -41,24 +39,24 @@ func TestErrorsNameTheCause(t *testing.T) {
 		err, want error
 		text      string
 	}{
-		{failure(p.LogProb(math.NaN(), lower)), stochastic.ErrInvalid, "t is NaN"},
-		{failure(p.LogProb(1, 2)), stochastic.ErrInvalid, "wall is 2"},
-		{failure(disguised(p).LogProb(0.005, lower)), stochastic.ErrNoConvergence, "tail"},
-		{failure(p.Moment(-1)), stochastic.ErrInvalid, "n is -1"},
-		{failure(p.Simulate(ctx, 0, 0.1, nil, nil)), stochastic.ErrInvalid, "particles is 0"},
-		{failure(p.Simulate(ctx, 1, 0, nil, nil)), stochastic.ErrInvalid, "dt is 0"},
-		{failure(p.Simulate(stopped, 1000, 1e-9, nil, nil)), context.Canceled, "stopped"},
-		{failure(p.Split(stopped, upper, 1000, 1e-9, nil, nil)), context.Canceled, "stopped"},
-		{failure(leftWell(0.1, 0).LawUntil(stopped, 1, nil)), context.Canceled, "stopped"},
-		{failure(leftWell(0.002, 1).Simulate(ctx, 10, 0.01, nil, nil)), stochastic.ErrTooLarge, "steps"},
-		{failure(stiff.Simulate(ctx, 10, 0.01, nil, &firstpassage.Settings{Horizon: 1})), stochastic.ErrNoConvergence, "smaller"},
-		{failure(p.Split(ctx, upper, 3, 0.01, stochastic.NewSource(1), nil)), stochastic.ErrNoConvergence, "too few"},
-		{failure(p.Kramers(upper)), stochastic.ErrNoSolution, "well"},
-		{failure(disguised(problem{Drift: 1, D: 1e-9, Start: 1, Upper: 2}).MeanTime()), stochastic.ErrTooLarge, "panels"},
-		{failure(check.Must(firstpassage.FirstTurn(1, 1)).Given(upper)), stochastic.ErrNoSolution, "wall 1"},
-		{failure(firstpassage.GamblersRuin(0.5, 3, 2)), stochastic.ErrInvalid, "goal is 2"},
-		{failure(firstpassage.FirstFailure(2)), stochastic.ErrInvalid, "failure is 2"},
-		{failure(firstpassage.Resonance{A: 1}.BestNoise()), stochastic.ErrInvalid, "Frequency is 0"},
+		{check.Err(p.LogProb(math.NaN(), lower)), stochastic.ErrInvalid, "t is NaN"},
+		{check.Err(p.LogProb(1, 2)), stochastic.ErrInvalid, "wall is 2"},
+		{check.Err(disguised(p).LogProb(0.005, lower)), stochastic.ErrNoConvergence, "tail"},
+		{check.Err(p.Moment(-1)), stochastic.ErrInvalid, "n is -1"},
+		{check.Err(p.Simulate(ctx, 0, 0.1, nil, nil)), stochastic.ErrInvalid, "particles is 0"},
+		{check.Err(p.Simulate(ctx, 1, 0, nil, nil)), stochastic.ErrInvalid, "dt is 0"},
+		{check.Err(p.Simulate(stopped, 1000, 1e-9, nil, nil)), context.Canceled, "stopped"},
+		{check.Err(p.Split(stopped, upper, 1000, 1e-9, nil, nil)), context.Canceled, "stopped"},
+		{check.Err(leftWell(0.1, 0).LawUntil(stopped, 1, nil)), context.Canceled, "stopped"},
+		{check.Err(leftWell(0.002, 1).Simulate(ctx, 10, 0.01, nil, nil)), stochastic.ErrTooLarge, "steps"},
+		{check.Err(stiff.Simulate(ctx, 10, 0.01, nil, &firstpassage.Settings{Horizon: 1})), stochastic.ErrNoConvergence, "smaller"},
+		{check.Err(p.Split(ctx, upper, 3, 0.01, stochastic.NewSource(1), nil)), stochastic.ErrNoConvergence, "too few"},
+		{check.Err(p.Kramers(upper)), stochastic.ErrNoSolution, "well"},
+		{check.Err(disguised(problem{Drift: 1, D: 1e-9, Start: 1, Upper: 2}).MeanTime()), stochastic.ErrTooLarge, "panels"},
+		{check.Err(check.Must(firstpassage.FirstTurn(1, 1)).Given(upper)), stochastic.ErrNoSolution, "wall 1"},
+		{check.Err(firstpassage.GamblersRuin(0.5, 3, 2)), stochastic.ErrInvalid, "goal is 2"},
+		{check.Err(firstpassage.FirstFailure(2)), stochastic.ErrInvalid, "failure is 2"},
+		{check.Err(firstpassage.Resonance{A: 1}.BestNoise()), stochastic.ErrInvalid, "Frequency is 0"},
 	} {
 		if !errors.Is(c.err, c.want) || !strings.Contains(c.err.Error(), c.text) {
 			t.Errorf("%v; want %v with %q", c.err, c.want, c.text)

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
 )
 
-func second[T any](_ T, err error) error        { return err }
 func third[T, U any](_ T, _ U, err error) error { return err }
 
 func TestBadInputIsNamed(t *testing.T) {
@@ -19,39 +19,39 @@ func TestBadInputIsNamed(t *testing.T) {
 	s := must(NewSampler(m, 1, Metropolis, nil))
 	var u Update
 	for want, err := range map[string]error{
-		"sides []":                    second(NewLattice(nil, 1, 0)),
-		"sides [4 1]":                 second(NewLattice([]int{4, 1}, 1, 0)),
-		"sides [0]":                   second(NewOpenLattice([]int{0}, 1, 0)),
-		"coupling is NaN":             second(NewGlass([]int{4}, nan, 0, nil)),
-		"field is +Inf":               second(InfiniteChain(1, inf, 1)),
-		"no spins":                    second(NewGraph(nil, nil)),
-		"field 1 is NaN":              second(NewGraph(nil, []float64{0, nan})),
-		"bond 1 joins spin 2 to":      second(NewGraph([]Bond{{0, 1, 1}, {2, 2, 1}}, three)),
-		"bond 0 joins spins 0 and 3":  second(NewGraph([]Bond{{0, 3, 1}}, three)),
-		"bond 0 joins spins -1 and 1": second(FromMaxCut(3, []Edge{{-1, 1, 1}})),
-		"bond 0, between":             second(NewGraph([]Bond{{0, 1, nan}}, three)),
+		"sides []":                    check.Err(NewLattice(nil, 1, 0)),
+		"sides [4 1]":                 check.Err(NewLattice([]int{4, 1}, 1, 0)),
+		"sides [0]":                   check.Err(NewOpenLattice([]int{0}, 1, 0)),
+		"coupling is NaN":             check.Err(NewGlass([]int{4}, nan, 0, nil)),
+		"field is +Inf":               check.Err(InfiniteChain(1, inf, 1)),
+		"no spins":                    check.Err(NewGraph(nil, nil)),
+		"field 1 is NaN":              check.Err(NewGraph(nil, []float64{0, nan})),
+		"bond 1 joins spin 2 to":      check.Err(NewGraph([]Bond{{0, 1, 1}, {2, 2, 1}}, three)),
+		"bond 0 joins spins 0 and 3":  check.Err(NewGraph([]Bond{{0, 3, 1}}, three)),
+		"bond 0 joins spins -1 and 1": check.Err(FromMaxCut(3, []Edge{{-1, 1, 1}})),
+		"bond 0, between":             check.Err(NewGraph([]Bond{{0, 1, nan}}, three)),
 		"term 0":                      third(FromQUBO(2, []Edge{{0, 2, 1}})),
-		"number of spins is -1":       second(FromMaxCut(-1, nil)),
-		"got 1 spins":                 second(m.Energy([]int8{1})),
+		"number of spins is -1":       check.Err(FromMaxCut(-1, nil)),
+		"got 1 spins":                 check.Err(m.Energy([]int8{1})),
 		"spin 2 is 0":                 s.SetSpins([]int8{1, -1, 0, 1}),
-		"spin 0 is 3":                 second(m.Cut([]int8{3, 1, 1, 1})),
-		"beta is -1":                  second(NewSampler(m, -1, Gibbs, nil)),
+		"spin 0 is 3":                 check.Err(m.Cut([]int8{3, 1, 1, 1})),
+		"beta is -1":                  check.Err(NewSampler(m, -1, Gibbs, nil)),
 		"beta is NaN":                 s.SetBeta(nan),
-		"beta is -2":                  second(m.Exact(-2)),
-		"beta is -3":                  second(Onsager(-3)),
-		"beta is +Inf":                second(LogZ(ctx, m, inf, 10, 25, nil, nil)),
-		"unknown update 9":            second(NewSampler(m, 1, 9, nil)),
+		"beta is -2":                  check.Err(m.Exact(-2)),
+		"beta is -3":                  check.Err(Onsager(-3)),
+		"beta is +Inf":                check.Err(LogZ(ctx, m, inf, 10, 25, nil, nil)),
+		"unknown update 9":            check.Err(NewSampler(m, 1, 9, nil)),
 		"unknown update \"x\"":        u.UnmarshalText([]byte("x")),
-		"sweeps is 0":                 second(s.Measure(ctx, 0, nil)),
-		"Workers is -1":               second(s.Measure(ctx, 1, &Settings{Workers: -1})),
-		"context is nil":              second(s.Measure(context.Context(nil), 1, nil)),
-		"distance is 2":               second(s.Correlate(ctx, 1, 2, nil)),
-		"restarts is 0":               second(Anneal(ctx, m, 1, 0, nil, nil)),
-		"count is -1":                 second(SampleDirect(m, 1, -1, nil)),
-		"betas[1] is 1":               second(Temper(ctx, m, []float64{1, 1}, 1, nil, nil)),
-		"number of betas is 0":        second(Temper(ctx, m, nil, 1, nil, nil)),
-		"hottest is 2":                second(Ladder(ctx, m, 2, 1, nil, nil)),
-		"reader is nil":               second(ReadGset(nil)),
+		"sweeps is 0":                 check.Err(s.Measure(ctx, 0, nil)),
+		"Workers is -1":               check.Err(s.Measure(ctx, 1, &Settings{Workers: -1})),
+		"context is nil":              check.Err(s.Measure(context.Context(nil), 1, nil)),
+		"distance is 2":               check.Err(s.Correlate(ctx, 1, 2, nil)),
+		"restarts is 0":               check.Err(Anneal(ctx, m, 1, 0, nil, nil)),
+		"count is -1":                 check.Err(SampleDirect(m, 1, -1, nil)),
+		"betas[1] is 1":               check.Err(Temper(ctx, m, []float64{1, 1}, 1, nil, nil)),
+		"number of betas is 0":        check.Err(Temper(ctx, m, nil, 1, nil, nil)),
+		"hottest is 2":                check.Err(Ladder(ctx, m, 2, 1, nil, nil)),
+		"reader is nil":               check.Err(ReadGset(nil)),
 	} {
 		if !errors.Is(err, stochastic.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want invalid input with %q", err, want)
@@ -63,10 +63,10 @@ func TestEmptyModelsAndSamplersAreErrors(t *testing.T) {
 	ctx := t.Context()
 	var errs []error
 	for _, m := range []*Model{nil, {}} {
-		errs = append(errs, second(m.Energy(nil)), second(m.Cut(nil)), second(m.Exact(1)), second(m.Enumerate(1)), second(m.DensityOfStates()),
-			third(m.Graph()), third(m.MaxCut()), third(m.QUBO()), second(NewSampler(m, 1, Metropolis, nil)),
-			second(Anneal(ctx, m, 1, 1, nil, nil)), second(LogZ(ctx, m, 1, 10, 25, nil, nil)), second(Ladder(ctx, m, 0, 1, nil, nil)),
-			second(Temper(ctx, m, []float64{0, 1}, 1, nil, nil)), second(SampleDirect(m, 1, 1, nil)), third(SampleRejection(ctx, m, 1, 1, nil, nil)))
+		errs = append(errs, check.Err(m.Energy(nil)), check.Err(m.Cut(nil)), check.Err(m.Exact(1)), check.Err(m.Enumerate(1)), check.Err(m.DensityOfStates()),
+			third(m.Graph()), third(m.MaxCut()), third(m.QUBO()), check.Err(NewSampler(m, 1, Metropolis, nil)),
+			check.Err(Anneal(ctx, m, 1, 1, nil, nil)), check.Err(LogZ(ctx, m, 1, 10, 25, nil, nil)), check.Err(Ladder(ctx, m, 0, 1, nil, nil)),
+			check.Err(Temper(ctx, m, []float64{0, 1}, 1, nil, nil)), check.Err(SampleDirect(m, 1, 1, nil)), third(SampleRejection(ctx, m, 1, 1, nil, nil)))
 	}
 	for _, s := range []*Sampler{nil, {}} {
 		s.SetWorkers(1)
@@ -74,8 +74,8 @@ func TestEmptyModelsAndSamplersAreErrors(t *testing.T) {
 		if energy, _ := s.Totals(); energy != 0 || s.Beta() != 0 || len(s.Spins(nil)) != 0 || !s.Image().Bounds().Empty() {
 			t.Error("an empty sampler has a state")
 		}
-		errs = append(errs, s.SetBeta(1), s.SetSpins(nil), s.UnmarshalBinary(nil), second(s.MarshalBinary()),
-			second(s.Measure(ctx, 1, nil)), second(s.Correlate(ctx, 1, 1, nil)))
+		errs = append(errs, s.SetBeta(1), s.SetSpins(nil), s.UnmarshalBinary(nil), check.Err(s.MarshalBinary()),
+			check.Err(s.Measure(ctx, 1, nil)), check.Err(s.Correlate(ctx, 1, 1, nil)))
 	}
 	for i, err := range errs {
 		if !errors.Is(err, stochastic.ErrInvalid) {
@@ -87,17 +87,17 @@ func TestEmptyModelsAndSamplersAreErrors(t *testing.T) {
 func TestLimitsAreRefusedBeforeAllocating(t *testing.T) {
 	ctx, small, huge := t.Context(), lattice(1, 0, 2, 2), lattice(1, 0, 30_000, 30_000)
 	for i, err := range []error{
-		second(NewLattice([]int{math.MaxInt, math.MaxInt}, 1, 0)),
-		second(NewLattice([]int{1 << 16, 1 << 16, 1 << 16, 1 << 16}, 1, 0)),
-		second(NewLattice([]int{4, 4}, 1e308, 0)),
-		second(NewGraph([]Bond{{0, 1, 1e308}, {0, 1, 1e308}}, make([]float64, 2))),
-		second(FromMaxCut(math.MaxInt, nil)),
-		second(NewSampler(huge, 1, Wolff, nil)),
-		second(Anneal(ctx, huge, 1, 1, nil, nil)),
-		second(Anneal(ctx, small, math.MaxInt, math.MaxInt, nil, nil)),
-		second(LogZ(ctx, small, 1, 10, math.MaxInt, nil, nil)),
-		second(SampleDirect(small, 1, math.MaxInt, nil)),
-		second(lattice(1, 0, 40).Enumerate(1)),
+		check.Err(NewLattice([]int{math.MaxInt, math.MaxInt}, 1, 0)),
+		check.Err(NewLattice([]int{1 << 16, 1 << 16, 1 << 16, 1 << 16}, 1, 0)),
+		check.Err(NewLattice([]int{4, 4}, 1e308, 0)),
+		check.Err(NewGraph([]Bond{{0, 1, 1e308}, {0, 1, 1e308}}, make([]float64, 2))),
+		check.Err(FromMaxCut(math.MaxInt, nil)),
+		check.Err(NewSampler(huge, 1, Wolff, nil)),
+		check.Err(Anneal(ctx, huge, 1, 1, nil, nil)),
+		check.Err(Anneal(ctx, small, math.MaxInt, math.MaxInt, nil, nil)),
+		check.Err(LogZ(ctx, small, 1, 10, math.MaxInt, nil, nil)),
+		check.Err(SampleDirect(small, 1, math.MaxInt, nil)),
+		check.Err(lattice(1, 0, 40).Enumerate(1)),
 	} {
 		if !errors.Is(err, stochastic.ErrTooLarge) {
 			t.Errorf("call %d: %v", i, err)

@@ -49,7 +49,7 @@ func TestRowsAsPeopleTypeThem(t *testing.T) {
 				transitions = append(transitions, Transition{i, 0, 1})
 			}
 		}
-		for _, err := range []error{second(New(p)), second(NewSparse(n, transitions))} {
+		for _, err := range []error{check.Err(New(p)), check.Err(NewSparse(n, transitions))} {
 			if tc.valid && err != nil || !tc.valid && !errors.Is(err, stochastic.ErrInvalid) {
 				t.Errorf("%v: %v", tc.first[max(0, n-3):], err)
 			}
@@ -132,7 +132,7 @@ func TestReducibleAndPeriodic(t *testing.T) {
 	check.AllClose(t, "absorption", must(c.Absorption()).Prob.RawRowView(c.Index("10")), row{0.375, 0.625}, 1e-15)
 	_, err := c.Stationary()
 	wantError(t, "Stationary", stochastic.ErrNoSolution, err)
-	wantError(t, "MixingTime", stochastic.ErrNoSolution, second(c.MixingTime(0.25)))
+	wantError(t, "MixingTime", stochastic.ErrNoSolution, check.Err(c.MixingTime(0.25)))
 	if must(c.SpectralGap()) != 0 || must(c.Period()) != 3 || !strings.Contains(err.Error(), "20 and 50") {
 		t.Error(must(c.SpectralGap()), must(c.Period()), err)
 	}

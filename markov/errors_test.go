@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
 )
 
 func TestBadInputIsRefused(t *testing.T) {
@@ -23,29 +24,29 @@ func TestBadInputIsRefused(t *testing.T) {
 	var none context.Context
 	for sentinel, errs := range map[error][]error{
 		stochastic.ErrInvalid: {
-			second(New(nil)), second(New((*mat.Dense)(nil))), second(New((*mat.Dense)(nil).T())), second(New(&mat.Dense{})), second(New(mat.NewDense(2, 3, nil))),
-			second(NewSparse(0, nil)), second(NewSparse(1e8, nil)), second(NewSparse(1, []Transition{{0, 1, 1}})), second(NewSparse(1, []Transition{{0, 0, nan}})),
-			second(NewWalk(2, nil)), second(NewWalk(2, []Edge{{0, 1, -1}})), second(NewWalk(-1, nil)), second(NewCycle(3, 0.7, 0.4)), second(NewCycle(3, nan, 0)),
-			second(NewHypercube(0)), second(NewBirthDeath(row{1}, nil)), second(NewBirthDeath(row{.6, .6}, row{.6, .6})), second(NewIndependent(nil)),
-			second(NewMetropolis(row{0, 0, 0}, c)), second(NewMetropolis(row{1}, c)), second(NewMetropolis(row{1}, nil)),
-			second(c.WithNames("a")), second(c.WithNames("a", "b", "a")), second(c.CyclicClasses(3)), second(c.Evolve(row{1, 1, 1}, 1)), second(c.Evolve(row{1, 0, 0}, -1)),
-			second(c.Power(-1)), second(c.Distance(-1)), second(c.MixingTime(0)), second(c.MixingTime(nan)), second(c.Eigenvalues(4)), second(TotalVariation(row{1}, row{0, 1})),
-			second(c.HittingTimes()), second(c.HittingProbabilities(-1)), second(c.Committor([]int{0}, []int{0})), second(c.ExpectedVisits(3)), second(c.AsymptoticVariance(row{1, 2, inf})),
-			second(c.AddCycleFlux([]int{0, 1, 1}, 0)), second(c.AddCycleFlux([]int{0, 1, 2}, nan)), second(c.Lift(nil, 1)), second(large.Lift(nil, 0)),
-			c.Simulate(make([]int, 1), c.Index("none"), nil), second(c.Path(3, nil)), c.WriteDOT(nil),
-			second(NewContinuous(rows(row{-1, 2}, row{1, -1}))), second(NewContinuous(rows(row{nan, 1}, row{1, -1}))), second(NewContinuousSparse(2, []Jump{{0, 1, -1}})),
-			second(continuous.Evolve(row{1, 0}, inf)), second(continuous.Reward(row{1, 0}, row{1}, 1)),
-			second(Fit[int](nil, nil, 0)), second(Fit([]row{{nan, 1}}, nil, 0)), second(Fit([][]int{{0, 1}}, []int{0}, 0)), second(Fit([][]int{{0, 1}}, []int{0, 1, 0}, 0)),
-			second(Fit([][]int{{0, 1}}, nil, -1)), second(Fit([][]any{{row{1}, 2}}, nil, 0)),
-			second(Mean()), second(Mean(nil)), second(Mean(row{1, nan})), second(Mean(row{1}, row{1, 2})), second(SplitRHat(row{1, 2, 3})),
-			second(NewSampler(0, math.Log, step, nil)), second(NewSampler(1, nil, step, nil)), second(must(NewSampler(1, math.Log, step, nil)).Step()),
-			second(gammaSampler(1, nil).Measure(none, 9, math.Abs, nil)), second(trees.LogTotal(SumWeight)), second(trees.Swaps(9, nil)),
+			check.Err(New(nil)), check.Err(New((*mat.Dense)(nil))), check.Err(New((*mat.Dense)(nil).T())), check.Err(New(&mat.Dense{})), check.Err(New(mat.NewDense(2, 3, nil))),
+			check.Err(NewSparse(0, nil)), check.Err(NewSparse(1e8, nil)), check.Err(NewSparse(1, []Transition{{0, 1, 1}})), check.Err(NewSparse(1, []Transition{{0, 0, nan}})),
+			check.Err(NewWalk(2, nil)), check.Err(NewWalk(2, []Edge{{0, 1, -1}})), check.Err(NewWalk(-1, nil)), check.Err(NewCycle(3, 0.7, 0.4)), check.Err(NewCycle(3, nan, 0)),
+			check.Err(NewHypercube(0)), check.Err(NewBirthDeath(row{1}, nil)), check.Err(NewBirthDeath(row{.6, .6}, row{.6, .6})), check.Err(NewIndependent(nil)),
+			check.Err(NewMetropolis(row{0, 0, 0}, c)), check.Err(NewMetropolis(row{1}, c)), check.Err(NewMetropolis(row{1}, nil)),
+			check.Err(c.WithNames("a")), check.Err(c.WithNames("a", "b", "a")), check.Err(c.CyclicClasses(3)), check.Err(c.Evolve(row{1, 1, 1}, 1)), check.Err(c.Evolve(row{1, 0, 0}, -1)),
+			check.Err(c.Power(-1)), check.Err(c.Distance(-1)), check.Err(c.MixingTime(0)), check.Err(c.MixingTime(nan)), check.Err(c.Eigenvalues(4)), check.Err(TotalVariation(row{1}, row{0, 1})),
+			check.Err(c.HittingTimes()), check.Err(c.HittingProbabilities(-1)), check.Err(c.Committor([]int{0}, []int{0})), check.Err(c.ExpectedVisits(3)), check.Err(c.AsymptoticVariance(row{1, 2, inf})),
+			check.Err(c.AddCycleFlux([]int{0, 1, 1}, 0)), check.Err(c.AddCycleFlux([]int{0, 1, 2}, nan)), check.Err(c.Lift(nil, 1)), check.Err(large.Lift(nil, 0)),
+			c.Simulate(make([]int, 1), c.Index("none"), nil), check.Err(c.Path(3, nil)), c.WriteDOT(nil),
+			check.Err(NewContinuous(rows(row{-1, 2}, row{1, -1}))), check.Err(NewContinuous(rows(row{nan, 1}, row{1, -1}))), check.Err(NewContinuousSparse(2, []Jump{{0, 1, -1}})),
+			check.Err(continuous.Evolve(row{1, 0}, inf)), check.Err(continuous.Reward(row{1, 0}, row{1}, 1)),
+			check.Err(Fit[int](nil, nil, 0)), check.Err(Fit([]row{{nan, 1}}, nil, 0)), check.Err(Fit([][]int{{0, 1}}, []int{0}, 0)), check.Err(Fit([][]int{{0, 1}}, []int{0, 1, 0}, 0)),
+			check.Err(Fit([][]int{{0, 1}}, nil, -1)), check.Err(Fit([][]any{{row{1}, 2}}, nil, 0)),
+			check.Err(Mean()), check.Err(Mean(nil)), check.Err(Mean(row{1, nan})), check.Err(Mean(row{1}, row{1, 2})), check.Err(SplitRHat(row{1, 2, 3})),
+			check.Err(NewSampler(0, math.Log, step, nil)), check.Err(NewSampler(1, nil, step, nil)), check.Err(must(NewSampler(1, math.Log, step, nil)).Step()),
+			check.Err(gammaSampler(1, nil).Measure(none, 9, math.Abs, nil)), check.Err(trees.LogTotal(SumWeight)), check.Err(trees.Swaps(9, nil)),
 		},
-		stochastic.ErrNoSolution: {second(absorbing.Reverse()), second(must(NewCycle(2, 0, 0)).Accelerate()), second(NewSpanningTrees(3, nil))},
+		stochastic.ErrNoSolution: {check.Err(absorbing.Reverse()), check.Err(must(NewCycle(2, 0, 0)).Accelerate()), check.Err(NewSpanningTrees(3, nil))},
 		stochastic.ErrTooLarge: {
-			second(NewSparse(math.MaxInt, nil)), second(NewCycle(math.MaxInt, 0, 0)), second(NewHypercube(64)), second(NewIndependent(start)),
-			second(large.Matrix()), second(large.Power(2)), second(large.MixingTime(0.25)), second(large.PassageTimes()), second(large.Kemeny()),
-			second(large.Accelerate()), second(large.Eigenvalues(10_001)), second(large.Evolve(start, math.MaxInt)),
+			check.Err(NewSparse(math.MaxInt, nil)), check.Err(NewCycle(math.MaxInt, 0, 0)), check.Err(NewHypercube(64)), check.Err(NewIndependent(start)),
+			check.Err(large.Matrix()), check.Err(large.Power(2)), check.Err(large.MixingTime(0.25)), check.Err(large.PassageTimes()), check.Err(large.Kemeny()),
+			check.Err(large.Accelerate()), check.Err(large.Eigenvalues(10_001)), check.Err(large.Evolve(start, math.MaxInt)),
 		},
 	} {
 		for k, err := range errs {

@@ -35,8 +35,6 @@ func wantError(t *testing.T, name string, sentinel, err error) {
 	}
 }
 
-func second[T any](_ T, err error) error { return err }
-
 // drawChain returns a small chain of any structure, whose probabilities span up to so many powers of ten.
 func drawChain(t *rapid.T, decades int) *Chain {
 	n := rapid.IntRange(1, 12).Draw(t, "states")

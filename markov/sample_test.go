@@ -112,11 +112,11 @@ func TestSeriesDiagnostics(t *testing.T) {
 		check.Covers(t, "mean", e, 0)
 		check.Close(t, "error", e.StdErr, 10*scale/math.Sqrt(80_000), 5/math.Sqrt(2*e.DoF))
 	}
-	wantError(t, "different means", stochastic.ErrNoConvergence, second(Mean(run(0, 1), run(1, 1))))
-	wantError(t, "short", stochastic.ErrNoConvergence, second(Mean(run(0, 1)[:200])))
-	wantError(t, "stuck", stochastic.ErrNoConvergence, second(Mean(make(row, 1000))))
-	wantError(t, "one sample", stochastic.ErrNoConvergence, second(Mean(row{1})))
-	wantError(t, "constant", stochastic.ErrNoConvergence, second(SplitRHat(make(row, 10))))
+	wantError(t, "different means", stochastic.ErrNoConvergence, check.Err(Mean(run(0, 1), run(1, 1))))
+	wantError(t, "short", stochastic.ErrNoConvergence, check.Err(Mean(run(0, 1)[:200])))
+	wantError(t, "stuck", stochastic.ErrNoConvergence, check.Err(Mean(make(row, 1000))))
+	wantError(t, "one sample", stochastic.ErrNoConvergence, check.Err(Mean(row{1})))
+	wantError(t, "constant", stochastic.ErrNoConvergence, check.Err(SplitRHat(make(row, 10))))
 	alike, shifted, wider := must(SplitRHat(run(0, 1), run(0, 1))), must(SplitRHat(run(0, 1), run(2, 1))), must(SplitRHat(run(0, 1), run(0, 2)))
 	if stuck := must(SplitRHat(row{0, 0, 0, 0}, row{1, 1, 1, 1})); !(alike < 1.01 && shifted > 1.05 && wider > 1.05 && math.IsInf(stuck, 1)) {
 		t.Error(alike, shifted, wider, stuck)

@@ -58,13 +58,13 @@ func BenchmarkFormulas(b *testing.B) {
 		name string
 		call func() error
 	}{
-		{"ErlangC_1e6", func() error { return failure(queue.ErlangC(1e6, 999_000)) }},
-		{"Steady_10", func() error { return failure(small.Steady()) }},
-		{"Steady_1e6", func() error { return failure(large.Steady()) }},
-		{"Quantile_10", func() error { return failure(check.Must(small.WaitLaw()).Quantile(0.99), nil) }},
-		{"Transient_mm1", func() error { return failure(queue.Station{Arrival: 1, Service: 1, Servers: 1}.Transient(0, 1e6)) }},
-		{"Transient_mm10", func() error { return failure(queue.Station{Arrival: 11, Service: 1, Servers: 10}.Transient(0, 1e3)) }},
-		{"FewestServers_1e6", func() error { return failure(large.FewestServers(ctx, queue.Target{Wait: 1e-4}, nil, nil)) }},
+		{"ErlangC_1e6", func() error { return check.Err(queue.ErlangC(1e6, 999_000)) }},
+		{"Steady_10", func() error { return check.Err(small.Steady()) }},
+		{"Steady_1e6", func() error { return check.Err(large.Steady()) }},
+		{"Quantile_10", func() error { return check.Err(check.Must(small.WaitLaw()).Quantile(0.99), nil) }},
+		{"Transient_mm1", func() error { return check.Err(queue.Station{Arrival: 1, Service: 1, Servers: 1}.Transient(0, 1e6)) }},
+		{"Transient_mm10", func() error { return check.Err(queue.Station{Arrival: 11, Service: 1, Servers: 10}.Transient(0, 1e3)) }},
+		{"FewestServers_1e6", func() error { return check.Err(large.FewestServers(ctx, queue.Target{Wait: 1e-4}, nil, nil)) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

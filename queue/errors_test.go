@@ -14,8 +14,6 @@ import (
 	"github.com/stochastic/stochastic/queue"
 )
 
-func failure[T any](_ T, err error) error { return err }
-
 func TestBadStations(t *testing.T) {
 	changes := []func(*queue.Station){
 		func(s *queue.Station) { s.Service = 0 }, func(s *queue.Station) { s.Servers = -1 }, func(s *queue.Station) { s.Capacity = 1 },
@@ -32,9 +30,9 @@ func TestBadStations(t *testing.T) {
 		change(&s)
 		n, target := alone(s), queue.Target{Wait: 1}
 		for k, err := range []error{
-			failure(s.Steady()), failure(s.SteadyClasses()), failure(s.Approximate()), failure(s.Occupancy()), failure(s.WaitLaw()), failure(s.SojournLaw()),
-			failure(s.Transient(0, 1)), failure(s.FewestServers(ctx, target, nil, nil)), failure(s.HighestArrival(ctx, target, nil, nil)),
-			failure(n.Steady()), failure(n.Simulate(ctx, 10, nil, nil)), failure(n.Follow(ctx, 1, 1, nil, nil)),
+			check.Err(s.Steady()), check.Err(s.SteadyClasses()), check.Err(s.Approximate()), check.Err(s.Occupancy()), check.Err(s.WaitLaw()), check.Err(s.SojournLaw()),
+			check.Err(s.Transient(0, 1)), check.Err(s.FewestServers(ctx, target, nil, nil)), check.Err(s.HighestArrival(ctx, target, nil, nil)),
+			check.Err(n.Steady()), check.Err(n.Simulate(ctx, 10, nil, nil)), check.Err(n.Follow(ctx, 1, 1, nil, nil)),
 		} {
 			if !errors.Is(err, stochastic.ErrInvalid) || strings.Count(err.Error(), "queue: ") != 1 {
 				t.Errorf("change %d, call %d: %v", i, k, err)
@@ -54,31 +52,31 @@ func TestErrorsNameTheCause(t *testing.T) {
 		err, want error
 		text      string
 	}{
-		{failure(queue.ErlangB(-1, 1)), stochastic.ErrInvalid, "servers is -1"},
-		{failure(queue.ErlangC(3, math.NaN())), stochastic.ErrInvalid, "load is NaN"},
-		{failure(queue.Station{Arrival: 0.3, Service: 0.1, Servers: 3}.Steady()), stochastic.ErrNoSolution, "load of 1"},
-		{failure(queue.Station{Arrival: 2, Service: 1, Abandon: 1e-15, Servers: 1}.Steady()), stochastic.ErrTooLarge, "spreads"},
-		{failure(s.Transient(-1, 1)), stochastic.ErrInvalid, "start is -1"},
-		{failure(queue.Station{Arrival: 2, Service: 1, Servers: 1}.Transient(0, 1e12)), stochastic.ErrTooLarge, "customers"},
-		{failure(queue.Station{Arrival: 2, Service: 1, Servers: 2}.Transient(0, 1e9)), stochastic.ErrTooLarge, "steps"},
-		{failure(queue.Network{}.Steady()), stochastic.ErrInvalid, "no station"},
-		{failure(routed(0, 1, 0, 0.5).Steady()), stochastic.ErrNoSolution, "station 1 has a load of 2"},
-		{failure(routed(0, 1, 1, 0).Simulate(ctx, 10, nil, nil)), stochastic.ErrNoSolution, "never lets"},
-		{failure(routed(0.6, 0.6, 0, 0).Steady()), stochastic.ErrInvalid, "row 0 of Routing sums to 1.2"},
-		{failure(routed(0, -0.1, 0, 0).Steady()), stochastic.ErrInvalid, "row 0, column 1"},
-		{failure(queue.Network{Stations: []queue.Station{s}, Routing: (*mat.Dense)(nil)}.Steady()), stochastic.ErrInvalid, "0 by 0"},
-		{failure(queue.Network{Stations: []queue.Station{s}, Shortest: [][]int{{0, 1}}}.Steady()), stochastic.ErrInvalid, "Shortest[0] has 1"},
-		{failure(queue.Network{Stations: []queue.Station{s}, Population: 3}.Steady()), stochastic.ErrInvalid, "closes"},
-		{failure(alone(s).Simulate(ctx, 0, nil, nil)), stochastic.ErrInvalid, "customers is 0"},
-		{failure(alone(s).Follow(ctx, 1e300, 1, nil, nil)), stochastic.ErrTooLarge, "visits"},
-		{failure(alone(negative).Simulate(ctx, 1000, nil, nil)), stochastic.ErrInvalid, "drew -"},
-		{failure(alone(rushed).Simulate(ctx, 1000, nil, nil)), stochastic.ErrInvalid, "use Follow"},
-		{failure(alone(rushed).Follow(ctx, 1000, 1, nil, nil)), stochastic.ErrInvalid, "Rate("},
-		{failure(s.FewestServers(ctx, queue.Target{}, nil, nil)), stochastic.ErrInvalid, "no limit"},
-		{failure(s.FewestServers(ctx, queue.Target{Level: 99, Within: 1}, nil, nil)), stochastic.ErrInvalid, "Level is 99"},
-		{failure(s.HighestArrival(ctx, queue.Target{PBlock: 1}, nil, nil)), nil, ""},
-		{failure(queue.Station{Arrival: 9, Service: 1, Capacity: 3}.FewestServers(ctx, queue.Target{PBlock: 0.1}, nil, nil)), stochastic.ErrNoSolution, "even 3"},
-		{failure(queue.Report{}.WaitQuantile(0.5)), stochastic.ErrInvalid, "not from"},
+		{check.Err(queue.ErlangB(-1, 1)), stochastic.ErrInvalid, "servers is -1"},
+		{check.Err(queue.ErlangC(3, math.NaN())), stochastic.ErrInvalid, "load is NaN"},
+		{check.Err(queue.Station{Arrival: 0.3, Service: 0.1, Servers: 3}.Steady()), stochastic.ErrNoSolution, "load of 1"},
+		{check.Err(queue.Station{Arrival: 2, Service: 1, Abandon: 1e-15, Servers: 1}.Steady()), stochastic.ErrTooLarge, "spreads"},
+		{check.Err(s.Transient(-1, 1)), stochastic.ErrInvalid, "start is -1"},
+		{check.Err(queue.Station{Arrival: 2, Service: 1, Servers: 1}.Transient(0, 1e12)), stochastic.ErrTooLarge, "customers"},
+		{check.Err(queue.Station{Arrival: 2, Service: 1, Servers: 2}.Transient(0, 1e9)), stochastic.ErrTooLarge, "steps"},
+		{check.Err(queue.Network{}.Steady()), stochastic.ErrInvalid, "no station"},
+		{check.Err(routed(0, 1, 0, 0.5).Steady()), stochastic.ErrNoSolution, "station 1 has a load of 2"},
+		{check.Err(routed(0, 1, 1, 0).Simulate(ctx, 10, nil, nil)), stochastic.ErrNoSolution, "never lets"},
+		{check.Err(routed(0.6, 0.6, 0, 0).Steady()), stochastic.ErrInvalid, "row 0 of Routing sums to 1.2"},
+		{check.Err(routed(0, -0.1, 0, 0).Steady()), stochastic.ErrInvalid, "row 0, column 1"},
+		{check.Err(queue.Network{Stations: []queue.Station{s}, Routing: (*mat.Dense)(nil)}.Steady()), stochastic.ErrInvalid, "0 by 0"},
+		{check.Err(queue.Network{Stations: []queue.Station{s}, Shortest: [][]int{{0, 1}}}.Steady()), stochastic.ErrInvalid, "Shortest[0] has 1"},
+		{check.Err(queue.Network{Stations: []queue.Station{s}, Population: 3}.Steady()), stochastic.ErrInvalid, "closes"},
+		{check.Err(alone(s).Simulate(ctx, 0, nil, nil)), stochastic.ErrInvalid, "customers is 0"},
+		{check.Err(alone(s).Follow(ctx, 1e300, 1, nil, nil)), stochastic.ErrTooLarge, "visits"},
+		{check.Err(alone(negative).Simulate(ctx, 1000, nil, nil)), stochastic.ErrInvalid, "drew -"},
+		{check.Err(alone(rushed).Simulate(ctx, 1000, nil, nil)), stochastic.ErrInvalid, "use Follow"},
+		{check.Err(alone(rushed).Follow(ctx, 1000, 1, nil, nil)), stochastic.ErrInvalid, "Rate("},
+		{check.Err(s.FewestServers(ctx, queue.Target{}, nil, nil)), stochastic.ErrInvalid, "no limit"},
+		{check.Err(s.FewestServers(ctx, queue.Target{Level: 99, Within: 1}, nil, nil)), stochastic.ErrInvalid, "Level is 99"},
+		{check.Err(s.HighestArrival(ctx, queue.Target{PBlock: 1}, nil, nil)), nil, ""},
+		{check.Err(queue.Station{Arrival: 9, Service: 1, Capacity: 3}.FewestServers(ctx, queue.Target{PBlock: 0.1}, nil, nil)), stochastic.ErrNoSolution, "even 3"},
+		{check.Err(queue.Report{}.WaitQuantile(0.5)), stochastic.ErrInvalid, "not from"},
 	} {
 		if !errors.Is(c.err, c.want) || c.err != nil && !strings.Contains(c.err.Error(), c.text) {
 			t.Errorf("%v; want %v with %q", c.err, c.want, c.text)

@@ -99,7 +99,7 @@ func compareWithEnumeration(t *testing.T, random *rand.Rand) {
 	}
 	check.Close(t, "the evidence", math.Exp(must(m.LogProb(evidence))), total/z, 1e-12)
 	if total == 0 {
-		for _, err := range []error{second(m.Marginals(evidence)), second(m.EdgeMarginals(evidence)), second(m.MostProbable(evidence)), second(m.Sample(1, evidence, nil))} {
+		for _, err := range []error{check.Err(m.Marginals(evidence)), check.Err(m.EdgeMarginals(evidence)), check.Err(m.MostProbable(evidence)), check.Err(m.Sample(1, evidence, nil))} {
 			if !errors.Is(err, stochastic.ErrNoSolution) {
 				t.Errorf("impossible evidence: %v", err)
 			}

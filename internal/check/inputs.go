@@ -8,6 +8,9 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
+// Err returns the error that comes with a value.
+func Err[T any](_ T, err error) error { return err }
+
 // Uniforms returns the first n outputs of SplitMix64 as numbers in [0, 1).
 // Benchmarks build their inputs from it, so that a program in any language can do the same work.
 func Uniforms(seed uint64, n int) []float64 {
