@@ -111,6 +111,6 @@ func (m *MDP) merge(group []int32, end int32, open []bool, stops func(state, row
 func (j *job) toEnd(m *MDP) *solver {
 	s := j.solver(m, 1)
 	s.end = int32(m.States() - 1)
-	s.graph.steer(s.policy, s.graph.distances(func(state int32) bool { return state == s.end }, nil), nil)
+	s.graph.headFor(s.policy, s.end)
 	return s
 }

@@ -83,6 +83,11 @@ func (g *graph) steer(policy, distance []int32, open []bool) {
 	}
 }
 
+// headFor steers every state toward one target.
+func (g *graph) headFor(policy []int32, target int32) {
+	g.steer(policy, g.distances(func(s int32) bool { return s == target }, nil), nil)
+}
+
 // only opens the actions of a policy.
 func (g *graph) only(policy []int32) []bool {
 	open := make([]bool, len(g.cost))

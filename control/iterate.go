@@ -196,7 +196,7 @@ func (s *solver) hasten() error {
 		return err
 	}
 	direct := slices.Clone(s.policy)
-	s.graph.steer(direct, s.graph.distances(func(i int32) bool { return i == s.end }, nil), nil)
+	s.graph.headFor(direct, s.end)
 	for i, time := range times {
 		if time >= 1e13 {
 			s.policy[i] = direct[i]

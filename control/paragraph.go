@@ -46,7 +46,7 @@ func (p Paragraph) Break(widths []float64) (Layout, error) {
 	n, space := len(widths), cmp.Or(p.Space, 1)
 	lines, used, from := 0.0, 0.0, 0
 	for i, w := range widths {
-		if w < 0 || !fault.IsFinite(w) {
+		if !fault.IsWeight(w) {
 			return Layout{}, fail.Invalid("widths[%d] is %v; need a finite number ≥ 0", i, w)
 		}
 		for used += (min(w, p.Width) + space) / (p.Width + space); used > 1 && from < i; from++ {

@@ -73,11 +73,7 @@ type table struct {
 
 func newTable(values, p []float64) *table {
 	t := &table{values, make([]alias.Cell, len(p)), alias.MaskFor(len(p))}
-	labels := make([]int32, len(p))
-	for i := range labels {
-		labels[i] = int32(i)
-	}
-	new(alias.Builder).Fill(t.cells, p, labels, t.mask)
+	new(alias.Builder).Fill(t.cells, p, alias.Indices(len(p)), t.mask)
 	return t
 }
 

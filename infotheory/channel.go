@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic/internal/alias"
@@ -52,10 +53,7 @@ func badRow(w matrix.Dense) (x int, sum float64) {
 // channelOf takes over a matrix whose rows are laws but for rounding.
 func channelOf(w matrix.Dense) *Channel {
 	return &Channel{w.NormalizeRows(), sync.OnceValue(func() []alias.Cell {
-		cells, labels := make([]alias.Cell, w.Rows*w.Cols), make([]int32, w.Cols)
-		for y := range labels {
-			labels[y] = int32(y)
-		}
+		cells, labels := make([]alias.Cell, w.Rows*w.Cols), alias.Indices(w.Cols)
 		var builder alias.Builder
 		for x := range w.Rows {
 			builder.Fill(cells[x*w.Cols:][:w.Cols], w.Row(x), labels, alias.MaskFor(w.Cols))
@@ -144,10 +142,7 @@ func (c *Channel) MutualInformation(input []float64) (float64, error) {
 	}
 	joint := slices.Clone(c.w.Data)
 	for x, weight := range p {
-		row := joint[x*c.w.Cols:][:c.w.Cols]
-		for y := range row {
-			row[y] *= weight
-		}
+		floats.Scale(weight, joint[x*c.w.Cols:][:c.w.Cols])
 	}
 	return entropy.Mutual(joint, c.w.Cols) / math.Ln2, nil
 }

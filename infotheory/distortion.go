@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic/infotheory/internal/simplex"
@@ -186,10 +187,7 @@ func (f *frontier) tangent(slope float64) (at point, intercept float64) {
 func (f *frontier) channel(at point) matrix.Dense {
 	w := matrix.CopyOf(f.kernel(at.slope).Gonum().T())
 	for x := range w.Rows {
-		row := w.Row(x)
-		for y, q := range at.law {
-			row[y] *= q
-		}
+		floats.Mul(w.Row(x), at.law)
 	}
 	return w.NormalizeRows()
 }

@@ -121,15 +121,15 @@ func newEngine(l *layout) *engine {
 // connect sets the ways on from a lane.
 func (e *engine) connect(l *lane, builder *alias.Builder) {
 	to, p := e.routes[l.class].Row(l.site.index)
-	ways, labels := make([]*lane, len(to)), make([]int32, len(to))
+	ways := make([]*lane, len(to))
 	for k, j := range to {
-		if labels[k] = int32(k); int(j) < len(e.sites) {
+		if int(j) < len(e.sites) {
 			ways[k] = &e.lanes[int(j)*len(e.routes)+l.class]
 		}
 	}
 	if l.next = ways[0]; len(ways) > 1 {
 		l.ways, l.choices = ways, make([]alias.Cell, len(ways))
-		builder.Fill(l.choices, p, labels, wayMask)
+		builder.Fill(l.choices, p, alias.Indices(len(ways)), wayMask)
 	}
 }
 

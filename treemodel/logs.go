@@ -3,6 +3,8 @@ package treemodel
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stochastic/stochastic/internal/compensated"
 )
 
@@ -10,7 +12,7 @@ import (
 
 // lower subtracts the largest of some logarithms from each, and returns it. If all are −Inf they become 0.
 func lower(logs []float64) float64 {
-	top := logs[argmax(logs)]
+	top := logs[floats.MaxIdx(logs)]
 	if math.IsInf(top, -1) {
 		clear(logs)
 		return top
@@ -36,7 +38,7 @@ func settle(dst []float64, sums []compensated.Sum, scale *compensated.Sum) {
 // softmax sets law in proportion to some weights, and those to its logarithms. It returns the
 // logarithm of their sum. If that is −Inf, the law is uniform.
 func softmax(law, logs []float64) float64 {
-	top, best, rest := lower(logs), argmax(logs), 0.0
+	top, best, rest := lower(logs), floats.MaxIdx(logs), 0.0
 	for i, x := range logs {
 		if law[i] = 1; i != best {
 			law[i] = math.Exp(x)
@@ -49,14 +51,4 @@ func softmax(law, logs []float64) float64 {
 		logs[i] -= logSum
 	}
 	return top + logSum
-}
-
-// argmax returns the first index of the largest entry.
-func argmax(x []float64) (best int) {
-	for i := range x {
-		if x[i] > x[best] {
-			best = i
-		}
-	}
-	return best
 }

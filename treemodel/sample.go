@@ -22,10 +22,7 @@ func (m *Model) Sample(n int, evidence []int, src rand.Source) ([][]int, error) 
 	if n > 1<<28/width {
 		return nil, fail.TooLarge("%d rows of %d values; the limit is 2²⁸ values", n, width)
 	}
-	labels := make([]int32, slices.Max(m.levels))
-	for b := range labels {
-		labels[b] = int32(b)
-	}
+	labels := alias.Indices(slices.Max(m.levels))
 	var builder alias.Builder
 	cells, mask := make([]alias.Cell, len(tables)), alias.MaskFor(len(labels))
 	for v, k := range m.levels {

@@ -28,6 +28,15 @@ func (c Cell) Choose(fraction uint64, own int, m Mask) int {
 	return other ^ (other^own)&-int(below)
 }
 
+// Indices returns the labels 0 to n−1, for outcomes that stand for themselves.
+func Indices(n int) []int32 {
+	labels := make([]int32, n)
+	for k := range labels {
+		labels[k] = int32(k)
+	}
+	return labels
+}
+
 // Builder fills tables, and keeps its scratch space from one to the next.
 type Builder struct{ light, heavy []outcome }
 

@@ -9,20 +9,26 @@ import (
 
 const degree = 12
 
+// legendre returns Legendre's polynomial of that degree at x, and the one before.
+func legendre(x float64) (value, before float64) {
+	value, before = x, 1
+	for n := 2.0; n <= degree; n++ {
+		value, before = ((2*n-1)*x*value-(n-1)*before)/n, value
+	}
+	return value, before
+}
+
 // lobatto returns the Gauss-Lobatto rule from 0 to 1. Unlike Gauss's own, it has nodes at the ends,
 // so no step or kink can hide there. Those two are a hair inside, where the function is finite.
 var lobatto = sync.OnceValues(func() (nodes, weights []float64) {
 	for k := range degree + 1 {
-		x, legendre := -math.Cos(math.Pi*float64(k)/degree), 0.0
+		x := -math.Cos(math.Pi * float64(k) / degree)
+		var value, before float64
 		for range 30 { // Newton's method, on the slope of Legendre's polynomial
-			before := 1.0
-			legendre = x
-			for n := 2.0; n <= degree; n++ {
-				legendre, before = ((2*n-1)*x*legendre-(n-1)*before)/n, legendre
-			}
-			x -= (x*legendre - before) / ((degree + 1) * legendre)
+			value, before = legendre(x)
+			x -= (x*value - before) / ((degree + 1) * value)
 		}
-		nodes, weights = append(nodes, max(1e-13, min((1+x)/2, 1-1e-13))), append(weights, 1/(degree*(degree+1)*legendre*legendre))
+		nodes, weights = append(nodes, max(1e-13, min((1+x)/2, 1-1e-13))), append(weights, 1/(degree*(degree+1)*value*value))
 	}
 	return nodes, weights
 })

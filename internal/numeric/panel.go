@@ -25,12 +25,8 @@ var panelRules = sync.OnceValues(func() (*[degree + 1]Panel, *[2]Panel) {
 				partial[i][j] += weight
 			})
 		}
-		x := 2*end - 1
-		before, legendre := 1.0, x
-		for n := 2.0; n <= degree; n++ {
-			legendre, before = ((2*n-1)*x*legendre-(n-1)*before)/n, legendre
-		}
-		highest[0][i], highest[1][i] = (2*degree-1)*weights[i]*before, degree*weights[i]*legendre
+		value, before := legendre(2*end - 1)
+		highest[0][i], highest[1][i] = (2*degree-1)*weights[i]*before, degree*weights[i]*value
 	}
 	partial[0], partial[degree] = Panel{}, Panel(weights)
 	return &partial, &highest

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stochastic/stochastic/internal/matrix"
 	"github.com/stochastic/stochastic/internal/team"
 )
@@ -129,9 +131,7 @@ func (s *system) spread(x []float64) []float64 {
 }
 
 func (s *system) bend(y []float64) []float64 {
-	for j := range y {
-		y[j] *= s.bends[j]
-	}
+	floats.Mul(y, s.bends)
 	return y
 }
 
