@@ -43,8 +43,11 @@ func (e *riccati) gain(x dense) (gain dense, unique bool) {
 	for i := range lessened.Rows {
 		lessened.Row(i)[i] *= 1 - 1e-5
 	}
+	if !unique || e.continuous || isDefinite(lessened) {
+		return gain, unique
+	}
 	// Cheap controls that do nearly the same share the work by R, which that sum has all but lost.
-	for last := math.Inf(1); unique && !e.continuous && !isDefinite(lessened); {
+	for last := math.Inf(1); ; {
 		lack := plusProduct(matrix.Product(e.r, scaled(-1, gain)), transpose(e.b), matrix.Product(x, e.closedLoop(gain)))
 		correction := divide(weight.Clone(), lack)[0]
 		size := floats.Norm(correction.Data, 1)

@@ -197,7 +197,8 @@ func (d *counts) window(tail float64) (values, p []float64) {
 
 func (d *counts) atoms() (*Finite, error) {
 	const tail = 1e-305
-	if width := d.InverseSurvival(tail) - d.Quantile(tail); !(width < maxAtoms) || d.InverseSurvival(tail) > 1<<53 {
+	last := d.InverseSurvival(tail)
+	if width := last - d.Quantile(tail); !(width < maxAtoms) || last > 1<<53 {
 		return nil, fail.TooLarge("the law spreads over %.3g counts; the limit is %d", width, maxAtoms)
 	}
 	finite := newFinite(d.window(tail))

@@ -123,9 +123,10 @@ func (w *trials) mass(t float64) special.Scaled {
 		return special.Scaled{Factor: w.p, Exponent: (t - 1) * w.logQ}
 	}
 	mass := special.Binomial(w.k, t, w.p)
-	if mass.Factor *= w.k / t; t > 1e280 {
-		return special.Scaled{Factor: 1, Exponent: special.Binomial(w.k, t, w.p).Log() + math.Log(w.k/t)}
+	if t > 1e280 {
+		return special.Scaled{Factor: 1, Exponent: mass.Log() + math.Log(w.k/t)}
 	}
+	mass.Factor *= w.k / t
 	return mass
 }
 

@@ -23,6 +23,7 @@ type forward struct {
 	absorbs [2]bool
 	horizon float64
 	budget  float64 // of cells times steps
+	mean    float64 // by quadrature, if there is no Drive; NaN if it cannot be found
 }
 
 const (
@@ -38,23 +39,22 @@ func (p *Problem) solve(ctx context.Context, horizon float64, settings Settings)
 	}
 	var g *green
 	for _, w := range walls {
-		f.reach[w], f.absorbs[w] = min(p.distance(w), 1e13*f.unit), p.has(w)
-		if p.has(w) {
-			f.reach[w] = p.distance(w)
+		if f.reach[w], f.absorbs[w] = p.distance(w), p.has(w); !p.has(w) {
+			f.reach[w] = 1e13 * f.unit
 		}
 	}
 	if p.Drive == nil {
 		if g, err = newGreen(p); err != nil {
 			return nil, err
 		}
+		f.mean, _ = g.moment(1)
 		f.horizon, f.budget, f.unit = math.Inf(1), 2e8, min(f.unit, g.reach[Lower], g.reach[Upper])
 		for _, w := range walls {
 			if f.absorbs[w] = g.whole[w] || g.sides[w].escapes(); !g.whole[w] {
 				f.reach[w] = min(g.reach[w], 1e9*f.unit)
 			}
 		}
-	}
-	if p.Drive != nil { // A first, coarse run shows how much of an open side is needed.
+	} else { // A first, coarse run shows how much of an open side is needed.
 		if _, err := f.follow(1); err != nil {
 			return nil, err
 		}
@@ -82,7 +82,7 @@ func (p *Problem) solve(ctx context.Context, horizon float64, settings Settings)
 			}
 		}
 		if best != nil && g != nil {
-			change = max(change, best.discrepancy(g))
+			change = max(change, best.discrepancy(g, f.mean))
 		}
 		row = next
 		f.run.Report(level + 1)
@@ -120,18 +120,9 @@ func (f *forward) grid(refinement int) (g *fokker.Grid, start int) {
 	if f.absorbs[Upper] {
 		g.Upper = langevin.Absorbing
 	}
-	var places []float64 // The points are distances, which keeps them apart however large the start is.
-	g.Forces = func(dst, x []float64, t float64) {
-		places = langevin.Resize(places, len(x))
-		for i, distance := range x {
-			places[i] = f.p.Start + distance
-		}
-		for i, place := range places {
-			dst[i] = f.p.Drive(place, t)
-		}
-	}
-	if f.p.Drive == nil {
-		g.Forces = nil
+	// The points are distances, which keeps them apart however large the start is.
+	if f.p.Drive != nil {
+		g.Forces = langevin.Each(func(distance, t float64) float64 { return f.p.Drive(f.p.Start+distance, t) })
 	}
 	// The force may jump within a link, or have a pole at a wall.
 	force := func(distance float64) float64 { return f.p.force(f.p.Start + distance) }
@@ -163,7 +154,7 @@ func (f *forward) follow(refinement int) (*history, error) {
 			return nil, fail.Wrap(err)
 		}
 		h.knots = append(h.knots, knot{time: s.Time, hazard: s.Hazard, trend: s.Trend})
-		if !s.Constant {
+		if !s.Constant && refinement == 1 {
 			f.noteVisits(&s)
 		}
 		h.drains = s.LogLeft < floor
@@ -179,7 +170,7 @@ func (f *forward) follow(refinement int) (*history, error) {
 }
 
 // discrepancy returns how far a history is from what the quadrature knows. Two grids can agree by both missing something.
-func (h *history) discrepancy(g *green) (most float64) {
+func (h *history) discrepancy(g *green, mean float64) (most float64) {
 	time, light := 0.0, g.p.Decay == 0
 	for _, w := range walls {
 		if light = light && (g.p.has(w) || g.sides[w].highSlope < -30); g.p.has(w) {
@@ -187,7 +178,7 @@ func (h *history) discrepancy(g *green) (most float64) {
 			most, time = max(most, math.Abs(math.Exp(ends.logShare)-math.Exp(g.logShare(w)))), time+math.Exp(ends.logShare)*ends.mean
 		}
 	}
-	if mean, err := g.moment(1); light && err == nil && mean < 1e290 {
+	if light && mean < 1e290 {
 		most = max(most, math.Abs(time/mean-1))
 	}
 	return most
@@ -231,7 +222,7 @@ func (f *forward) law(h *history, g *green) *Law {
 	}
 	switch {
 	case g != nil:
-		l.mean, _ = g.moment(1) // It is NaN if it cannot be found.
+		l.mean = f.mean
 		if p.Decay == 0 && h.drains {
 			l.logNever = math.Inf(-1)
 			for _, w := range walls {

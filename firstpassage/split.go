@@ -44,14 +44,8 @@ func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, s
 	}
 	key, races := rng.KeyFrom(src), uint64(0)
 	way, goal := p.distance(w), *p.wall(w)
-	hits := func(from, to float64, particles int) (int, error) {
-		stage := p
-		stage.Start, *stage.wall(w) = from, to
-		race, err := newSwarm(&stage, particles, dt, &Settings{Workers: s.Workers})
-		if err != nil {
-			return 0, err
-		}
-		mean, err := stage.MeanTime()
+	hits := func(stage *Problem, mean float64, particles int) (int, error) {
+		race, err := newSwarm(stage, particles, dt, &Settings{Workers: s.Workers})
 		if err != nil {
 			return 0, err
 		}
@@ -67,17 +61,23 @@ func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, s
 		if w.outward()*(goal-next) < stride/8 {
 			next = goal
 		}
-		count, err := hits(level, next, trial)
 		if tries > maxStages {
-			err = fail.NoConvergence("%d stages reach only x = %v", maxStages, level)
+			return stochastic.Estimate{}, fail.NoConvergence("%d stages reach only x = %v", maxStages, level)
 		}
+		stage := p
+		stage.Start, *stage.wall(w) = level, next
+		mean, err := stage.MeanTime()
+		if err != nil {
+			return stochastic.Estimate{}, err
+		}
+		count, err := hits(&stage, mean, trial)
 		if err != nil {
 			return stochastic.Estimate{}, err
 		}
 		if stride = math.Abs(next-level) * max(0.25, min(math.Log(4)/math.Log((trial+2)/(float64(count)+1)), 3)); count < trial/12 {
 			continue
 		}
-		if count, err = hits(level, next, particles); err != nil {
+		if count, err = hits(&stage, mean, particles); err != nil {
 			return stochastic.Estimate{}, err
 		}
 		n, through := float64(particles), float64(count)

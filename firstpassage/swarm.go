@@ -33,7 +33,7 @@ func newSwarm(p *Problem, particles int, dt float64, settings *Settings) (*swarm
 	}
 	s := &swarm{Settings: read, p: p, fenced: *p, particles: particles, dt: p.shorten(dt), horizon: math.Inf(1)}
 	for _, w := range walls {
-		s.sealed[w] = p.has(w) && p.pole(w) > sealing
+		s.sealed[w] = p.pole(w) > sealing
 	}
 	return s, nil
 }

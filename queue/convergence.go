@@ -83,15 +83,15 @@ func (r *run) steadyReport(replications int, short error) (Report, error) {
 		a.cuts[b] = skip + (periods-skip)*b/batchCount
 	}
 	for i := size; i >= 0 && short == nil; i-- {
-		p, name := a.whole(i), "the network"
-		if i < size {
-			name = fmt.Sprint("station ", i)
+		if i < size && r.plain(i) && !r.vague[i] {
+			continue
 		}
-		least := float64(leastMeasured * replications)
+		p, name, least := a.whole(i), "the network", float64(leastMeasured*replications)
 		if i < size { // Where theory has not vouched for a station, the worst of many looks worse than it is.
-			if least /= 1 + math.Log(float64(size))/5; r.plain(i) && !r.vague[i] || p.ess >= p.total.admitted/8 {
+			if p.ess >= p.total.admitted/8 {
 				continue
 			}
+			name, least = fmt.Sprint("station ", i), least/(1+math.Log(float64(size))/5)
 		}
 		if p.ess < least {
 			short = tooShort(name, p.ess, least)

@@ -33,10 +33,11 @@ func (s Station) SojournLaw() (*Delay, error) {
 }
 
 func (s *station) delay(includingService bool) (*Delay, error) {
-	b, err := s.markovChain()
-	if !includingService {
-		b, err = s.insensitiveChain()
+	chain := s.insensitiveChain
+	if includingService {
+		chain = s.markovChain
 	}
+	b, err := chain()
 	if err != nil {
 		return nil, err
 	}
@@ -92,9 +93,10 @@ func (d *Delay) offered(v float64) float64 {
 		}
 		return log
 	}
-	split := special.NewShape(room).Split(y, 1)
+	shape := special.NewShape(room)
+	split := shape.Split(y, 1)
 	if y > 2*room+30 { // The series is nearly its last term, and exp(y) would cancel.
-		term := special.NewShape(room).Term(y, 1)
+		term := shape.Term(y, 1)
 		return split.Exponent - term.Exponent + special.Log(split.Factor/term.Factor) + room*math.Log(y) - special.LogFactorial(room) - v/d.scale()
 	}
 	return log + split.LogSide(special.Upper)
