@@ -60,12 +60,12 @@ func NewIsing(bonds []Bond, fields []float64, beta float64) (*Model, error) {
 		return nil, err
 	}
 	size, own := 0.0, make([]float64, 0, 2*len(fields))
-	for e, bond := range bonds {
+	for _, bond := range bonds {
 		if err := fail.Number("a coupling", bond.Coupling); err != nil {
 			return nil, err
 		}
 		table := m.logProb[m.cell[m.child(bond.I, bond.J)]:]
-		k := table[0] + beta*bonds[e].Coupling
+		k := table[0] + beta*bond.Coupling
 		table[0], table[1], table[2], table[3], size = k, -k, -k, k, size+math.Abs(k)
 	}
 	for _, h := range fields {

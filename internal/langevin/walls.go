@@ -18,7 +18,7 @@ const (
 	Periodic
 )
 
-// Axis is the range of one coordinate. An open end is insound.
+// Axis is the range of one coordinate. An open end is infinite.
 type Axis struct {
 	Lo, Hi       float64
 	Lower, Upper Wall

@@ -6,13 +6,14 @@ import "gonum.org/v1/gonum/floats"
 // one before at the rates down, but not off the ends. It changes the law in place, several times as
 // fast a tick. It leaves out counts of ticks that are rarer than 1e-40.
 func UniformizeLine(law, up, down []float64, t float64) {
-	n, clock := len(law), 0.0
+	n := len(law)
 	below, stay, above := make([]float64, n), make([]float64, n), make([]float64, n) // the shares that come from each side
 	for i := 1; i < n; i++ {
 		below[i], above[i-1] = up[i-1], down[i]
 		stay[i-1], stay[i] = stay[i-1]+up[i-1], down[i]
 	}
-	if clock = floats.Max(stay); !(clock*t > 1e-290) {
+	clock := floats.Max(stay)
+	if !(clock*t > 1e-290) {
 		return
 	}
 	for i := range stay {

@@ -10,14 +10,13 @@ import (
 // early if the answer is false. No two jobs at once have the same worker.
 type Job func(worker, i int, step func() bool)
 
-// Parallel runs jobs 0 to jobs−1 on so many workers, and adds their steps to those done before.
+// Parallel runs jobs 0 to jobs−1 on so many workers. Their steps make up the whole run.
 // Progress is reported on the caller's goroutine, and a job that panics does so there too.
 func (r *Run) Parallel(workers, jobs int, job Job) error {
 	t := team.New(workers)
 	defer t.Stop()
 	var next, done atomic.Int64
 	var abandoned atomic.Bool
-	done.Store(int64(r.finished))
 	t.Do(t.Size(), team.Func(func(worker, _ int) {
 		finished := false
 		defer func() { abandoned.CompareAndSwap(false, !finished) }() // A panic stops the other jobs.
@@ -38,9 +37,10 @@ func (r *Run) Parallel(workers, jobs int, job Job) error {
 		done.Add(unshared)
 		finished = true
 	}))
-	if r.finished = min(int(done.Load()), r.Total); !r.Live() {
-		return r.Stopped(r.finished)
+	steps := min(int(done.Load()), r.Total)
+	if !r.Live() {
+		return r.Stopped(steps)
 	}
-	r.Report(r.finished)
+	r.Report(steps)
 	return nil
 }

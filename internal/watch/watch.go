@@ -13,7 +13,6 @@ type Run struct {
 	Total    int
 	Reported int // the steps done at the last report
 
-	finished  int // the steps done by [Run.Parallel]
 	fail      fault.Package
 	ctx       context.Context
 	cancelled <-chan struct{}
