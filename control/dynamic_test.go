@@ -93,7 +93,7 @@ func TestCheapestPathAgainstAllPaths(t *testing.T) {
 			within(t, "the grid", got.Value[0], from(0, 0), got.Bound)
 		}
 		if from(0, 0) == inf {
-			wantError(t, "a blocked table", stochastic.ErrNoSolution, err)
+			check.Wraps(t, "a blocked table", stochastic.ErrNoSolution, err)
 			return
 		}
 		paid := 0.0
@@ -157,7 +157,7 @@ func TestFiniteHorizonAgainstRecursion(t *testing.T) {
 			Final: func(s int) float64 { return final[s] },
 		}.Solve(ctx, []int{0}, nil)
 		if toGo(0, 0) == inf {
-			wantError(t, "a forbidden end", stochastic.ErrNoSolution, err)
+			check.Wraps(t, "a forbidden end", stochastic.ErrNoSolution, err)
 			continue
 		}
 		within(t, "the plan", plan.CostToGo(0, 0), toGo(0, 0), 1e-14*size)
@@ -195,7 +195,7 @@ func TestPolicies(t *testing.T) {
 	policy[0] = 0
 	got := must(m.EvaluateAverage(ctx, policy, nil))
 	within(t, "the average", distance(got.Value, exactValues(chainOf(actions, policy), average)), 0, got.Bound)
-	wantError(t, "never ending", stochastic.ErrNoSolution, check.Err(m.Simulate(ctx, policy, 5, 1, 2, nil, nil)))
+	check.Wraps(t, "never ending", stochastic.ErrNoSolution, check.Err(m.Simulate(ctx, policy, 5, 1, 2, nil, nil)))
 	p := must(m.Transitions(policy))
 	check.AllClose(t, "the transitions", slices.Concat(mat.Row(nil, 0, p), mat.Col(nil, 5, p.T())), vector{0.7, 0.3, 0, 0, 0, 0, 0, 0, 0, 0, 0.6, 0.4}, 1e-15)
 	listed := mat.NewDense(6, 6, nil)

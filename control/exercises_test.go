@@ -111,7 +111,7 @@ func TestHardCases(t *testing.T) {
 	for _, c := range cases.Regulators {
 		got, err := DiscreteLQR(table(c.A...), table(c.B...), table(c.Q...), table(c.R...))
 		if c.X == nil {
-			wantError(t, c.Name, stochastic.ErrNoSolution, err)
+			check.Wraps(t, c.Name, stochastic.ErrNoSolution, err)
 			continue
 		}
 		sameMatrix(t, c.Name, must(got, err).CostToGo, table(c.X...), 1e-13)

@@ -114,7 +114,7 @@ func TestLongWaysToAGoal(t *testing.T) {
 			t.Errorf("uphill, the bound is %g on %g", got.Bound, got.Value[n])
 		}
 	}
-	wantError(t, "a time of 3¹⁰⁰⁰", stochastic.ErrTooLarge, check.Err(must(NewMDP(walk(1000, 0.75))).Solve(ctx, 1, nil)))
+	check.Wraps(t, "a time of 3¹⁰⁰⁰", stochastic.ErrTooLarge, check.Err(must(NewMDP(walk(1000, 0.75))).Solve(ctx, 1, nil)))
 
 	// Round a loop that is left once in 10¹² turns, the dearer action leaves twice as often.
 	loop := must(NewMDP([][]Action{{goTo(0, 0)}, {{1, []Outcome{{0, 1e-12}, {2, 1 - 1e-12}}}, {2, []Outcome{{0, 2e-12}, {2, 1 - 2e-12}}}}, {goTo(0.3, 1)}}))
@@ -171,10 +171,10 @@ func TestSettings(t *testing.T) {
 		if !(want.Bound <= 1e-9) {
 			t.Errorf("at %v the bound is %g", discount, want.Bound)
 		}
-		wantError(t, "an impossible tolerance", stochastic.ErrNoConvergence, check.Err(solveBy(m, discount, &Settings{Tolerance: 1e-30})))
+		check.Wraps(t, "an impossible tolerance", stochastic.ErrNoConvergence, check.Err(solveBy(m, discount, &Settings{Tolerance: 1e-30})))
 		for _, method := range methods {
 			got, err := solveBy(m, discount, &Settings{Method: method, MaxIterations: 1})
-			wantError(t, "one iteration", stochastic.ErrNoConvergence, err)
+			check.Wraps(t, "one iteration", stochastic.ErrNoConvergence, err)
 			if got.Iterations != 1 || !(floats.Distance(got.Value, want.Value, inf) <= got.Bound+want.Bound) {
 				t.Errorf("at %v, method %d gives %v", discount, method, got)
 			}
@@ -187,5 +187,5 @@ func TestSettings(t *testing.T) {
 	}
 	stopped, cancel := context.WithCancel(ctx)
 	defer cancel()
-	wantError(t, "cancelling", context.Canceled, check.Err(m.Solve(stopped, 0.9, &Settings{Method: ValueIteration, Progress: func(_, _ int) { cancel() }})))
+	check.Wraps(t, "cancelling", context.Canceled, check.Err(m.Solve(stopped, 0.9, &Settings{Method: ValueIteration, Progress: func(_, _ int) { cancel() }})))
 }

@@ -55,14 +55,14 @@ func TestScalarRegulators(t *testing.T) {
 				}
 				got, err := DiscreteLQR(scalar(a), scalar(b), scalar(q), scalar(1))
 				if x := root(((a-1)*(a+1) + g*q) / 2); q == 0 && a*a == 1 {
-					wantError(t, name, stochastic.ErrNoSolution, err)
+					check.Wraps(t, name, stochastic.ErrNoSolution, err)
 				} else if err != nil {
 					t.Errorf("discrete %s: %v", name, err)
 				} else {
 					check.Close(t, "discrete "+name, got.CostToGo.At(0, 0), x, 1e-13+1e-15/(1-math.Abs(a)/(1+g*x)))
 				}
 				if got, err = ContinuousLQR(scalar(a), scalar(b), scalar(q), scalar(1)); q == 0 && a == 0 {
-					wantError(t, name, stochastic.ErrNoSolution, err)
+					check.Wraps(t, name, stochastic.ErrNoSolution, err)
 				} else if err != nil {
 					t.Errorf("continuous %s: %v", name, err)
 				} else {
@@ -149,8 +149,8 @@ func TestRegulatorsThatDoNotExist(t *testing.T) {
 			"free mass":         {table(vector{1, 1, 0}, vector{0, 1, 0}, vector{0, 0, 3}), table(vector{0, 1, 0}, vector{0, 0, 0}, vector{0, 0, 3}), all, last},
 		} {
 			name, b, q := fmt.Sprint(name, ", basis ", trial), product(&turn, c.b), product(&turn, c.q, turn.T())
-			wantError(t, "discrete "+name, stochastic.ErrNoSolution, check.Err(DiscreteLQR(product(&turn, c.discrete, turn.T()), b, q, eye(1))))
-			wantError(t, "continuous "+name, stochastic.ErrNoSolution, check.Err(ContinuousLQR(product(&turn, c.continuous, turn.T()), b, q, eye(1))))
+			check.Wraps(t, "discrete "+name, stochastic.ErrNoSolution, check.Err(DiscreteLQR(product(&turn, c.discrete, turn.T()), b, q, eye(1))))
+			check.Wraps(t, "continuous "+name, stochastic.ErrNoSolution, check.Err(ContinuousLQR(product(&turn, c.continuous, turn.T()), b, q, eye(1))))
 		}
 	}
 }
@@ -184,7 +184,7 @@ func TestStiffRegulators(t *testing.T) {
 		stages := must(ContinuousLQRHorizon(a, both, eye(2), eye(1), nil, 100, 1))
 		check.Close(t, "the slow gain", stages[0].Gain.At(0, 1), 1+math.Sqrt2, 1e-12)
 	}
-	wantError(t, "a stiff system", stochastic.ErrNoConvergence, check.Err(ContinuousLQR(table(vector{-1e14, 0}, vector{0, 1}), both, eye(2), eye(1))))
+	check.Wraps(t, "a stiff system", stochastic.ErrNoConvergence, check.Err(ContinuousLQR(table(vector{-1e14, 0}, vector{0, 1}), both, eye(2), eye(1))))
 
 	a, b := table(vector{.3, 1, .2}, vector{-.7, .1, .5}, vector{.4, -.3, .9}), table(vector{.3}, vector{1}, vector{-.6})
 	for _, q := range []*mat.Dense{eye(3), table(vector{1, 0, 0}, vector{0, 1, 0}, vector{0, 0, 0})} {
@@ -196,14 +196,14 @@ func TestStiffRegulators(t *testing.T) {
 		sameMatrix(t, "cheap control for a time", must(ContinuousLQRHorizon(a, b, q, scalar(1e-20), nil, 1000, 1))[0].Gain, got.Gain, 1e-7)
 
 		got, err := ContinuousLQR(a, b, q, scalar(1e-40))
-		wantError(t, "cheaper control", stochastic.ErrNoConvergence, err)
+		check.Wraps(t, "cheaper control", stochastic.ErrNoConvergence, err)
 		if _, rightmost := poles(a, b, got.Gain); !(rightmost < 0) {
 			t.Errorf("the gain leaves a pole at %v", rightmost)
 		}
 	}
 	// The slow mode is a small difference of the entries.
 	mixed := table(vector{-1e14, 1e14 + 1}, vector{1e14 + 1, -1e14})
-	wantError(t, "a mixed stiff system", stochastic.ErrNoConvergence, check.Err(ContinuousLQRHorizon(mixed, table(vector{1}, vector{0}), eye(2), eye(1), nil, 1, 1)))
+	check.Wraps(t, "a mixed stiff system", stochastic.ErrNoConvergence, check.Err(ContinuousLQRHorizon(mixed, table(vector{1}, vector{0}), eye(2), eye(1), nil, 1, 1)))
 }
 
 // Two cheap controls cancel A between them, each in proportion to its effect.

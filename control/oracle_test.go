@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/big"
 	"slices"
@@ -30,13 +29,6 @@ func table(rows ...vector) *mat.Dense {
 }
 
 func goTo(cost float64, state int) Action { return Action{cost, []Outcome{{state, 1}}} }
-
-func wantError(t *testing.T, name string, sentinel, err error) {
-	t.Helper()
-	if !errors.Is(err, sentinel) {
-		t.Errorf("%s gives %v, want %v", name, err, sentinel)
-	}
-}
 
 func within(t testing.TB, name string, got, want, tolerance float64) {
 	t.Helper()

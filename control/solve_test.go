@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
 )
 
 var trials = flag.Int("trials", 160, "the number of random problems of each kind")
@@ -94,7 +95,7 @@ func TestBoundsHoldAgainstAllPolicies(t *testing.T) {
 					continue
 				}
 				if unbounded {
-					wantError(t, name, stochastic.ErrNoSolution, err)
+					check.Wraps(t, name, stochastic.ErrNoSolution, err)
 					continue
 				}
 				if err != nil {

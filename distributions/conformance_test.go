@@ -56,17 +56,10 @@ func expectation(d Law, f func(float64) float64) float64 {
 	return integrate(d, f, -inf, inf, nil).Value
 }
 
-func near(t *testing.T, name string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s = %.17g, want %.17g ± %.0e", name, got, want, tolerance)
-	}
-}
-
 func TestSummariesMatchTheirDefinitions(t *testing.T) {
 	for _, c := range usualLaws() {
 		d := c.law
-		near(t, c.name+": entropy", d.Entropy(), expectation(d, func(x float64) float64 { return -d.LogProb(max(x, d.Quantile(1e-60))) / math.Ln2 }), 1e-11)
+		check.Near(t, c.name+": entropy", d.Entropy(), expectation(d, func(x float64) float64 { return -d.LogProb(max(x, d.Quantile(1e-60))) / math.Ln2 }), 1e-11)
 		if _, heavy := d.(*Cauchy); heavy {
 			if sum := d.Mean() + d.Variance(); !math.IsNaN(sum) || !math.IsNaN(d.Moment(1)) || !math.IsNaN(d.Cumulant(2)) || d.Moment(0) != 1 {
 				t.Errorf("%s has moments", c.name)
@@ -82,12 +75,12 @@ func TestSummariesMatchTheirDefinitions(t *testing.T) {
 		check.Close(t, c.name+": mean", d.Mean(), d.Moment(1), 1e-14)
 		check.Close(t, c.name+": variance", d.Variance(), central(2), 1e-11)
 		for n, want := range []float64{0, d.Mean(), central(2), central(3), central(4) - 3*central(2)*central(2)} {
-			near(t, fmt.Sprint(c.name, ": cumulant ", n), d.Cumulant(n), want, 1e-10*math.Pow(d.Variance(), float64(n)/2))
+			check.Near(t, fmt.Sprint(c.name, ": cumulant ", n), d.Cumulant(n), want, 1e-10*math.Pow(d.Variance(), float64(n)/2))
 		}
 		for _, k := range []float64{0, -0.3, 2} {
 			k /= max(1, math.Sqrt(d.Variance()))
 			want := complex(expectation(d, func(x float64) float64 { return math.Cos(k * x) }), expectation(d, func(x float64) float64 { return math.Sin(k * x) }))
-			near(t, c.name+": characteristic function", cmplx.Abs(d.CharFunc(k)-want), 0, 1e-11)
+			check.Near(t, c.name+": characteristic function", cmplx.Abs(d.CharFunc(k)-want), 0, 1e-11)
 		}
 	}
 }
@@ -99,7 +92,7 @@ func TestTailsAndInversesAgree(t *testing.T) {
 			d := c.law
 			_, isDiscrete := d.(discrete)
 			for _, x := range []float64{d.Quantile(p), d.InverseSurvival(p)} {
-				near(t, c.name+": the two tails", d.CDF(x)+d.Survival(x), 1, 3e-16)
+				check.Near(t, c.name+": the two tails", d.CDF(x)+d.Survival(x), 1, 3e-16)
 				check.AllClose(t, c.name+": logarithms", []float64{math.Exp(d.LogProb(x)), math.Exp(d.LogCDF(x)), math.Exp(d.LogSurvival(x))},
 					[]float64{d.Prob(x), d.CDF(x), d.Survival(x)}, 1e-12)
 				if isDiscrete && d.Prob(x) > 1e-13 && (d.Quantile(d.CDF(x)) != x && d.CDF(x) < 1-1e-12 || d.InverseSurvival(d.Survival(x)) != x && d.Survival(x) < 1-1e-12) {

@@ -86,7 +86,7 @@ func TestRatesAndBounds(t *testing.T) {
 					plain = must(atoms.atoms())
 				}
 				if rate, err := CramerRate(plain, x); err == nil {
-					near(t, fmt.Sprint(c.name, ": rate at ", x), must(CramerRate(d, x)), rate, 1e-8)
+					check.Near(t, fmt.Sprint(c.name, ": rate at ", x), must(CramerRate(d, x)), rate, 1e-8)
 				} else if x < d.Mean() || !errors.Is(err, stochastic.ErrNoConvergence) {
 					t.Error(c.name, err)
 				}

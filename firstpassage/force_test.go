@@ -65,13 +65,6 @@ func TestQuadratureOfAwkwardForces(t *testing.T) {
 	}
 }
 
-func near(t *testing.T, name string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s = %.9g, want %.9g ± %.1g", name, got, want, tolerance)
-	}
-}
-
 func TestFokkerPlanckMatchesClosedForms(t *testing.T) {
 	for i, p := range []problem{
 		{Drift: 1, D: 0.5, Start: 0.1, Upper: 1}, {Drift: -30, D: 0.2, Start: 0.9, Upper: 1}, {D: 1, Start: 1e-5, Upper: 1}, {D: 0.7, Start: 1, Upper: inf},
@@ -87,10 +80,10 @@ func TestFokkerPlanckMatchesClosedForms(t *testing.T) {
 			name, got := fmt.Sprint(i, k), check.Must(q.Law())
 			for _, level := range []float64{0.01, 0.3, 0.7, 0.999} {
 				time := want.Quantile(level * want.CDF(inf))
-				near(t, name+" survival", got.Survival(time), want.Survival(time), 1e-5)
-				near(t, name+" density", time*got.Prob(time), time*want.Prob(time), 1e-4)
+				check.Near(t, name+" survival", got.Survival(time), want.Survival(time), 1e-5)
+				check.Near(t, name+" density", time*got.Prob(time), time*want.Prob(time), 1e-4)
 			}
-			near(t, name+" share", got.Probability(lower), want.Probability(lower), 1e-5)
+			check.Near(t, name+" share", got.Probability(lower), want.Probability(lower), 1e-5)
 			check.Close(t, name+" mean", got.Mean(), want.Mean(), 1e-4)
 		}
 	}
@@ -100,19 +93,19 @@ func TestFokkerPlanckUnderForces(t *testing.T) {
 	// To the centre of a spring, a change of clock gives free diffusion.
 	spring := check.Must(problem{Force: func(x float64) float64 { return -x }, D: 0.5, Start: 1, Upper: inf}.Law())
 	for _, time := range []float64{0.1, 1, 5} {
-		near(t, "spring", spring.Survival(time), math.Erf(1/math.Sqrt(math.Expm1(2*time))), 1e-5)
+		check.Near(t, "spring", spring.Survival(time), math.Erf(1/math.Sqrt(math.Expm1(2*time))), 1e-5)
 	}
 	// So it does when the drift and the noise would both be steady on that clock.
 	driven := check.Must(problem{Drive: func(x, t float64) float64 { return -x - math.Exp(t) }, D: 0.5, Start: 1, Upper: inf}.LawUntil(ctx, 1, nil))
 	steady := check.Must(problem{Drift: -1, D: 0.5, Start: 1, Upper: inf}.Law())
-	near(t, "driven", driven.Survival(0.6), steady.Survival(math.Expm1(1.2)/2), 1e-5)
+	check.Near(t, "driven", driven.Survival(0.6), steady.Survival(math.Expm1(1.2)/2), 1e-5)
 	if !math.IsNaN(driven.Survival(2)) {
 		t.Error("the law goes past its horizon")
 	}
 	stepped := problem{Force: func(x float64) float64 { return -0.5 - math.Copysign(2.5, x-0.3) }, D: 0.3, Start: 0.25, Upper: 1}
 	check.Close(t, "a jump", integral(check.Must(stepped.Law()).Survival, 1e-9, 30), check.Must(stepped.MeanTime()), 3e-5)
 	deep := check.Must(leftWell(0.002, 1).Law())
-	near(t, "deep well", deep.Survival(8.625585637199938094e+54), 1/math.E, 1e-5)
+	check.Near(t, "deep well", deep.Survival(8.625585637199938094e+54), 1/math.E, 1e-5)
 	check.Close(t, "its median", deep.Quantile(0.5), 8.625585637199938094e+54*math.Ln2, 1e-4)
 }
 

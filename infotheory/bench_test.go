@@ -19,7 +19,7 @@ func randomChannel(inputs, outputs int) *mat.Dense {
 func BenchmarkCapacity(b *testing.B) {
 	w := randomChannel(256, 256)
 	for b.Loop() {
-		near(b, "nats", must(must(NewChannel(w)).Capacity(background, nil)).Bits*math.Ln2, 0.2180927263, 1e-9)
+		check.Near(b, "nats", must(must(NewChannel(w)).Capacity(background, nil)).Bits*math.Ln2, 0.2180927263, 1e-9)
 	}
 }
 
@@ -37,7 +37,7 @@ func BenchmarkRateDistortion(b *testing.B) {
 	source := table(1, 128, func(_, x int) float64 { return math.Exp(-math.Pow(float64(x-64)/12, 2) / 2) }).NormalizeRows().Data
 	squares := table(128, 128, func(x, y int) float64 { return float64((x - y) * (x - y)) }).Gonum()
 	for b.Loop() {
-		near(b, "bits", must(RateDistortion(background, source, squares, 36, nil)).Bits, 1, 1e-4)
+		check.Near(b, "bits", must(RateDistortion(background, source, squares, 36, nil)).Bits, 1, 1e-4)
 	}
 }
 
@@ -49,7 +49,7 @@ func BenchmarkKSG(b *testing.B) {
 	}
 	for b.Loop() {
 		// This is from SciPy's k-d tree. Without the division by the standard deviations, it would be 0.223074.
-		near(b, "nats", must(KSG(x, y, 3))*math.Ln2, 0.223077657854, 1e-11)
+		check.Near(b, "nats", must(KSG(x, y, 3))*math.Ln2, 0.223077657854, 1e-11)
 	}
 }
 
@@ -69,7 +69,7 @@ func copies() (x, y []int64) {
 func BenchmarkSampleMutualInformation(b *testing.B) {
 	x, y := copies()
 	for b.Loop() {
-		near(b, "nats", must(SampleMutualInformation(x, y, PlugIn))*math.Ln2, 0.812702270422, 1e-12)
+		check.Near(b, "nats", must(SampleMutualInformation(x, y, PlugIn))*math.Ln2, 0.812702270422, 1e-12)
 	}
 }
 

@@ -25,13 +25,6 @@ func must[T any](value T, err error) T { return check.Must(value, err) }
 
 func rows(r ...row) *mat.Dense { return mat.NewDense(len(r), len(r[0]), slices.Concat(r...)) }
 
-func near(t testing.TB, name string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s = %.15g, want %.15g ± %.1e", name, got, want, tolerance)
-	}
-}
-
 // The values are from mpmath at 60 digits.
 func TestCasesThatOtherLibrariesGotWrong(t *testing.T) {
 	p, q := row{0.125, 0.375, 0.5, 0}, row{0.25, 0, 0.75, 0}

@@ -80,9 +80,9 @@ func TestTheTypeOfSymbolDoesNotMatter(t *testing.T) {
 		x, y := append(symbols(1, 9000, 200), last), append(symbols(2, 9000, 30), 7)
 		for e := range ChaoShen + 1 {
 			want := must(SampleMutualInformation(apply(x, text), apply(y, text), e))
-			near(t, "integers", must(SampleMutualInformation(x, y, e)), want, 1e-13)
-			near(t, "swapped", must(SampleMutualInformation(y, apply(x, func(x int) uint32 { return uint32(x) }), e)), want, 1e-13)
-			near(t, "entropy", must(SampleEntropy(x, e)), must(SampleEntropy(apply(x, text), e)), 1e-13)
+			check.Near(t, "integers", must(SampleMutualInformation(x, y, e)), want, 1e-13)
+			check.Near(t, "swapped", must(SampleMutualInformation(y, apply(x, func(x int) uint32 { return uint32(x) }), e)), want, 1e-13)
+			check.Near(t, "entropy", must(SampleEntropy(x, e)), must(SampleEntropy(apply(x, text), e)), 1e-13)
 		}
 	}
 }
@@ -140,9 +140,9 @@ func TestNeighborEstimatesMatchAFullSearch(t *testing.T) {
 				want -= psi(len(slices.DeleteFunc(slices.Clone(column), outside))) / float64(n)
 			}
 		}
-		near(t, fmt.Sprint("KSG", c), must(KSG(x, y, k)), max(0, want)/math.Ln2, 1e-9)
+		check.Near(t, fmt.Sprint("KSG", c), must(KSG(x, y, k)), max(0, want)/math.Ln2, 1e-9)
 		huge, small := apply(x, func(x float64) float64 { return x * 0x1p1021 }), apply(y, func(y float64) float64 { return y * -0x1p-990 })
-		near(t, "KSG at extreme scales", must(KSG(small, huge, k)), must(KSG(x, y, k)), 1e-13)
+		check.Near(t, "KSG at extreme scales", must(KSG(small, huge, k)), must(KSG(x, y, k)), 1e-13)
 
 		columns := []row{y}
 		for len(columns) < c[2] {
@@ -153,7 +153,7 @@ func TestNeighborEstimatesMatchAFullSearch(t *testing.T) {
 		for _, column := range columns {
 			want += math.Log(2*stat.PopStdDev(column, nil)) + stat.Mean(apply(r, math.Log), nil)
 		}
-		near(t, fmt.Sprint("entropy", c), must(NeighborEntropy(rows(columns...).T(), k)), want/math.Ln2, 1e-9)
+		check.Near(t, fmt.Sprint("entropy", c), must(NeighborEntropy(rows(columns...).T(), k)), want/math.Ln2, 1e-9)
 	}
 }
 
@@ -170,22 +170,22 @@ func TestNeighborEstimatesSurviveTies(t *testing.T) {
 	truth, normal := -math.Log2(0.6), math.Log2(2*math.Pi*math.E)/2
 	for _, step := range []float64{1e-4, 0.01, 0.03, 0.1} { // Rounding loses at most step²/6 of the signal.
 		round := func(x row) row { return apply(x, func(x float64) float64 { return math.Round(x/step) * step }) }
-		near(t, fmt.Sprint("both rounded to ", step), must(KSG(round(x), round(y), 3)), truth, tolerance)
-		near(t, fmt.Sprint("one rounded to ", step), must(KSG(round(x), y, 3)), truth, tolerance)
-		near(t, fmt.Sprint("independent, rounded to ", step), must(KSG(round(x), round(other), 3)), 0, tolerance)
-		near(t, fmt.Sprint("entropy, rounded to ", step), must(NeighborEntropy(mat.NewVecDense(n, round(x)), 3)), normal, tolerance)
-		near(t, fmt.Sprint("joint entropy, rounded to ", step), must(NeighborEntropy(rows(round(x), round(y)).T(), 3)), 2*normal-truth, tolerance)
+		check.Near(t, fmt.Sprint("both rounded to ", step), must(KSG(round(x), round(y), 3)), truth, tolerance)
+		check.Near(t, fmt.Sprint("one rounded to ", step), must(KSG(round(x), y, 3)), truth, tolerance)
+		check.Near(t, fmt.Sprint("independent, rounded to ", step), must(KSG(round(x), round(other), 3)), 0, tolerance)
+		check.Near(t, fmt.Sprint("entropy, rounded to ", step), must(NeighborEntropy(mat.NewVecDense(n, round(x)), 3)), normal, tolerance)
+		check.Near(t, fmt.Sprint("joint entropy, rounded to ", step), must(NeighborEntropy(rows(round(x), round(y)).T(), 3)), 2*normal-truth, tolerance)
 	}
 	sign := apply(x, func(x float64) float64 { return math.Copysign(1, x) })
-	near(t, "a sign", must(KSG(sign, x, 3)), 1, tolerance)
-	near(t, "a constant", must(KSG(make(row, n), x, 3)), 0, 0)
+	check.Near(t, "a sign", must(KSG(sign, x, 3)), 1, tolerance)
+	check.Near(t, "a constant", must(KSG(make(row, n), x, 3)), 0, 0)
 	// Half of the pairs are both 0, and the others independent: they share one bit.
 	for i := range x {
 		if y[i] = other[i]; i%2 == 0 {
 			x[i], y[i] = 0, 0
 		}
 	}
-	near(t, "an atom", must(KSG(x, y, 3)), 1, tolerance)
+	check.Near(t, "an atom", must(KSG(x, y, 3)), 1, tolerance)
 }
 
 func TestFloatingPointErrorDoesNotBreakTies(t *testing.T) {
@@ -204,9 +204,9 @@ func TestFloatingPointErrorDoesNotBreakTies(t *testing.T) {
 		entropy := func(x row) float64 { return must(NeighborEntropy(mat.NewVecDense(len(x), x), 3)) }
 		// The dither is the same, and moves by 1e-10 of a step. KSG still sees unequal steps, which
 		// changes the terms, of order 1, of the hundred or so points whose neighbours are a step away.
-		near(t, fmt.Sprint("entropy", c), entropy(da), entropy(a), 1e-6)
+		check.Near(t, fmt.Sprint("entropy", c), entropy(da), entropy(a), 1e-6)
 		if c.step > 0.5 {
-			near(t, fmt.Sprint("KSG", c), must(KSG(da, db, 3)), must(KSG(a, b, 3)), 100./3000)
+			check.Near(t, fmt.Sprint("KSG", c), must(KSG(da, db, 3)), must(KSG(a, b, 3)), 100./3000)
 		}
 	}
 	for _, x := range []row{{1, 1, 2, 3, 1e12}, {-1e30, 0, 0, 1, 2}, {1e15, 1e15, 1e15 + 1, 1e15 + 2}, {0, 1, 1 + 1e-12, 2}} {

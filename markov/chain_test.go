@@ -131,8 +131,8 @@ func TestReducibleAndPeriodic(t *testing.T) {
 	check.AllClose(t, "laws", append(laws[0].Prob, laws[1].Prob...), row{1. / 3, 1. / 3, 1. / 3, 9. / 13, 4. / 13}, 1e-15)
 	check.AllClose(t, "absorption", must(c.Absorption()).Prob.RawRowView(c.Index("10")), row{0.375, 0.625}, 1e-15)
 	_, err := c.Stationary()
-	wantError(t, "Stationary", stochastic.ErrNoSolution, err)
-	wantError(t, "MixingTime", stochastic.ErrNoSolution, check.Err(c.MixingTime(0.25)))
+	check.Wraps(t, "Stationary", stochastic.ErrNoSolution, err)
+	check.Wraps(t, "MixingTime", stochastic.ErrNoSolution, check.Err(c.MixingTime(0.25)))
 	if must(c.SpectralGap()) != 0 || must(c.Period()) != 3 || !strings.Contains(err.Error(), "20 and 50") {
 		t.Error(must(c.SpectralGap()), must(c.Period()), err)
 	}

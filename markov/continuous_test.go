@@ -66,5 +66,5 @@ func TestContinuousMatchesTheExponentialAndItsPaths(t *testing.T) {
 		counts[last]++
 	}
 	check.Histogram(t, "paths", counts, map[int]float64{0: law[0], 1: law[1], 2: law[2]})
-	wantError(t, "columns", stochastic.ErrInvalid, check.Err(NewContinuous(q.T())))
+	check.Wraps(t, "columns", stochastic.ErrInvalid, check.Err(NewContinuous(q.T())))
 }

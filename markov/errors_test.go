@@ -76,7 +76,7 @@ func TestZeroValuesDoNotPanic(t *testing.T) {
 			}
 		}
 	}
-	wantError(t, "a closed writer", io.ErrClosedPipe, triangle().WriteDOT(closedPipe()))
+	check.Wraps(t, "a closed writer", io.ErrClosedPipe, triangle().WriteDOT(closedPipe()))
 }
 
 func closedPipe() io.Writer {

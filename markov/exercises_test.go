@@ -50,7 +50,7 @@ func TestExercises(t *testing.T) {
 	if !rabbits.Ergodic() || !rabbits.Reversible() || !maze.Irreducible() || !maze.Reversible() || maze.Ergodic() || ring.Reversible() {
 		t.Error("wrong structure")
 	}
-	wantError(t, "the printed flux", stochastic.ErrInvalid, check.Err(triangle().AddCycleFlux([]int{0, 1, 2}, math.Sqrt(1./125))))
+	check.Wraps(t, "the printed flux", stochastic.ErrInvalid, check.Err(triangle().AddCycleFlux([]int{0, 1, 2}, math.Sqrt(1./125))))
 	check.Close(t, "the largest flux", cmplx.Abs(must(must(triangle().AddCycleFlux([]int{0, 1, 2}, 1./15)).Eigenvalues(2))[1]), 2./3, 1e-14)
 
 	starBySum, meanSum, _ := treeAverages(t, SumWeight)

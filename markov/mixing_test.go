@@ -77,7 +77,7 @@ func TestIllConditionedGapIsAnError(t *testing.T) {
 	for i := range 1 << 12 {
 		transitions = append(transitions, Transition{i, 2 * i % (1 << 12), 0.3}, Transition{i, (2*i + 1) % (1 << 12), 0.7})
 	}
-	wantError(t, "gap", stochastic.ErrNoConvergence, check.Err(must(NewSparse(1<<12, transitions)).SpectralGap()))
+	check.Wraps(t, "gap", stochastic.ErrNoConvergence, check.Err(must(NewSparse(1<<12, transitions)).SpectralGap()))
 }
 
 func moduli(values []complex128) (sizes row) {
@@ -148,7 +148,7 @@ func TestSlowAndDeepMixing(t *testing.T) {
 			t.Errorf("p = %v: got %d, want %d", p, got, want)
 		}
 	}
-	wantError(t, "overflow", stochastic.ErrTooLarge, check.Err(chainOf(row{1, 1e-30}, row{1e-30, 1}).MixingTime(0.25)))
+	check.Wraps(t, "overflow", stochastic.ErrTooLarge, check.Err(chainOf(row{1, 1e-30}, row{1e-30, 1}).MixingTime(0.25)))
 }
 
 func TestLiftingTurnsSquareIntoLinear(t *testing.T) {

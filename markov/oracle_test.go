@@ -1,7 +1,6 @@
 package markov
 
 import (
-	"errors"
 	"math"
 	"math/big"
 	"testing"
@@ -27,13 +26,6 @@ func rows(p ...[]float64) *mat.Dense {
 func chainOf(p ...[]float64) *Chain { return must(New(rows(p...))) }
 
 type row = []float64
-
-func wantError(t *testing.T, name string, sentinel, err error) {
-	t.Helper()
-	if !errors.Is(err, sentinel) {
-		t.Errorf("%s: the error is %v, want %v", name, err, sentinel)
-	}
-}
 
 // drawChain returns a small chain of any structure, whose probabilities span up to so many powers of ten.
 func drawChain(t *rapid.T, decades int) *Chain {

@@ -93,7 +93,7 @@ func TestSamplerIntervalsCover(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	_, err := gammaSampler(1, nil).Measure(ctx, 1e6, math.Abs, &Settings{Progress: func(int, int) { cancel() }})
-	wantError(t, "cancelled", context.Canceled, err)
+	check.Wraps(t, "cancelled", context.Canceled, err)
 }
 
 func TestSeriesDiagnostics(t *testing.T) {
@@ -112,11 +112,11 @@ func TestSeriesDiagnostics(t *testing.T) {
 		check.Covers(t, "mean", e, 0)
 		check.Close(t, "error", e.StdErr, 10*scale/math.Sqrt(80_000), 5/math.Sqrt(2*e.DoF))
 	}
-	wantError(t, "different means", stochastic.ErrNoConvergence, check.Err(Mean(run(0, 1), run(1, 1))))
-	wantError(t, "short", stochastic.ErrNoConvergence, check.Err(Mean(run(0, 1)[:200])))
-	wantError(t, "stuck", stochastic.ErrNoConvergence, check.Err(Mean(make(row, 1000))))
-	wantError(t, "one sample", stochastic.ErrNoConvergence, check.Err(Mean(row{1})))
-	wantError(t, "constant", stochastic.ErrNoConvergence, check.Err(SplitRHat(make(row, 10))))
+	check.Wraps(t, "different means", stochastic.ErrNoConvergence, check.Err(Mean(run(0, 1), run(1, 1))))
+	check.Wraps(t, "short", stochastic.ErrNoConvergence, check.Err(Mean(run(0, 1)[:200])))
+	check.Wraps(t, "stuck", stochastic.ErrNoConvergence, check.Err(Mean(make(row, 1000))))
+	check.Wraps(t, "one sample", stochastic.ErrNoConvergence, check.Err(Mean(row{1})))
+	check.Wraps(t, "constant", stochastic.ErrNoConvergence, check.Err(SplitRHat(make(row, 10))))
 	alike, shifted, wider := must(SplitRHat(run(0, 1), run(0, 1))), must(SplitRHat(run(0, 1), run(2, 1))), must(SplitRHat(run(0, 1), run(0, 2)))
 	if stuck := must(SplitRHat(row{0, 0, 0, 0}, row{1, 1, 1, 1})); !(alike < 1.01 && shifted > 1.05 && wider > 1.05 && math.IsInf(stuck, 1)) {
 		t.Error(alike, shifted, wider, stuck)

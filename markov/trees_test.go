@@ -96,7 +96,7 @@ func TestTreesMatchEnumeration(t *testing.T) {
 			checkSwaps(t, g.vertices, g.edges, weight)
 		}
 	}
-	wantError(t, "cut off", stochastic.ErrNoSolution, check.Err(NewSpanningTrees(4, []Edge{{0, 1, 1}, {1, 2, 2}, {0, 2, 3}, {2, 3, 0}})))
+	check.Wraps(t, "cut off", stochastic.ErrNoSolution, check.Err(NewSpanningTrees(4, []Edge{{0, 1, 1}, {1, 2, 2}, {0, 2, 3}, {2, 3, 0}})))
 }
 
 func TestCayleysFormula(t *testing.T) {

@@ -28,7 +28,7 @@ func treeRows(n, d, k int, seed uint64) [][]uint8 {
 
 func benchmarkChowLiu[T uint8 | int](b *testing.B, rows [][]T, s *Settings, bits, tolerance float64) {
 	for b.Loop() {
-		near(b, "bits", must(ChowLiu(background, rows, s)).Information(), bits, tolerance)
+		check.Near(b, "bits", must(ChowLiu(background, rows, s)).Information(), bits, tolerance)
 	}
 }
 

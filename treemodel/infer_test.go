@@ -68,7 +68,7 @@ func compareWithEnumeration(t *testing.T, random *rand.Rand) {
 	} else if z == 0 {
 		return
 	}
-	near(t, "ln Z", m.LogZ(), math.Log(z), 1e-12)
+	check.Near(t, "ln Z", m.LogZ(), math.Log(z), 1e-12)
 
 	// The factorisation into marginals, and the tables, give the same law.
 	var pairs []Edge
@@ -85,8 +85,8 @@ func compareWithEnumeration(t *testing.T, random *rand.Rand) {
 		}
 		bits -= p * math.Log2(max(p, 1e-300))
 	}
-	near(t, "entropy", m.Entropy(), bits, 1e-12)
-	near(t, "information", m.Information(), shared, 1e-12)
+	check.Near(t, "entropy", m.Entropy(), bits, 1e-12)
+	check.Near(t, "information", m.Information(), shared, 1e-12)
 
 	evidence, laws, joint := make([]int, len(levels)), table{}, []table{}
 	for v, k := range levels {

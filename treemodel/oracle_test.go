@@ -70,10 +70,3 @@ func information(t table) (nats, total float64) {
 	}
 	return nats, total
 }
-
-func near(t testing.TB, name string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s = %.15g, want %.15g ± %.1e", name, got, want, tolerance)
-	}
-}

@@ -5,6 +5,7 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"maps"
 	"math"
@@ -36,6 +37,22 @@ func Close(t testing.TB, name string, got, want, tolerance float64) {
 	t.Helper()
 	if got != want && !(math.Abs(got-want) <= tolerance*math.Abs(want) && !math.IsInf(want, 0)) {
 		t.Errorf("%s = %.17g, want %.17g to a relative %.0e", name, got, want, tolerance)
+	}
+}
+
+// Near checks that got is within an absolute tolerance of want.
+func Near(t testing.TB, name string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s = %.17g, want %.17g ± %.1e", name, got, want, tolerance)
+	}
+}
+
+// Wraps checks that err wraps the sentinel.
+func Wraps(t testing.TB, name string, sentinel, err error) {
+	t.Helper()
+	if !errors.Is(err, sentinel) {
+		t.Errorf("%s: the error is %v, want %v", name, err, sentinel)
 	}
 }
 
