@@ -38,16 +38,16 @@ func TestChanceJustOutOfRange(t *testing.T) {
 	most, rest := 0.9, 0.1
 	for p, want := range map[float64]float64{1 - most - rest: 0, math.Nextafter(1, 2): 1} {
 		kept, _, err := check.Must(distributions.NewPoissonProcess(1)).Split(p)
-		for i, got := range []float64{
-			kept.Rate(),
-			check.Must(distributions.NewBernoulli(p)).Mean(),
-			check.Must(distributions.NewBinomial(1, p)).Mean(),
-			check.Must(distributions.NewBernoulliProcess(p)).Rate(),
-			check.Must(firstpassage.FirstFailure(p)).Prob(1),
-			check.Must(firstpassage.GamblersRuin(p, 1, 2)).Goal,
+		for name, got := range map[string]float64{
+			"Split":               kept.Rate(),
+			"NewBernoulli":        check.Must(distributions.NewBernoulli(p)).Mean(),
+			"NewBinomial":         check.Must(distributions.NewBinomial(1, p)).Mean(),
+			"NewBernoulliProcess": check.Must(distributions.NewBernoulliProcess(p)).Rate(),
+			"FirstFailure":        check.Must(firstpassage.FirstFailure(p)).Prob(1),
+			"GamblersRuin":        check.Must(firstpassage.GamblersRuin(p, 1, 2)).Goal,
 		} {
 			if err != nil || got != want {
-				t.Errorf("call %d with %v: %v, %v; want %v", i, p, got, err, want)
+				t.Errorf("%s with %v: %v, %v; want %v", name, p, got, err, want)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"math"
 	"os"
@@ -73,25 +74,30 @@ func TestOtherCallsForgetAnInterruptedMeasure(t *testing.T) {
 func TestBadCheckpointsChangeNothing(t *testing.T) {
 	s := metropolis(periodic(1, 0, 6, 8), 0.3, 1)
 	good := must(s.MarshalBinary())
-	bad := [][]byte{append(slices.Clone(good), 0)}
+	bad := map[string][]byte{"a byte added": append(slices.Clone(good), 0)}
 	for i := range good {
 		damaged := slices.Clone(good)
 		damaged[i] ^= 1
-		bad = append(bad, damaged, good[:i])
+		bad[fmt.Sprint("a change in byte ", i)] = damaged
+		bad[fmt.Sprint("a cut at byte ", i)] = good[:i]
 	}
-	for _, other := range []*Model{
-		periodic(1, 0, 8, 6), periodic(1, 0.1, 6, 8), periodic(2, 0, 6, 8), periodic(1, 0, 48),
-		must(NewOpenLattice([]int{6, 8}, 1, 0)),
-		must(NewGlass([]int{6, 8}, 1, 0, nil)), randomTerms(48, 96, 0, 1).model(),
+	for name, other := range map[string]*Model{
+		"other sides":      periodic(1, 0, 8, 6),
+		"a field":          periodic(1, 0.1, 6, 8),
+		"another coupling": periodic(2, 0, 6, 8),
+		"a ring":           periodic(1, 0, 48),
+		"open edges":       must(NewOpenLattice([]int{6, 8}, 1, 0)),
+		"a glass":          must(NewGlass([]int{6, 8}, 1, 0, nil)),
+		"a graph":          randomTerms(48, 96, 0, 1).model(),
 	} {
-		bad = append(bad, must(must(NewSampler(other, 0.3, Metropolis, nil)).MarshalBinary()))
+		bad[name] = must(must(NewSampler(other, 0.3, Metropolis, nil)).MarshalBinary())
 	}
 	s.Sweep(1)
 	want := must(s.MarshalBinary())
-	for i, data := range bad {
+	for name, data := range bad {
 		err := s.UnmarshalBinary(data)
 		if !errors.Is(err, stochastic.ErrInvalid) || !slices.Equal(must(s.MarshalBinary()), want) {
-			t.Fatalf("bad checkpoint %d was accepted or changed the sampler: %v", i, err)
+			t.Fatalf("a checkpoint with %s was accepted or changed the sampler: %v", name, err)
 		}
 	}
 }

@@ -157,12 +157,15 @@ func TestConversionsKeepEveryEnergy(t *testing.T) {
 			for _, e := range edges {
 				weight, cut = weight+e.Weight, cut+e.Weight*float64(1-extended[e.U]*extended[e.V])/2
 			}
-			for i, got := range []float64{
-				value - offset, must(fromQUBO.Energy(spins)) + back - offset,
-				weight - 2*cut, weight - 2*must(m.Cut(spins)), must(fromCut.Energy(extended)),
+			for form, got := range map[string]float64{
+				"QUBO":       value - offset,
+				"FromQUBO":   must(fromQUBO.Energy(spins)) + back - offset,
+				"MaxCut":     weight - 2*cut,
+				"Cut":        weight - 2*must(m.Cut(spins)),
+				"FromMaxCut": must(fromCut.Energy(extended)),
 			} {
 				if !(math.Abs(got-g.energy(spins)) < 1e-12) {
-					t.Fatalf("form %d gives state %b the energy %v, want %v", i, state, got, g.energy(spins))
+					t.Fatalf("%s gives state %b the energy %v, want %v", form, state, got, g.energy(spins))
 				}
 			}
 		}

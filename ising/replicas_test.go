@@ -168,10 +168,16 @@ func TestStoredReplicasGoOnAlike(t *testing.T) {
 	}
 	var samples [2]*Replicas
 	must(0, json.Unmarshal(must(os.ReadFile(path)), &samples))
-	for i, want := range []uint32{0x75b43938, 0x78bcf0d3} {
-		samples[i].Sweep(20)
-		if got := crc32.ChecksumIEEE(fmt.Append(nil, allSpins(samples[i]))); got != want {
-			t.Errorf("sample %d: checksum %#x, want %#x", i, got, want)
+	for name, tc := range map[string]struct {
+		replicas *Replicas
+		want     uint32
+	}{
+		"bit lanes":    {samples[0], 0x75b43938},
+		"vector lanes": {samples[1], 0x78bcf0d3},
+	} {
+		tc.replicas.Sweep(20)
+		if got := crc32.ChecksumIEEE(fmt.Append(nil, allSpins(tc.replicas))); got != tc.want {
+			t.Errorf("%s: checksum %#x, want %#x", name, got, tc.want)
 		}
 	}
 }
