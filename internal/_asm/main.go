@@ -30,6 +30,7 @@ func main() {
 		write("../../ising/internal/sparse/offer_avx2_amd64.s", "AVX2", 4, (*generator).offerFlips),
 		write("../vec/elementary_avx2_amd64.s", "AVX2", 4, (*generator).elementary),
 		write("../vec/curves_avx2_amd64.s", "AVX2", 4, (*generator).curves),
+		write("../vec/sort_avx2_amd64.s", "AVX2", 4, (*generator).sorting),
 		write("../compensated/sum_avx2_amd64.s", "AVX2", 4, (*generator).sums),
 		write("../compensated/sample_avx2_amd64.s", "AVX2", 4, (*generator).samples),
 		write("../../distributions/internal/tabulated/panel_avx2_amd64.s", "AVX2", 4, (*generator).panels),

@@ -18,10 +18,14 @@ func SortWith(run *watch.Run, x []float64, tags []int) {
 	if slices.IsSorted(x) {
 		return
 	}
-	all := tagged{x, tags}.pastNaNs()
+	all := tagged{x, tags}
+	least, most, hasNaN := bounds(x)
+	if hasNaN {
+		all = all.pastNaNs()
+	}
 	n := len(all.x)
 	if n <= fewToSort {
-		all.insert(all)
+		all.insert()
 		return
 	}
 	spare := tagged{x: make([]float64, n)}
@@ -29,11 +33,18 @@ func SortWith(run *watch.Run, x []float64, tags []int) {
 		spare.tags = make([]int, n)
 	}
 	s := sorter{run: run}
-	s.sort(all, spare)
+	s.sort(all, spare, least, most)
 }
 
-// fewToSort is the most values that are sorted by insertion.
-const fewToSort = 24
+// These sizes decide only the cost.
+const (
+	fewToSort   = 24  // the most values that are sorted by insertion
+	widestDigit = 16  // in bits, so that the counts of the buckets stay in the second-level cache
+	sortChunk   = 256 // the values that a kernel takes at once
+)
+
+// smallBucket is the size up to which buckets are finished together, by [sorter.finish].
+const smallBucket = 8
 
 type tagged struct {
 	x    []float64
@@ -49,9 +60,6 @@ func (t tagged) slice(from, to int) tagged {
 
 // pastNaNs moves the NaNs to the front, keeping the order of each kind, and returns the rest.
 func (t tagged) pastNaNs() tagged {
-	if !slices.ContainsFunc(t.x, math.IsNaN) {
-		return t
-	}
 	var nans tagged
 	first := len(t.x)
 	for i, x := range slices.Backward(t.x) {
@@ -90,92 +98,142 @@ type digit struct {
 
 func (d digit) of(x float64) int { return int(uint64(key(x)-d.least) >> (d.shift & 63)) }
 
+// applyGo returns the digits of x, in the first entries of dst.
+func (d digit) applyGo(dst []int, x []float64) []int {
+	for i, value := range x {
+		dst[i] = d.of(value)
+	}
+	return dst[:len(x)]
+}
+
+// boundsGo widens least and most to hold the numbers in x, and reports whether it also has a NaN.
+func boundsGo(x []float64, least, most float64) (_, _ float64, hasNaN bool) {
+	for _, value := range x {
+		if value < least {
+			least = value
+		}
+		if value > most {
+			most = value
+		}
+		if math.IsNaN(value) {
+			hasNaN = true
+		}
+	}
+	return least, most, hasNaN
+}
+
 // sorter is a radix sort that starts from the most significant digit. A digit spans just the range of the keys
 // at hand, in about as many buckets as there are keys, so that clusters and ties cost no empty passes.
 type sorter struct {
-	run  *watch.Run
-	ends []int // a stack, with the ends of the buckets at each level
+	run    *watch.Run
+	ends   []int // a stack, with the ends of the buckets at each level
+	words  [sortChunk]int
+	padded [sortChunk + 2*smallBucket]float64
 }
 
-// sort sorts t, and overwrites a spare of the same length.
-func (s *sorter) sort(t, spare tagged) {
-	least, most := t.x[0], t.x[0]
-	for _, x := range t.x {
-		if x < least {
-			least = x
-		}
-		if x > most {
-			most = x
-		}
-	}
+// sort sorts t, whose values run from least to most, and overwrites a spare of the same length.
+func (s *sorter) sort(t, spare tagged, least, most float64) {
 	if least == most || !s.run.Live() {
 		return
 	}
-	const widestDigit = 16
 	span := uint64(key(most) - key(least))
-	d := digit{key(least), max(0, bits.Len64(span)-min(bits.Len(uint(len(t.x))), widestDigit))}
+	d := digit{key(least), max(0, bits.Len64(span)-min(bits.Len(uint(len(t.x)))-1, widestDigit))}
 	base, buckets := len(s.ends), d.of(most)+1
 	s.ends = append(s.ends, make([]int, buckets)...)
 	ends := s.ends[base:]
-	fullest := d.count(ends, t.x)
-	d.deal(spare, t, ends)
-	if fullest > fewToSort {
-		from := 0
+	for part := range slices.Chunk(t.x, sortChunk) {
+		count(ends, d.apply(s.words[:], part))
+	}
+	fullest := toStarts(ends)
+	for from := 0; from < len(t.x); from += sortChunk {
+		part := t.slice(from, min(from+sortChunk, len(t.x)))
+		deal(spare, part, d.apply(s.words[:], part.x), ends)
+	}
+	done, from := 0, 0
+	if fullest > smallBucket {
 		for _, to := range ends {
-			if to-from > fewToSort {
-				s.sort(spare.slice(from, to), t.slice(from, to))
+			if to-from > smallBucket {
+				s.finish(t.slice(done, from), spare.slice(done, from))
+				s.sortInto(t.slice(from, to), spare.slice(from, to))
+				done = to
 			}
 			from = to
 		}
 	}
 	s.ends = s.ends[:base]
 	if s.run.Live() {
-		t.insert(spare)
+		s.finish(t.slice(done, len(t.x)), spare.slice(done, len(t.x)))
 	}
 }
 
-// count sets starts, at first zeros, to where the bucket of each digit starts. It returns the size of the fullest.
-func (d digit) count(starts []int, values []float64) (fullest int) {
-	for _, x := range values {
-		starts[d.of(x)]++
+// sortInto sets dst to the sorted src, which it overwrites.
+func (s *sorter) sortInto(dst, src tagged) {
+	if len(src.x) <= fewToSort {
+		src.insert()
+	} else {
+		least, most, _ := bounds(src.x)
+		s.sort(src, dst, least, most)
 	}
+	dst.set(src)
+}
+
+// count adds each digit to the size of its bucket. Inlined, its loop would spill registers.
+//
+//go:noinline
+func count(counts, digits []int) {
+	for _, d := range digits {
+		counts[d]++
+	}
+}
+
+// toStarts turns the size of each bucket into where it starts, and returns the size of the fullest.
+//
+//go:noinline
+func toStarts(sizes []int) (fullest int) {
 	start := 0
-	for bucket, count := range starts {
-		starts[bucket] = start
-		start += count
-		fullest = max(fullest, count)
+	for bucket, size := range sizes {
+		sizes[bucket] = start
+		start += size
+		fullest = max(fullest, size)
 	}
 	return fullest
 }
 
-// deal sets dst to src in the order of the digit, and moves next from the start of each bucket to its end.
-func (d digit) deal(dst, src tagged, next []int) {
+// deal puts each entry of src at the next place in the bucket of its digit.
+func deal(dst, src tagged, digits, next []int) {
 	values, tags := dst.x, dst.tags
 	if tags == nil { // A loop of its own keeps all its variables in registers.
-		for _, x := range src.x {
-			at := &next[d.of(x)]
-			values[*at] = x
-			*at++
+		for i, x := range src.x[:len(digits)] {
+			at := next[digits[i]]
+			next[digits[i]], values[at] = at+1, x
 		}
 		return
 	}
-	for i, tag := range src.tags[:len(src.x)] {
-		x := src.x[i]
-		at := &next[d.of(x)]
-		values[*at], tags[*at] = x, tag
-		*at++
+	tags, own := tags[:len(values)], src.tags[:len(digits)]
+	for i, x := range src.x[:len(digits)] {
+		at := next[digits[i]]
+		next[digits[i]], values[at], tags[at] = at+1, x, own[i]
 	}
 }
 
-// insert sets t to src, sorted by insertion. They may be the same.
-func (t tagged) insert(src tagged) {
-	values, tags := t.x, t.tags
-	for from := 0; from < len(values); from += simd.Batch { // One long copy could not be pre-empted.
-		to := min(from+simd.Batch, len(values))
+// finishGo sets dst to the sorted src, which is a row of small buckets.
+func finishGo(dst, src tagged) {
+	dst.set(src)
+	dst.insert()
+}
+
+func (t tagged) set(src tagged) {
+	for from := 0; from < len(t.x); from += simd.Batch { // One long copy could not be pre-empted.
+		to := min(from+simd.Batch, len(t.x))
 		into, part := t.slice(from, to), src.slice(from, to)
 		copy(into.x, part.x)
 		copy(into.tags, part.tags)
 	}
+}
+
+// insert sorts by insertion.
+func (t tagged) insert() {
+	values, tags := t.x, t.tags
 	for i := 1; i < len(values); i++ {
 		x, at := values[i], i
 		if x >= values[i-1] {

@@ -12,13 +12,14 @@ import (
 
 // shapes gives entry i of each kind of input.
 var shapes = map[string]func(r *rand.Rand, i int) float64{
-	"normal":    func(r *rand.Rand, _ int) float64 { return r.NormFloat64() },
-	"uniform":   func(r *rand.Rand, _ int) float64 { return r.Float64() },
-	"sorted":    func(_ *rand.Rand, i int) float64 { return float64(i) },
-	"reversed":  func(_ *rand.Rand, i int) float64 { return -float64(i) },
-	"tied":      func(r *rand.Rand, _ int) float64 { return float64(r.IntN(10)) },
-	"clustered": func(r *rand.Rand, _ int) float64 { return float64(r.IntN(5)) + 1e-9*r.NormFloat64() },
-	"bits":      func(r *rand.Rand, _ int) float64 { return math.Float64frombits(r.Uint64() >> r.IntN(64)) },
+	"normal":        func(r *rand.Rand, _ int) float64 { return r.NormFloat64() },
+	"uniform":       func(r *rand.Rand, _ int) float64 { return r.Float64() },
+	"sorted":        func(_ *rand.Rand, i int) float64 { return float64(i) },
+	"mostly sorted": func(r *rand.Rand, i int) float64 { return 1e6 + float64(i/8*8) + r.Float64() },
+	"reversed":      func(_ *rand.Rand, i int) float64 { return -float64(i) },
+	"tied":          func(r *rand.Rand, _ int) float64 { return float64(r.IntN(10)) },
+	"clustered":     func(r *rand.Rand, _ int) float64 { return float64(r.IntN(5)) + 1e-9*r.NormFloat64() },
+	"bits":          func(r *rand.Rand, _ int) float64 { return math.Float64frombits(r.Uint64() >> r.IntN(64)) },
 	"special": func(r *rand.Rand, _ int) float64 {
 		return math.Copysign([]float64{0, 5e-324, 1, math.Inf(1), math.NaN()}[r.IntN(5)], r.NormFloat64())
 	},
@@ -42,7 +43,7 @@ func indices(n int) []int {
 
 func TestSortMatchesAStableSort(t *testing.T) {
 	for name := range shapes {
-		for _, n := range []int{0, 1, 2, 3, 5, 10, fewToSort, fewToSort + 1, 100, 1000, 20_000} {
+		for _, n := range []int{0, 1, 2, 3, 5, 10, fewToSort, fewToSort + 1, 100, 255, 256, 257, 263, 520, 1000, 20_000} {
 			x, want, tags := shaped(name, n), indices(n), indices(n)
 			slices.SortStableFunc(want, func(i, j int) int { return cmp.Compare(x[i], x[j]) })
 			plain, carried := slices.Clone(x), slices.Clone(x)
