@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/dense"
 	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/rng"
@@ -167,26 +168,25 @@ func (d *MultiNormal) LogProbs(dst, x []float64) []float64 {
 	}
 	points := len(x) / n
 	dst = resized(dst, (len(x)+n-1)/n)
-	columns, squares := dense.New(n, min(points, block)), make([]float64, block)
+	columns, logs := make([]float64, n*min(points, block)), make([]float64, min(points, block))
+	halves := dense.RowVector(vec.Constant(n, 0.5))
 	for from := 0; from < points; from += block {
-		z := columns.Slice(0, n, 0, min(block, points-from))
+		logs = logs[:min(block, points-from)]
+		z := dense.Matrix{Rows: n, Cols: len(logs), Stride: len(logs), Data: columns[:n*len(logs)]}
 		z.CopyTransposed(dense.Matrix{Rows: z.Cols, Cols: n, Stride: n, Data: x[from*n:]})
 		for i, mean := range d.mean {
 			vec.Affine(z.Row(i), z.Row(i), mean, 1, 0)
 		}
 		d.root.SolveLower(d.run, z)
-		clear(squares)
-		for i := range n {
-			vec.Parabola(z.Row(i), z.Row(i), 0, 1, 0)
-			floats.Add(squares[:z.Cols], z.Row(i))
-		}
-		for j, minus := range squares[:z.Cols] {
-			if math.IsNaN(minus) { // An infinite point, or a NaN.
-				dst[from+j] = d.LogProb(x[(from+j)*n:][:n])
-			} else {
-				dst[from+j] = minus/2 - d.logZ
+		vec.Parabola(z.Data, z.Data, 0, 1, 0)
+		clear(logs)
+		dense.MulAdd(d.run, dense.RowVector(logs), halves, z)
+		for j := compensated.Within(logs, -inf, 0); j < len(logs); j++ {
+			if math.IsNaN(logs[j]) && !floats.HasNaN(x[(from+j)*n:][:n]) { // The point is infinite.
+				logs[j] = -inf
 			}
 		}
+		vec.Affine(dst[from:], logs, d.logZ, 1, 0)
 		if !d.run.Live() {
 			points = 0
 		}

@@ -23,6 +23,13 @@ func Read(run *watch.Run, m mat.Matrix) Matrix {
 		list(func(i, j int, x float64) { a.Row(i)[j] += x })
 		return a
 	}
+	if sym, ok := m.(*mat.SymDense); ok { // mat.Row would ask for one entry at a time.
+		raw := sym.RawSymmetric()
+		for i := 0; i < a.Rows && run.Live(); i++ {
+			copy(a.Row(i)[i:], raw.Data[i*raw.Stride+i:])
+		}
+		return a.Mirror(run)
+	}
 	for i := 0; i < a.Rows && run.Live(); i++ {
 		mat.Row(a.Row(i), i, m)
 	}

@@ -61,6 +61,10 @@ func packTransposed(dst []float64, b Matrix, width int) {
 
 // CopyTransposed sets a to the transpose of b, which it does not overlap.
 func (a Matrix) CopyTransposed(b Matrix) Matrix {
+	if b.Cols < strip { // Strips so short would not repay their calls.
+		transposeStripGo(a, b)
+		return a
+	}
 	for i := 0; i < b.Rows; i += strip {
 		end := min(i+strip, b.Rows)
 		for j := 0; j < b.Cols; j += simd.Batch / strip {
@@ -73,9 +77,10 @@ func (a Matrix) CopyTransposed(b Matrix) Matrix {
 
 func transposeStripGo(dst, src Matrix) {
 	for j := range dst.Rows {
-		row := dst.Row(j)
+		row, data, at := dst.Row(j), src.Data, j
 		for i := range row {
-			row[i] = src.Data[i*src.Stride+j]
+			row[i] = data[at]
+			at += src.Stride
 		}
 	}
 }

@@ -2,11 +2,14 @@ package dense
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -35,13 +38,12 @@ func ReadSymmetric(
 	}
 	a, roots, largest := Read(run, m), make([]float64, n), 0.0
 	for i := 0; i < n && run.Live(); i++ {
-		for j, x := range a.Row(i) {
-			if !fault.IsFinite(x) {
-				return Matrix{}, fail.Invalid("%s has %v in row %d, column %d", name, x, i, j)
-			}
-			if math.Abs(x) > largest {
-				largest = math.Abs(x)
-			}
+		row := a.Row(i)
+		if j := compensated.Within(row, -math.MaxFloat64, math.MaxFloat64); j < n {
+			return Matrix{}, fail.Invalid("%s has %v in row %d, column %d", name, row[j], i, j)
+		}
+		if scale == CommonScale {
+			largest = max(largest, vec.Largest(row))
 		}
 		roots[i] = math.Sqrt(math.Abs(a.Row(i)[i]))
 	}
@@ -49,18 +51,28 @@ func ReadSymmetric(
 		clear(roots)
 		floats.AddConst(math.Sqrt(largest), roots)
 	}
+	columns, uneven := New(min(strip, n), n), false
 	for band := 0; band < n && run.Live(); band += strip { // Each cache line below the diagonal is fetched once.
-		for j := band + 1; j < n; j++ {
-			for i := band; i < min(band+strip, j); i++ {
-				x, y := a.Data[i*n+j], a.Data[j*n+i]
+		end := min(band+strip, n)
+		columns.Slice(0, end-band, band, n).CopyTransposed(a.Slice(band, n, band, end))
+		for i := band; i < end; i++ {
+			above, below := a.Row(i)[i:], columns.Row(i - band)[i:]
+			if slices.Equal(above, below) {
+				continue
+			}
+			for k, x := range above {
+				j, y := i+k, below[k]
 				if !(math.Abs(x-y) <= 1e-9*roots[i]*roots[j]) {
 					return Matrix{}, fail.Invalid(
 						"%s is not symmetric: it has %v in row %d, column %d, and %v opposite", name, y, j, i, x)
 				}
-				x += (y - x) / 2
-				a.Data[i*n+j], a.Data[j*n+i] = x, x
+				above[k] += (y - x) / 2
 			}
+			uneven = true
 		}
+	}
+	if uneven {
+		a.Mirror(run)
 	}
 	return a, run.Err()
 }

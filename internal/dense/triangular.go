@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/stochastic/stochastic/internal/team"
+	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -96,7 +97,7 @@ func (kind triangle) substitute(t, b Matrix) {
 			floats.AddScaled(row, -t.Data[at], b.Row(k))
 		}
 		if kind != unitLower {
-			floats.Scale(1/t.Row(i)[i], row)
+			vec.Affine(row, row, 0, 1/t.Row(i)[i], 0)
 		}
 	}
 }
