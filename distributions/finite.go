@@ -54,28 +54,42 @@ func newEmpirical(sample []float64) *Finite {
 			distinct++
 		}
 	}
-	weights, p := make([]float64, distinct), make([]float64, distinct)
-	below, from := make([]float64, distinct+1), make([]float64, distinct+1)
-	k, last := 0, nan
-	for i, x := range values { // For now, below counts the values.
-		if x != last {
-			values[k], below[k], last = x+0, float64(i), x
-			k++
+	p, below, from := make([]float64, distinct), make([]float64, distinct+1), make([]float64, distinct+1)
+	if distinct == len(values) { // Without ties, one division serves for a value.
+		each := 1 / n
+		for k, x := range values {
+			share := float64(k+1) / n
+			values[k], p[k], below[k+1], from[distinct-1-k] = x+0, each, share, share
 		}
-	}
-	count := 0.0
-	below[distinct] = n
-	for k, next := range below[1:] {
-		weights[k], p[k], below[k+1], from[k] = next-count, (next-count)/n, next/n, (n-count)/n
-		count = next
+	} else {
+		k, start := 0, 0
+		for i, x := range values {
+			if i+1 == len(values) || values[i+1] != x {
+				values[k], p[k] = x+0, float64(i+1-start)/n
+				below[k+1], from[k] = float64(i+1)/n, (n-float64(start))/n
+				k, start = k+1, i+1
+			}
+		}
 	}
 	values = values[:distinct]
 	if 2*distinct < len(sample) {
 		values = slices.Clone(values)
 	}
-	d := &Finite{listed{values: values, p: p, weights: weights, below: below, from: from}}
+	d := &Finite{listed{values: values, p: p, size: n, below: below, from: from}}
 	d.finish()
 	return d
+}
+
+// allWeights returns the weights, which for a sample are its counts.
+func (d *listed) allWeights() []float64 {
+	if d.size == 0 {
+		return d.weights
+	}
+	counts := make([]float64, len(d.p))
+	for k, p := range d.p {
+		counts[k] = math.Round(p * d.size)
+	}
+	return counts
 }
 
 // newFinite returns a distribution that has the given run, and means nothing if that stops.
@@ -112,6 +126,7 @@ type listed struct {
 	watched
 	values, p   []float64 // in increasing order of value, and each possible
 	weights     []float64 // Sums of these keep the ties between quantiles, which those of p would not.
+	size        float64   // that of a sample, which has no weights; otherwise 0
 	below, from []float64 // the probability of the values before the i-th, and of the rest
 	logTiny     map[int]float64
 	lo, hi      float64 // the ends, which lie beyond the values if negligible tails were left out

@@ -19,7 +19,7 @@ type listedParams struct {
 }
 
 func (d *listed) params() listedParams {
-	s := listedParams{Values: d.values, Weights: d.weights, Tiny: d.logTiny}
+	s := listedParams{Values: d.values, Weights: d.allWeights(), Tiny: d.logTiny}
 	if n := len(d.values); n > 0 && (d.lo != d.values[0] || d.hi != d.values[n-1]) {
 		s.Ends = &[2]float64{d.lo, d.hi}
 	}
