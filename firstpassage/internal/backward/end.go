@@ -2,11 +2,10 @@ package backward
 
 import (
 	"math"
-	"slices"
 	"sort"
 
+	"github.com/stochastic/stochastic/firstpassage/internal/period"
 	"github.com/stochastic/stochastic/internal/feller"
-	"github.com/stochastic/stochastic/internal/numeric"
 )
 
 // limit is what ended a survey.
@@ -128,62 +127,21 @@ func (s *survey) settled() int {
 }
 
 // period returns the period that the coefficients have from the last panel on, or 0 if they have none.
-// The candidates come from the places at which they rise through a level, and are tried up to 2²⁰ periods out.
 func (s *survey) period() float64 {
 	recent, sign := s.panels[len(s.panels)/2:], outward(s.side)
-	var places, levels []float64
-	signal := func(x float64) float64 {
-		a, b := s.coefficients(x)
-		return a + b*s.D/s.unit
-	}
-	for _, p := range recent {
-		for k := 0; k < 16 && s.Run.Live(); k++ {
-			places = append(places, p.from+(p.to-p.from)*(float64(k)+0.5)/16)
-			levels = append(levels, signal(places[len(places)-1]))
-		}
-	}
-	if !s.Run.Live() || len(s.Breaks) > 0 && sign*s.Breaks[s.side*(len(s.Breaks)-1)] > sign*recent[0].from {
+	if len(s.Breaks) > 0 && sign*s.Breaks[s.side*(len(s.Breaks)-1)] > sign*recent[0].from {
 		return 0
 	}
-	level := 0.382*slices.Min(levels) + 0.618*slices.Max(levels)
-	crossing := func(near, far float64) float64 {
-		return sign * numeric.Root(func(y float64) float64 {
-			if !s.Run.Live() {
-				return 0
-			}
-			return signal(sign*y) - level
-		}, sign*near, sign*far, 0)
-	}
-	var crossings []float64
-	for i := 1; i < len(places) && len(crossings) < 32; i++ {
-		if levels[i-1] < level && levels[i] >= level {
-			crossings = append(crossings, crossing(places[i-1], places[i]))
+	var places []float64
+	for _, p := range recent {
+		for k := range last {
+			places = append(places, sign*(p.from+(p.to-p.from)*(float64(k)+0.5)/last))
 		}
 	}
-	for j := 1; j < len(crossings); j++ {
-		step := crossings[j] - crossings[0]
-		for count := 2.0; count <= 1<<20 && s.repeats(crossings[0], step, count); count *= 2 {
-			guess := crossings[0] + count*step
-			step = (crossing(guess-step*1e-6, guess+step*1e-6) - crossings[0]) / count
-			if count == 1<<20 {
-				return math.Abs(step)
-			}
-		}
-	}
-	return 0
-}
-
-// repeats reports whether the coefficients over one step from x are the same so many steps on.
-func (s *survey) repeats(x, step, count float64) bool {
-	var changeA, changeB, sizeA, sizeB float64
-	for k := 0.382; k < 16 && s.Run.Live(); k++ {
-		a, b := s.coefficients(x + step*k/16)
-		laterA, laterB := s.coefficients(x + step*k/16 + count*step)
-		changeA, changeB = changeA+math.Abs(laterA-a), changeB+math.Abs(laterB-b)
-		sizeA, sizeB = sizeA+math.Abs(a), sizeB+b
-	}
-	noise := 100 * 0x1p-52 * (count + 1) * (1 + math.Abs(x/step)/16)
-	return s.Run.Live() && changeA <= noise*sizeA && changeB <= noise*sizeB
+	return period.Find(s.Run, func(y float64) float64 {
+		a, b := s.coefficients(sign * y)
+		return a + b*s.D/(math.Phi*s.unit) // No force cancels this share of D.
+	}, places, math.Inf(1))
 }
 
 // closePeriodic adds the panels of one period, which stand for all the rest.

@@ -21,9 +21,12 @@ func (e *element) width() float64 { return e.hi - e.lo }
 // The tolerances of the log density, for estimates that are of a lower order than the solution.
 const timeTolerance, meshTolerance = 1e-5, 2e-7
 
+// fullDepth is how far below its peak the log density has about the full accuracy.
+const fullDepth = 100
+
 // slack is the factor on a tolerance where the log density is so far below its peak. Deep down, the error that counts
 // is the relative one of the logarithm.
-func (s *solver) slack(depth float64) float64 { return 1 + (depth-s.logMass/8)/100 }
+func (s *solver) slack(depth float64) float64 { return 1 + (depth-s.logMass/8)/fullDepth }
 
 func (s *solver) span() float64 { return s.mesh[len(s.mesh)-1].hi - s.mesh[0].lo }
 

@@ -16,18 +16,21 @@ type Solution struct {
 	Closes       float64 // when the walls meet, or +Inf
 
 	steps     []step
+	cycle     cycle      // with a count of 0 if the steps reach the end
 	onset     float64    // the time of the first step
 	distances [2]float64 // from the start to each absorbing wall, in Lamperti's coordinate
 }
 
 type step struct {
-	from, length float64
-	fluxes       [2]cubic // t·log(t^(3/2)·flux)
-	logLeft      float64  // at its end
+	from, to         float64
+	fluxes           [2]cubic // t·log(t^(3/2)·flux)
+	logLeft, logLost float64  // of the survival at its end, and of what ends in it
 }
 
+func (p *step) length() float64 { return p.to - p.from }
+
 func (p *step) logFlux(side int, t float64) float64 {
-	return p.fluxes[side].at((t-p.from)/p.length)/t - 1.5*math.Log(t)
+	return p.fluxes[side].at((t-p.from)/p.length())/t - 1.5*math.Log(t)
 }
 
 // logIntegral returns the logarithm of the integral of flux·exp(−decay·t). Below floor it may be rough.
@@ -70,27 +73,33 @@ var (
 func (s *Solution) Absorbs(side int) bool { return s.distances[side] > 0 }
 
 // stepAt returns the index of the step that holds a time, or −1 before the first.
-func (s *Solution) stepAt(t float64) int {
-	return sort.Search(len(s.steps), func(k int) bool { return s.steps[k].from >= t }) - 1
+func stepAt(steps []step, t float64) int {
+	return sort.Search(len(steps), func(k int) bool { return steps[k].from >= t }) - 1
 }
 
-// stepEnd returns the time at which step k ends.
-func (s *Solution) stepEnd(k int) float64 {
-	if k+1 < len(s.steps) {
-		return s.steps[k+1].from
+// fold returns in which repeat of the cycle a time lies, or 0 if it is before those, and that phase of the cycle.
+func (s *Solution) fold(t float64) (k, phase float64) {
+	c, last := s.cycle, s.steps[len(s.steps)-1].to
+	if c.count == 0 || t <= last {
+		return 0, t
 	}
-	return s.End
+	rest := math.Mod(t-last, c.period)
+	k = math.Round((t-last-rest)/c.period) + 1
+	if k > c.count {
+		return c.count, last
+	}
+	return k, min(s.steps[c.first].from+rest, last)
 }
 
 // TailExponent returns α if the survival ends as the power t^−α, and otherwise +Inf.
 func (s *Solution) TailExponent() float64 {
 	var logs [3]float64
 	for k, t := range [3]float64{s.End / 16, s.End / 8, s.End / 4} {
-		n := s.stepAt(t)
-		if n < 1 {
+		n := stepAt(s.steps, t)
+		if n < 1 || s.cycle.count > 0 {
 			return math.Inf(1)
 		}
-		share := math.Log(t/s.steps[n].from) / math.Log(s.stepEnd(n)/s.steps[n].from)
+		share := math.Log(t/s.steps[n].from) / math.Log(s.steps[n].to/s.steps[n].from)
 		logs[k] = s.steps[n-1].logLeft + share*(s.steps[n].logLeft-s.steps[n-1].logLeft)
 	}
 	rate, steady := feller.Exponent(logs)

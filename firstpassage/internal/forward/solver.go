@@ -18,6 +18,12 @@ const (
 // A survival below exp(−drained) changes no probability, and one below exp(−underflow) is past the range of a float64.
 const drained, underflow = 30, 800
 
+// latest is the time at which a solution stops, before the square of a time overflows.
+const latest = 1e140
+
+// probes is the number of times in a step at which the model is searched for a pulse.
+const probes = 32
+
 type solver struct {
 	*Model
 	Solution
@@ -34,10 +40,12 @@ type solver struct {
 	reals          []block[float64]
 	complexes      []block[complex128]
 	time, lastStep float64 // lastStep is 0 if it predicts nothing
+	nextStep       float64 // the length to try
+	pause          float64 // a time on which a step is to end, if it is ahead
 	logMass        float64
 	logEnded       float64
 	balanced       bool // whether the mass falls so slowly that it is taken from the fluxes
-	work           int
+	work, limit    int
 	err            error
 }
 
@@ -47,22 +55,17 @@ func Solve(m *Model) (*Solution, error) {
 	s := newSolver(m)
 	s.logEnded, s.Closes = math.Inf(-1), math.Inf(1)
 	s.begin()
-	h, limit := s.time/16, maxWork
-	for s.err == nil && s.time < s.Horizon && s.logAlive() > -underflow && !s.Escapes {
-		if !s.Run.Live() {
-			return nil, s.Run.Err()
-		}
-		if s.work > limit || len(s.mesh) > maxElements || !(h > 0x1p-46*s.time && s.time < 1e140) {
-			if s.logAlive() > -drained {
-				s.err = fail.NoConvergence("%.1g of the particles are still there at t = %.6g, and %s",
-					math.Exp(s.logMass), s.time, s.obstacle(limit))
-			}
-			break
-		}
-		h = s.try(h)
-		if s.logAlive() < -drained && math.IsInf(s.Horizon, 1) {
-			limit = min(limit, 2*s.work+tailWork)
-		}
+	s.nextStep, s.limit = s.time/16, maxWork
+	s.advance(2 * s.time)
+	for s.going() && s.cycle.count == 0 {
+		s.round()
+	}
+	if !s.Run.Live() {
+		return nil, s.Run.Err()
+	}
+	if s.err == nil && s.time < s.Horizon && !s.Escapes && s.logAlive() > -drained {
+		s.err = fail.NoConvergence("%.1g of the particles are still there at t = %.6g, and %s",
+			math.Exp(s.logMass), s.time, s.obstacle())
 	}
 	if len(s.steps) == 0 {
 		return nil, s.err
@@ -75,11 +78,27 @@ func Solve(m *Model) (*Solution, error) {
 	return &solution, s.err
 }
 
+// going reports whether there is more to follow, and the means to do so.
+func (s *solver) going() bool {
+	wanted := s.err == nil && s.time < s.Horizon && s.logAlive() > -underflow && !s.Escapes && s.Run.Live()
+	return wanted && s.work <= s.limit && len(s.mesh) <= maxElements && s.nextStep > 0x1p-46*s.time && s.time < latest
+}
+
+// advance takes steps until it has reached or passed a time.
+func (s *solver) advance(until float64) {
+	for s.time < until && s.going() {
+		s.nextStep = s.try(s.nextStep)
+		if s.logAlive() < -drained && math.IsInf(s.Horizon, 1) {
+			s.limit = min(s.limit, 2*s.work+tailWork)
+		}
+	}
+}
+
 // logAlive returns the logarithm of the survival, with decay.
 func (s *solver) logAlive() float64 { return s.logMass - s.Decay*s.time }
 
-func (s *solver) obstacle(limit int) string {
-	if s.work > limit {
+func (s *solver) obstacle() string {
+	if s.work > s.limit || s.time >= latest {
 		return "the work is used up; try LawUntil"
 	}
 	return "the density is too rough to follow; mark any jump with Breaks or TimeBreaks"
@@ -94,7 +113,7 @@ func (s *solver) meeting() float64 {
 		}
 		return -1
 	}
-	for ahead := s.time / 1024; ahead < 1024*s.time; ahead *= 2 {
+	for ahead := s.time / 1024; ahead < 1024*s.time && s.time+ahead < s.Horizon; ahead *= 2 {
 		if overlap(s.time+ahead) > 0 {
 			return numeric.Root(overlap, s.time, s.time+ahead, 0)
 		}
@@ -109,9 +128,12 @@ func (s *solver) try(h float64) float64 {
 	if at < len(s.TimeBreaks) {
 		stop = min(stop, s.TimeBreaks[at])
 	}
-	end := s.time + h
-	if s.time+1.1*h > stop {
-		end = stop
+	end, goal := s.time+h, stop
+	if s.pause > s.time && s.pause+h/1024 < stop { // It leaves no sliver before a break.
+		goal = s.pause
+	}
+	if s.time+1.1*h > goal {
+		end = goal
 	}
 	wanted := h
 	h = end - s.time
@@ -138,7 +160,7 @@ func (s *solver) try(h float64) float64 {
 		}
 		return h / 3
 	}
-	next := step{from: s.time, length: h}
+	next := step{from: s.time, to: end}
 	for side, kind := range s.kinds {
 		for k := 0; k < len(stages) && kind == absorbing; k++ {
 			w := s.mesh[side*(len(s.mesh)-1)].next[k][side*degree]
@@ -196,7 +218,7 @@ func (s *solver) interpolationError(next *step) (size float64) {
 		return 0
 	}
 	last := &s.steps[len(s.steps)-1]
-	x := (stages[1] - 1) * last.length / next.length
+	x := (stages[1] - 1) * last.length() / next.length()
 	const ripple = 0.0183 // the greatest size within a step of the quartic that is 0 at the stages
 	scale := ripple / (x * (x - stages[1]) * (x - stages[2]) * (x - 1))
 	for side := range next.fluxes {
@@ -226,7 +248,7 @@ func (s *solver) samplingError(h float64) (size float64) {
 		f := &s.frames[k]
 		forces[k], shifts[k], stretches[k] = s.Force(s.positions(e, f)[i], f.time), f.shift, f.stretch
 	}
-	const probes, coarse = 32, 1e-3 // The cubic's own error is left to the other estimates.
+	const coarse = 1e-3 // The cubic's own error is left to the other estimates.
 	for k := range probes {
 		share := (float64(k) + 0.5) / probes
 		f, row := s.frameAt(s.time+share*h), cubicCardinals(share)
@@ -260,7 +282,7 @@ func (s *solver) accept(next step, end float64) {
 		e.last = e.next
 	}
 	before, logLoss := s.logMass, math.Inf(-1)
-	s.time, s.lastStep = end, next.length
+	s.time, s.lastStep = end, next.length()
 	s.logMass = s.measure(&s.frames[3])
 	for side, kind := range s.kinds {
 		if kind == absorbing {
@@ -273,7 +295,7 @@ func (s *solver) accept(next step, end float64) {
 	const little = 0.01
 	span := s.frames[3].stretch * s.span()
 	fall := before - s.logMass
-	s.balanced = fall < next.length*s.D/(span*span)
+	s.balanced = fall < next.length()*s.D/(span*span)
 	if s.balanced || fall < little {
 		loss := math.Exp(logLoss - before)
 		if fall != 0 {
@@ -288,8 +310,9 @@ func (s *solver) accept(next step, end float64) {
 		}
 		s.shift(-excess, &ramp)
 		s.logMass -= excess
+		logLoss -= excess / 2
 	}
-	next.logLeft = s.logMass
+	next.logLeft, next.logLost = s.logMass, logLoss
 	s.steps = append(s.steps, next)
 	s.logEnded = special.LogAdd(s.logEnded, logLoss)
 
@@ -301,7 +324,7 @@ func (s *solver) accept(next step, end float64) {
 			if !s.outflows(side) {
 				s.extend(side)
 			}
-			s.Escapes = s.escaped(logLoss + math.Log(end/next.length))
+			s.Escapes = s.escaped(logLoss + math.Log(end/next.length()))
 		}
 	}
 }
