@@ -20,35 +20,7 @@ func (p *Problem) forwardModel(horizon float64) *forward.Model {
 	if p.Drive != nil {
 		m.Force = func(x, t float64) float64 { return p.force(x) + p.Drive(x, t) }
 	}
-	if p.Walls == nil {
-		p.avoidPoles(m)
-	}
 	return m
-}
-
-// avoidPoles moves a fixed wall a little inward if force/D has a pole there. If the pole keeps particles off the wall,
-// it then reflects.
-func (p *Problem) avoidPoles(m *forward.Model) {
-	ends := [2]float64{p.Lower, p.Upper}
-	frozen := *p
-	frozen.Drift, frozen.Force = 0, func(x float64) float64 { return m.Force(x, 0) }
-	for _, w := range walls {
-		if !p.has(w) || p.distance(w) == 0 {
-			continue
-		}
-		inset := -w.outward() * (0x1p-40*p.distance(w) + 0x1p-30*math.Abs(ends[w]))
-		var forces, diffusions [2]float64
-		for k := range forces {
-			x := ends[w] + float64(k+1)*inset
-			forces[k], diffusions[k] = math.Abs(frozen.Force(x)), p.diffusion(x)
-		}
-		// Over a factor of 2 in the distance, the tenth root changes by 7%.
-		if forces[0] > 1.07*forces[1] || math.Abs(math.Log(diffusions[0]/diffusions[1])) > 0.07 {
-			ends[w] += inset
-			m.Reflect[w] = m.Reflect[w] || frozen.unattainable(w)
-		}
-	}
-	m.Walls = func(float64) (lower, upper float64) { return ends[Lower], ends[Upper] }
 }
 
 // solve finds the distribution of a problem that depends on the time.
@@ -57,7 +29,11 @@ func (p *Problem) solve(horizon float64) (*Law, error) {
 		return nil, fail.Invalid("the grid moves with Walls and cannot keep to Breaks; leave them out, or use Simulate")
 	}
 	p.run.Total = 1
-	s, err := forward.Solve(p.forwardModel(horizon))
+	m := p.forwardModel(horizon)
+	if p.Walls == nil && !p.avoidPoles(m) {
+		return p.withoutWalls().law(horizon)
+	}
+	s, err := forward.Solve(m)
 	switch {
 	case !p.run.Live():
 		return nil, p.run.Stopped(0)

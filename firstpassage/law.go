@@ -89,7 +89,7 @@ func (p Problem) LawUntil(ctx context.Context, horizon float64, settings *Settin
 func (p *Problem) law(horizon float64) (*Law, error) {
 	switch {
 	case !p.absorbs(Lower) && !p.absorbs(Upper):
-		p = &Problem{D: 1, Lower: math.Inf(-1), Upper: math.Inf(1), Decay: p.Decay} // Only decay can end it.
+		p = p.withoutWalls()
 	case !p.homogeneous():
 		return p.solve(horizon)
 	case !p.uniform():
@@ -106,6 +106,11 @@ func (p *Problem) law(horizon float64) (*Law, error) {
 		}
 	}
 	return l, nil
+}
+
+// withoutWalls returns the problem that only the same decay can end.
+func (p *Problem) withoutWalls() *Problem {
+	return &Problem{D: 1, Lower: math.Inf(-1), Upper: math.Inf(1), Decay: p.Decay}
 }
 
 func (l *Law) unknown(t float64) bool { return l == nil || l.horizon == 0 || !(t <= l.horizon) }

@@ -15,6 +15,7 @@ type basis struct {
 	nodes, weights, barycentric values
 	first, second               matrix    // derivatives
 	highest                     [2]values // give the last two Legendre coefficients
+	last                        values    // the last Legendre polynomial
 	halves                      [2]matrix // give the polynomial on each half of the interval
 	integral                    matrix    // gives the integral from 0 to each node
 }
@@ -40,6 +41,7 @@ func newBasis() (b basis) {
 		before, last := legendre(x)
 		weight := 1 / (degree * (degree + 1) * last * last)
 		b.nodes[i], b.weights[i], b.barycentric[i] = (1+x)/2, weight, 1/last
+		b.last[i] = last
 		b.highest[0][i], b.highest[1][i] = (2*degree-1)*weight*before, degree*weight*last
 	}
 	for i, x := range b.nodes {

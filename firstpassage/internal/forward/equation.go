@@ -51,10 +51,10 @@ type frame struct {
 //
 //	∂z/∂t = −diffusion·(W/diffusion)′ − W·z′ + image·(2·diffusion·z′ − drift) + source.
 type coefficients struct {
-	drift, diffusion values
-	ratio            values // drift/diffusion
-	image            values // b′/b, without the pole on a wall
-	source           values
+	diffusion values
+	ratio     values // drift/diffusion
+	image     values // b′/b, without the pole on a wall
+	source    values
 }
 
 // frameAt returns the frame at a time, without its speeds. Its stretch is not positive once the walls have met.
@@ -113,9 +113,14 @@ func (s *solver) sample(e *element, f *frame, c *coefficients) {
 			s.err = fail.Invalid("at x = %v and t = %v the force is %v and D is %v", x[i], f.time, force, d)
 		}
 		carried[i] = (f.shiftSpeed + f.stretchingRate*(e.lo+width*lobatto.nodes[i])) * shrink
-		c.drift[i], c.diffusion[i] = force*shrink-carried[i], d*shrink*shrink
-		c.ratio[i] = c.drift[i] / c.diffusion[i]
+		c.diffusion[i] = d * shrink * shrink
+		c.ratio[i] = (force*shrink - carried[i]) / c.diffusion[i]
 		c.image[i], c.source[i] = 0, 0.5/f.time
+	}
+	// With the degree of a slope, the ratio leaves a state of no flux exact, so a steep well makes no particles.
+	top := lobatto.highest[1].dot(&c.ratio)
+	for i, y := range &lobatto.last {
+		c.ratio[i] -= top * y
 	}
 	if s.Diffusion != nil && (f.shiftSpeed != 0 || f.stretchingRate != 0) {
 		var slope values

@@ -1,0 +1,63 @@
+package firstpassage_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stochastic/stochastic/internal/check"
+)
+
+// The oracle is the backward equation, which closes each pole as Euler's equation.
+func TestPolesUnderADrive(t *testing.T) {
+	feller := func(inflow float64, reflects bool) problem {
+		return problem{
+			Force: func(x float64) float64 { return inflow - x }, Diffusion: math.Abs,
+			Start: 1, Upper: 3, Reflect: [2]bool{reflects},
+		}
+	}
+	bessel := func(push float64, reflects bool) problem {
+		return problem{
+			Force: func(x float64) float64 { return push / x }, D: 1,
+			Start: -1, Lower: -3, Reflect: [2]bool{upper: reflects},
+		}
+	}
+	for name, p := range map[string]problem{
+		"a square-root process that barely dies out": feller(0.9, false),
+		"one that gathers at a reflecting wall":      feller(0.1, true),
+		"a Bessel process that barely reaches 0":     bessel(0.9, false),
+		"one that is drawn to a reflecting wall":     bessel(-0.8, true),
+	} {
+		if testing.Short() && p.Diffusion == nil {
+			continue
+		}
+		got, want := check.Must(steady(p).Law()), check.Must(p.Law())
+		check.Close(t, name+": share", got.Probability(upper), want.Probability(upper), 1e-5)
+		for _, time := range []float64{want.Quantile(1e-20), want.Mean(), want.InverseSurvival(1e-200)} {
+			check.Near(t, name+": density", got.LogProb(time), want.LogProb(time), 1e-4)
+		}
+	}
+}
+
+// The logarithm of a geometric Brownian motion has a steady drift, and never reaches the wall at 0.
+func TestGeometricMotionUnderADrive(t *testing.T) {
+	square := func(x float64) float64 { return x * x }
+	for _, growth := range []float64{0.9, 2} {
+		drive := func(x, _ float64) float64 { return growth * x }
+		got := check.Must(problem{Drive: drive, Diffusion: square, Start: -1, Lower: -3}.Law())
+		want := check.Must(problem{Drift: growth - 1, D: 1, Lower: -inf, Upper: math.Log(3)}.Law())
+		check.Close(t, "share", got.Probability(lower), want.Probability(upper), 1e-5)
+		check.Close(t, "mean", got.Mean(), want.Mean(), 1e-5)
+		for _, time := range []float64{0.01, 1, 300} {
+			check.Near(t, "density", got.LogProb(time), want.LogProb(time), 1e-4)
+		}
+	}
+}
+
+func TestDriveBetweenWallsThatAreNeverReached(t *testing.T) {
+	p := problem{
+		Drive:     func(x, t float64) float64 { return 4 - 8*x + math.Sin(t) },
+		Diffusion: func(x float64) float64 { return x * (1 - x) },
+		Start:     0.5, Upper: 1, Decay: 4,
+	}
+	check.Close(t, "mean", check.Must(p.MeanTime()), 0.25, 1e-12)
+}
