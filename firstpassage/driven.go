@@ -16,6 +16,7 @@ func (p *Problem) forwardModel(horizon float64) *forward.Model {
 		Force:     func(x, _ float64) float64 { return p.force(x) },
 		Diffusion: p.Diffusion, Walls: p.wallsAt, D: p.D, Start: p.Start, Reflect: p.Reflect,
 		Breaks: p.Breaks, TimeBreaks: p.TimeBreaks, Horizon: horizon, Decay: p.Decay, Run: p.run,
+		Moving: p.Walls != nil,
 	}
 	if p.Drive != nil {
 		m.Force = func(x, t float64) float64 { return p.force(x) + p.Drive(x, t) }
@@ -25,9 +26,6 @@ func (p *Problem) forwardModel(horizon float64) *forward.Model {
 
 // solve finds the distribution of a problem that depends on the time.
 func (p *Problem) solve(horizon float64) (*Law, error) {
-	if p.Walls != nil && len(p.Breaks) > 0 {
-		return nil, fail.Invalid("the grid moves with Walls and cannot keep to Breaks; leave them out, or use Simulate")
-	}
 	p.run.Total = 1
 	m := p.forwardModel(horizon)
 	if p.Walls == nil && !p.avoidPoles(m) {

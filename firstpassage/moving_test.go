@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/firstpassage"
 	"github.com/stochastic/stochastic/internal/check"
 )
 
@@ -134,4 +136,56 @@ func TestUnmarkedPulseIsSeen(t *testing.T) {
 	got := check.Must(p.Probability(upper))
 	p.TimeBreaks = []float64{6, 6.21}
 	check.Close(t, "share", got, check.Must(p.Probability(upper)), 1e-5)
+}
+
+// Far from the path of a wall that moves, a thin barrier lets through what it does between fixed walls.
+func TestBreaksBetweenMovingWalls(t *testing.T) {
+	const at, width = 0.61234, 1e-6
+	p := problem{D: 1, Start: 0.5, Upper: 1, Reflect: [2]bool{true}, Lower: -3, Breaks: []float64{at, at + width}}
+	p.Force = func(x float64) float64 {
+		if x > at && x < at+width {
+			return -1 / width
+		}
+		return -4 * x
+	}
+	want := check.Must(p.Law())
+	p.Walls = func(t float64) (float64, float64) { return math.Sin(5*t)/2 - 3.5, 1 }
+	got := check.Must(p.Law())
+	for _, time := range []float64{0.01, 0.3, 3, 100} {
+		check.Near(t, "density", got.LogProb(time), want.LogProb(time), 1e-4)
+	}
+}
+
+// Each problem is symmetric about a jump of the force at 0, so it is one with a reflecting wall there.
+func TestWallsPassBreaks(t *testing.T) {
+	for name, wall := range map[string]func(t float64) float64{
+		"collapsing": func(t float64) float64 { return 1 - t/2 },
+		"swinging":   func(t float64) float64 { return 0.7 + 0.3*math.Cos(4*t) },
+	} {
+		walls := func(t float64) (float64, float64) { return -wall(t), wall(t) }
+		p := problem{D: 0.5, Start: 0.2, Force: func(x float64) float64 { return -math.Copysign(2, x) }, Walls: walls}
+		p.Breaks = []float64{-0.9, 0, 0.6, 1}
+		half := problem{D: 0.5, Start: 0.2, Drift: -2, Reflect: [2]bool{true}}
+		half.Walls = func(t float64) (float64, float64) { return 0, wall(t) }
+		got, want := check.Must(p.LawUntil(ctx, 1.9, nil)), check.Must(half.LawUntil(ctx, 1.9, nil))
+		for _, time := range []float64{0.01, 0.3, 0.81, 1.2, 1.85} {
+			check.Near(t, name+" density", got.LogProb(time), want.LogProb(time), 1e-4)
+			check.Near(t, name+" survival", got.LogSurvival(time), want.LogSurvival(time), 1e-4)
+		}
+	}
+}
+
+// A wall swings to and fro over a jump of the force. The oracle is a simulation.
+func TestWallSweepsOverAJump(t *testing.T) {
+	const n = 20_000
+	p := problem{
+		D: 0.5, Breaks: []float64{0.8}, Force: func(x float64) float64 { return -x - math.Copysign(1, x-0.8) },
+		Walls: func(t float64) (float64, float64) { return -inf, 1 - 0.5*math.Sin(3*t) },
+	}
+	law := check.Must(p.LawUntil(ctx, 3, nil))
+	r, err := p.Simulate(ctx, n, 0.01, stochastic.NewSource(1), &firstpassage.Settings{Horizon: 3})
+	check.Wraps(t, "survivors", stochastic.ErrNoConvergence, err)
+	for _, time := range []float64{0.3, 1, 2.5} {
+		check.CoversShare(t, "survival", r.Survival(time), law.Survival(time), n)
+	}
 }

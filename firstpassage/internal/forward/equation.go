@@ -1,7 +1,7 @@
 // Package forward solves the forward Kolmogorov (Fokker-Planck) equation of a first-passage problem that depends on
 // the time, and keeps the relative accuracy of the flux at each wall.
 //
-// In a frame that moves and stretches with the walls, it writes the density P as
+// On a mesh that moves and stretches with the walls, it writes the density P as
 //
 //	D(x)·P = b·exp(w/t)·√(D(start)/4πt),
 //
@@ -23,11 +23,17 @@ type Model struct {
 	Force              func(x, t float64) float64
 	Diffusion          func(x float64) float64 // nil for a constant D
 	Walls              func(t float64) (lower, upper float64)
+	Moving             bool    // whether they may move
 	D, Start           float64 // D is that at Start
 	Reflect            [2]bool
 	Breaks, TimeBreaks []float64 // sorted
 	Horizon, Decay     float64   // Decay only tells when to stop
 	Run                *watch.Run
+}
+
+func (m *Model) wallsAt(t float64) (walls [2]float64) {
+	walls[0], walls[1] = m.Walls(t)
+	return walls
 }
 
 // boundary is the kind of one end of the mesh.
@@ -39,62 +45,15 @@ const (
 	reflecting
 )
 
-// frame places the offset ξ at x = origin + stretch·ξ. At time 0 that is the offset from the start.
-type frame struct {
-	time, lower, upper         float64
-	shift, stretch             float64 // origin less the start
-	shiftSpeed, stretchingRate float64
-	k                          [2]float64 // of the image factors
-}
-
 // coefficients are those of the equation on one element at one time. With z = w/t and W = drift − diffusion·z′,
 //
 //	∂z/∂t = −diffusion·(W/diffusion)′ − W·z′ + image·(2·diffusion·z′ − drift) + source.
 type coefficients struct {
+	width     float64
 	diffusion values
 	ratio     values // drift/diffusion
 	image     values // b′/b, without the pole on a wall
 	source    values
-}
-
-// frameAt returns the frame at a time, without its speeds. Its stretch is not positive once the walls have met.
-func (s *solver) frameAt(t float64) frame {
-	f := frame{time: t, stretch: 1}
-	f.lower, f.upper = s.Walls(t)
-	switch {
-	case s.kinds[0] == open:
-		f.shift = f.upper - s.Start - s.ends[1]
-	case s.kinds[1] == open:
-		f.shift = f.lower - s.Start - s.ends[0]
-	default:
-		below, above := f.lower-s.Start-s.ends[0], f.upper-s.Start-s.ends[1]
-		gain := (above - below) / (s.ends[1] - s.ends[0])
-		f.shift, f.stretch = below-gain*s.ends[0], 1+gain
-	}
-	for side, rate := range s.imageRates {
-		f.k[side] = rate * f.stretch / t
-	}
-	return f
-}
-
-// positions returns those of an element's nodes. The outer two lie just inside, where a function may jump.
-func (s *solver) positions(e *element, f *frame) (x values) {
-	from, width := s.Start+f.shift+f.stretch*e.lo, f.stretch*e.width()
-	for i := range x {
-		x[i] = from + width*lobatto.nodes[i]
-	}
-	hair := 0x1p-50 * (math.Abs(s.Start) + math.Abs(from) + math.Abs(f.shift) + width)
-	x[0] += hair
-	x[degree] -= hair
-	return x
-}
-
-// wallDistance returns the offset from a wall to the point a share of the way along an element.
-func (s *solver) wallDistance(e *element, side int, share float64) float64 {
-	if side == 0 {
-		return e.lo - s.ends[0] + e.width()*share
-	}
-	return s.ends[1] - e.hi + e.width()*(1-share)
 }
 
 // negligible is an exponent whose exp(−negligible) is lost in rounding.
@@ -102,8 +61,11 @@ const negligible = 40
 
 // sample evaluates the caller's functions on an element.
 func (s *solver) sample(e *element, f *frame, c *coefficients) {
-	x, shrink, width := s.positions(e, f), 1/f.stretch, e.width()
-	var carried values // the frame's velocity
+	x, velocity := s.positions(e, f), f.velocity[s.part(e.lo)]
+	c.width = s.widthOf(e, f)
+	perTime := 1 / f.time
+	source := perTime/2 - velocity.gain*e.width()/c.width
+	var carried values // the velocity of the mesh
 	for i := range x {
 		force, d := s.Force(x[i], f.time), s.D
 		if s.Diffusion != nil {
@@ -112,34 +74,34 @@ func (s *solver) sample(e *element, f *frame, c *coefficients) {
 		if !(force-force == 0 && d > 0 && d <= math.MaxFloat64) && s.err == nil {
 			s.err = fail.Invalid("at x = %v and t = %v the force is %v and D is %v", x[i], f.time, force, d)
 		}
-		carried[i] = (f.shiftSpeed + f.stretchingRate*(e.lo+width*lobatto.nodes[i])) * shrink
-		c.diffusion[i] = d * shrink * shrink
-		c.ratio[i] = (force*shrink - carried[i]) / c.diffusion[i]
-		c.image[i], c.source[i] = 0, 0.5/f.time
+		carried[i] = velocity.at(e.lo + e.width()*lobatto.nodes[i])
+		c.diffusion[i], c.ratio[i] = d, (force-carried[i])/d
+		c.image[i], c.source[i] = 0, source
 	}
 	// With the degree of a slope, the ratio leaves a state of no flux exact, so a steep well makes no particles.
 	top := lobatto.highest[1].dot(&c.ratio)
 	for i, y := range &lobatto.last {
 		c.ratio[i] -= top * y
 	}
-	if s.Diffusion != nil && (f.shiftSpeed != 0 || f.stretchingRate != 0) {
+	if s.Diffusion != nil && velocity != (affine{}) {
 		var slope values
 		c.diffusion.slope(&slope)
 		for i := range x {
-			c.source[i] += carried[i] * slope[i] / (width * c.diffusion[i])
+			c.source[i] += carried[i] * slope[i] / (c.width * c.diffusion[i])
 		}
 	}
-	growth := f.stretchingRate*shrink - 1/f.time // of log k
 	for side, k := range f.k {
 		if s.kinds[side] != absorbing {
 			continue
 		}
-		inward := float64(1 - 2*side)
+		inward, gap := float64(1-2*side), s.wallDistance(e, f, side)
+		wallSpeed := f.velocity[2*side].at(s.ends[side])
 		for i := range x {
-			exponent := k * s.wallDistance(e, side, lobatto.nodes[i])
+			exponent := k * (gap + c.width*math.Abs(lobatto.nodes[i]-float64(side)))
 			if exponent > 0 && exponent < negligible {
 				g := 1 / math.Expm1(exponent)
-				c.source[i] += g * (c.diffusion[i]*k*(2*inward*c.image[i]-k) - growth*exponent)
+				growth := inward*k*(carried[i]-wallSpeed) - exponent*perTime // of the exponent
+				c.source[i] += g * (c.diffusion[i]*k*(2*inward*c.image[i]-k) - growth)
 				c.image[i] += inward * k * g
 			}
 		}
@@ -154,7 +116,7 @@ func (s *solver) rate(n int, f *frame, c *coefficients, w, r *values) {
 	e, t := s.mesh[n], f.time
 	var slope, flux, divergence values
 	w.slope(&slope)
-	scale, perWidth, perTime := 1/(t*e.width()), 1/e.width(), 1/t
+	scale, perWidth, perTime := 1/(t*c.width), 1/c.width, 1/t
 	for i := range slope {
 		slope[i] *= scale
 		flux[i] = c.ratio[i] - slope[i]
@@ -186,8 +148,7 @@ func (s *solver) kindAt(n, side int) boundary {
 
 // linearize sets the masses of element n and the Jacobian of its rate.
 func (s *solver) linearize(n int, t float64, c *coefficients, w *values, jacobian *matrix) {
-	e := s.mesh[n]
-	width := e.width()
+	e, width := s.mesh[n], c.width
 	var peclet values // of the characteristics, across the element
 	w.slope(&peclet)
 	for i := range peclet {
@@ -223,9 +184,9 @@ func (s *solver) linearize(n int, t float64, c *coefficients, w *values, jacobia
 
 // logFlux returns the logarithm of the flux through an absorbing wall, times t^(3/2) and then t.
 func (s *solver) logFlux(side int, f *frame, w float64) float64 {
-	factor := s.imageRates[side] / f.stretch * math.Sqrt(s.D/(4*math.Pi))
+	factor := s.imageRates[side] * math.Sqrt(s.D/(4*math.Pi))
 	if s.kinds[1-side] == absorbing {
-		factor *= -math.Expm1(-f.k[1-side] * (s.ends[1] - s.ends[0]))
+		factor *= -math.Expm1(-f.k[1-side] * (s.ends[1] - s.ends[0] + f.moved[1] - f.moved[0]))
 	}
 	return w + f.time*math.Log(factor)
 }

@@ -73,12 +73,12 @@ func (s *solver) fadeSince(first int) float64 {
 // snapshot appends to dst the walls at a time, and the force at every so many nodes, all as velocities.
 func (s *solver) snapshot(dst []float64, t float64, stride int) []float64 {
 	f, pace := s.frameAt(t), s.D/(s.unit*s.unit)
-	dst = append(dst, f.shift*pace, f.stretch*s.unit*pace)
+	dst = append(dst, f.moved[0]*pace, f.moved[1]*pace)
 	for _, e := range s.mesh {
 		x := s.positions(e, &f)
 		for i := stride / 2; i < len(x); i += stride {
 			force := math.NaN()
-			if f.stretch > 0 && s.Run.Live() {
+			if f.apart() && s.Run.Live() {
 				force = s.Force(x[i], t)
 			}
 			dst = append(dst, force)
@@ -186,7 +186,7 @@ func (s *solver) shape() shape {
 
 // hasShape reports whether the density is a multiple of an earlier one.
 func (s *solver) hasShape(other shape) bool {
-	pieces, top := other.pieces, s.peak(lastState)
+	pieces, top, f := other.pieces, s.peak(lastState), &s.frames[3]
 	if len(s.steps) == 0 || pieces[0].lo != s.mesh[0].lo || pieces[len(pieces)-1].hi != s.mesh[len(s.mesh)-1].hi {
 		return false
 	}
@@ -196,9 +196,9 @@ func (s *solver) hasShape(other shape) bool {
 			at := e.lo + e.width()*lobatto.nodes[i]
 			p := &pieces[sort.Search(len(pieces)-1, func(n int) bool { return pieces[n].hi >= at })]
 			change := e.last[3][i]/s.time - p.w.at((at-p.lo)/(p.hi-p.lo))/other.frame.time
-			for side, k := range s.frames[3].k {
+			for side, k := range f.k {
 				if s.kinds[side] == absorbing {
-					distance := s.wallDistance(e, side, lobatto.nodes[i])
+					distance := s.wallDistance(e, f, side) + s.widthOf(e, f)*math.Abs(lobatto.nodes[i]-float64(side))
 					change += math.Log(math.Expm1(-k*distance) / math.Expm1(-other.frame.k[side]*distance))
 				}
 			}

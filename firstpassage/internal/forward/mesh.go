@@ -52,7 +52,7 @@ func (s *solver) unresolved(w *values, top, t float64) float64 {
 
 // divisible reports whether the halves of an element would have distinct positions.
 func (s *solver) divisible(e *element) bool {
-	size := math.Abs(s.Start) + max(math.Abs(e.lo), math.Abs(e.hi)) + math.Sqrt(s.D*s.onset)
+	size := math.Abs(s.origin) + max(math.Abs(e.lo), math.Abs(e.hi)) + math.Sqrt(s.D*s.onset)
 	return e.width() > 0x1p-38*size
 }
 
@@ -78,14 +78,19 @@ func (s *solver) split(pick func(*element) *values, t, limit float64) bool {
 	return len(s.mesh) > count
 }
 
-func (s *solver) halve(n int) {
+func (s *solver) halve(n int) { s.cut(n, s.mesh[n].lo+s.mesh[n].width()/2) }
+
+// cut divides an element at an offset.
+func (s *solver) cut(n int, at float64) {
 	e := s.mesh[n]
-	upper := s.newElement(e.lo+e.width()/2, e.hi)
-	for k := range e.last {
-		upper.last[k] = lobatto.halves[1].apply(&e.last[k])
-		e.last[k] = lobatto.halves[0].apply(&e.last[k])
+	upper, share, whole := s.newElement(at, e.hi), (at-e.lo)/e.width(), e.last
+	for i, x := range &lobatto.nodes {
+		below, above := lobatto.cardinals(share*x), lobatto.cardinals(share+(1-share)*x)
+		for k := range whole {
+			e.last[k][i], upper.last[k][i] = below.dot(&whole[k]), above.dot(&whole[k])
+		}
 	}
-	e.hi = upper.lo
+	e.hi = at
 	s.mesh = slices.Insert(s.mesh, n+1, upper)
 }
 
@@ -97,7 +102,7 @@ func (s *solver) splitAtWalls() bool {
 		e := s.mesh[n]
 		var r values
 		s.rate(n, &s.frames[0], &e.coefficients[0], &e.last[3], &r)
-		if kind != open && math.Abs(r[side*degree])*e.width() > s.time && s.divisible(e) {
+		if kind != open && math.Abs(r[side*degree])*e.coefficients[0].width > s.time && s.divisible(e) {
 			s.halve(n)
 			return true
 		}
@@ -145,7 +150,7 @@ func (s *solver) outflows(side int) bool {
 	var slopes values
 	e.last[3].slope(&slopes)
 	depth := (s.peak(lastState) - e.last[3][i]) / t
-	peclet := (s.endRatios[side] - 2*slopes[i]/(t*e.width())) * [2]float64{e.lo, e.hi}[side]
+	peclet := (s.endRatios[side]*s.widthOf(e, &s.frames[3]) - 2*slopes[i]/t) / e.width() * [2]float64{e.lo, e.hi}[side]
 	return depth > 2*negligible && peclet > 4*negligible || depth > 2*underflow
 }
 
@@ -191,7 +196,7 @@ func (s *solver) measure(f *frame) float64 {
 	for _, e := range s.mesh {
 		sum = special.LogAdd(sum, s.logMassOf(e, f, &e.last[3], &e.coefficients[3].diffusion, 0, 1, &top))
 	}
-	return sum + math.Log(s.D/(4*math.Pi*f.time))/2 - 2*math.Log(f.stretch)
+	return sum + math.Log(s.D/(4*math.Pi*f.time))/2
 }
 
 // logMassOf integrates over a part of an element, which it halves until the density varies little. It raises top to
@@ -204,9 +209,14 @@ func (s *solver) logMassOf(e *element, f *frame, w, diffusion *values, from, sha
 	if !(depth-spread/8 < negligible) {
 		return math.Inf(-1)
 	}
+	width := s.widthOf(e, f)
+	var gaps [2]float64
 	for side, k := range f.k {
-		if s.kinds[side] == absorbing && k*s.wallDistance(e, side, from+float64(side)*share) < negligible/2 {
-			spread += k * share * e.width()
+		if s.kinds[side] == absorbing {
+			gaps[side] = s.wallDistance(e, f, side) + width*[2]float64{from, 1 - from - share}[side]
+			if k*gaps[side] < negligible/2 {
+				spread += k * share * width
+			}
 		}
 	}
 	if spread > gentle+depth && share > 0x1p-40 {
@@ -222,10 +232,10 @@ func (s *solver) logMassOf(e *element, f *frame, w, diffusion *values, from, sha
 		term := lobatto.weights[i] * math.Exp((w[i]-most)/f.time) / math.Abs(diffusion[i])
 		for side, k := range f.k {
 			if s.kinds[side] == absorbing {
-				term *= -math.Expm1(-k * s.wallDistance(e, side, from+share*x))
+				term *= -math.Expm1(-k * (gaps[side] + share*width*math.Abs(x-float64(side))))
 			}
 		}
 		sum += term
 	}
-	return most/f.time + math.Log(sum*share*e.width())
+	return most/f.time + math.Log(sum*share*width)
 }

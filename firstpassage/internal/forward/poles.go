@@ -13,7 +13,7 @@ import (
 // the density at its edge. So does the bounded density (δ − b·(δ − y))⁻².
 func (m *Model) Line(side int, edge, noisePower float64) {
 	force, diffusion, d, reflects := m.Force, m.Diffusion, m.D, m.Reflect[side]
-	width := edge - m.wall(side) // with the sign of a move inward
+	width := edge - m.wallsAt(0)[side] // with the sign of a move inward
 	inside := func(x float64) bool { return (edge-x)/width > 0 }
 	if diffusion != nil {
 		d = diffusion(edge)
@@ -47,7 +47,7 @@ func (m *Model) Line(side int, edge, noisePower float64) {
 // the coordinate to the logarithm of that distance, by Itô's lemma. Past a nearby edge the coefficients are constant.
 func (m *Model) Open(side int, edge float64) {
 	old, inward := *m, float64(1-2*side)
-	wall, other := m.wall(side), m.wall(1-side)
+	wall, other := m.wallsAt(0)[side], m.wallsAt(0)[1-side]
 	way := math.Abs(m.Start - wall)
 	coordinate := func(x float64) float64 { return inward * math.Log1p(inward*(x-old.Start)/way) }
 	position := func(y float64) (x, distance float64) {
@@ -72,10 +72,4 @@ func (m *Model) Open(side int, edge float64) {
 			m.Breaks = append(m.Breaks, coordinate(x))
 		}
 	}
-}
-
-// wall returns the position of a wall at time 0.
-func (m *Model) wall(side int) float64 {
-	lower, upper := m.Walls(0)
-	return [2]float64{lower, upper}[side]
 }

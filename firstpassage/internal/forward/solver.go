@@ -27,13 +27,15 @@ const probes = 32
 type solver struct {
 	*Model
 	Solution
-	kinds      [2]boundary
-	ends       [2]float64 // the offsets of the walls
-	imageRates [2]float64 // k·t at time 0
-	endRatios  [2]float64 // drift/diffusion at the ends of the mesh
-	reach      [2]float64 // from the start to those ends, in Lamperti's coordinate
-	unit       float64    // the distance to the nearest absorbing wall
-	breaks     []float64  // as offsets
+	kinds        [2]boundary
+	origin       float64    // the position of the offset 0, but for its displacement
+	ends         [2]float64 // the offsets of the walls
+	imageRates   [2]float64 // k·t at time 0
+	endRatios    [2]float64 // drift/diffusion at the ends of the mesh
+	reach        [2]float64 // from the start to those ends, in Lamperti's coordinate
+	unit         float64    // the distance to the nearest absorbing wall
+	kept, breaks []float64  // those between the walls, as positions and as offsets
+	passed       [2]float64 // the nearest breaks beyond them, or ±Inf
 
 	mesh, spare    []*element
 	frames         [4]frame
@@ -128,6 +130,9 @@ func (s *solver) try(h float64) float64 {
 	if at < len(s.TimeBreaks) {
 		stop = min(stop, s.TimeBreaks[at])
 	}
+	if s.Moving && len(s.Breaks) > 0 {
+		stop = min(stop, s.nextCrossing(min(1.1*h, stop-s.time)))
+	}
 	end, goal := s.time+h, stop
 	if s.pause > s.time && s.pause+h/1024 < stop { // It leaves no sliver before a break.
 		goal = s.pause
@@ -189,28 +194,6 @@ func (s *solver) try(h float64) float64 {
 	return min(max(h*growth, shortest), end)
 }
 
-// place sets the frames of a step, and reports whether the walls stay apart. Their speeds are those of the cubic
-// through their positions.
-func (s *solver) place(end float64) bool {
-	h := end - s.time
-	var shifts, stretches cubic
-	for k, share := range stages {
-		t := min(max(s.time+share*h, math.Nextafter(s.time, end)), math.Nextafter(end, 0))
-		f := s.frameAt(t)
-		if !(f.shift-f.shift == 0 && f.stretch-f.stretch == 0) {
-			s.err = fail.Invalid("at t = %v the walls are %v and %v", t, f.lower, f.upper)
-		}
-		if s.err != nil || f.stretch <= 0 {
-			return false
-		}
-		s.frames[k], shifts[k], stretches[k] = f, f.shift, f.stretch
-	}
-	for k := range s.frames {
-		s.frames[k].shiftSpeed, s.frames[k].stretchingRate = shifts.slope(k)/h, stretches.slope(k)/h
-	}
-	return true
-}
-
 // interpolationError returns that of a step's fluxes, in tolerances, from how far their cubics miss the step before.
 // The method's own estimate leaves out what follows the problem without delay.
 func (s *solver) interpolationError(next *step) (size float64) {
@@ -243,21 +226,22 @@ func (s *solver) samplingError(h float64) (size float64) {
 			}
 		}
 	}
-	var forces, shifts, stretches cubic
+	var forces cubic
+	var moves [2]cubic
 	for k := range s.frames {
 		f := &s.frames[k]
-		forces[k], shifts[k], stretches[k] = s.Force(s.positions(e, f)[i], f.time), f.shift, f.stretch
+		forces[k], moves[0][k], moves[1][k] = s.Force(s.positions(e, f)[i], f.time), f.moved[0], f.moved[1]
 	}
 	const coarse = 1e-3 // The cubic's own error is left to the other estimates.
 	for k := range probes {
 		share := (float64(k) + 0.5) / probes
 		f, row := s.frameAt(s.time+share*h), cubicCardinals(share)
-		if !(f.stretch > 0) {
+		if !f.apart() {
 			return 1 / coarse
 		}
 		force := s.Force(s.positions(e, &f)[i], f.time)
-		miss := math.Abs(force-forces.dot(&row))*min(h, s.unit*s.unit/s.D) + math.Abs(f.shift-shifts.dot(&row)) +
-			math.Abs(f.stretch-stretches.dot(&row))*s.unit
+		miss := math.Abs(force-forces.dot(&row))*min(h, s.unit*s.unit/s.D) +
+			max(math.Abs(f.moved[0]-moves[0].dot(&row)), math.Abs(f.moved[1]-moves[1].dot(&row)))
 		if miss > 0 {
 			size = max(size, miss/(coarse*(s.unit+math.Abs(e.lo)+math.Abs(e.hi))))
 		}
@@ -293,7 +277,10 @@ func (s *solver) accept(next step, end float64) {
 	// The equation for w does not conserve mass exactly. The fluxes tell the mass better while little leaves in a step,
 	// or in the time that it takes to diffuse across the mesh.
 	const little = 0.01
-	span := s.frames[3].stretch * s.span()
+	span := 0.0
+	for _, e := range s.mesh {
+		span += e.coefficients[3].width
+	}
 	fall := before - s.logMass
 	s.balanced = fall < next.length()*s.D/(span*span)
 	if s.balanced || fall < little {

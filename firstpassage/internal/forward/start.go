@@ -10,7 +10,7 @@ import (
 const onsetShare = 1e-7
 
 func newSolver(m *Model) *solver {
-	s := &solver{Model: m, unit: math.Inf(1)}
+	s := &solver{Model: m, origin: m.Start, unit: math.Inf(1)}
 	lower, upper := m.Walls(0)
 	s.ends = [2]float64{lower - m.Start, upper - m.Start}
 	for side, end := range s.ends {
@@ -22,11 +22,10 @@ func newSolver(m *Model) *solver {
 			s.kinds[side], s.unit = absorbing, min(s.unit, math.Abs(end))
 		}
 	}
-	for _, x := range m.Breaks {
-		s.breaks = append(s.breaks, x-m.Start)
-	}
 	s.onset = s.findOnset()
 	s.time = s.onset
+	early := m.wallsAt(s.onset)
+	s.keepBreaks([2]float64{max(lower, early[0]), min(upper, early[1])})
 	return s
 }
 
@@ -76,21 +75,22 @@ func (s *solver) begin() {
 		s.expand()
 		again = s.split(lastState, s.time, 1)
 	}
-	f := s.frameAt(s.time)
-	s.shift(-s.measure(&f), &cubic{3: s.time})
+	s.frames[3] = s.frameAt(s.time)
+	s.shift(-s.measure(&s.frames[3]), &cubic{3: s.time})
 }
 
 // expand sets w to its short-time expansion. In Lamperti's coordinate that is a Gaussian, tilted by half the work of
 // the force, plus an image in each reflecting wall.
 func (s *solver) expand() {
 	f, t := s.frameAt(s.time), s.time
+	shift := f.displacement[s.part(0)].shift
 	origin := slices.IndexFunc(s.mesh, func(e *element) bool { return e.hi > 0 })
 	if origin < 0 {
 		origin = len(s.mesh)
 	}
 	// The sums run outward from the frame's origin, which has moved a little from the start.
 	for side := range s.reach {
-		lamperti, tilt := f.shift/math.Sqrt(s.D), 0.0
+		lamperti, tilt := shift/math.Sqrt(s.D), 0.0
 		for n := origin - 1 + side; n >= 0 && n < len(s.mesh); n += 2*side - 1 {
 			e, near, far := s.mesh[n], (1-side)*degree, side*degree
 			c := &e.coefficients[3]
@@ -101,7 +101,7 @@ func (s *solver) expand() {
 			}
 			distance, ratio := lobatto.integral.apply(&slowness), c.ratio
 			for i := range ratio { // Beside a far, reflecting wall the whole work counts. That matters at a pole.
-				y, wall := lamperti+e.width()*(distance[i]-distance[near]), s.reach[side]
+				y, wall := lamperti+c.width*(distance[i]-distance[near]), s.reach[side]
 				if s.kinds[side] == reflecting && wall*wall > negligible*t {
 					gap := wall * (wall - y) / (4 * t)
 					ratio[i] *= 1 + 1/(1+gap*gap)
@@ -109,15 +109,14 @@ func (s *solver) expand() {
 			}
 			work := lobatto.integral.apply(&ratio)
 			for i := range distance {
-				e.next[0][i] = lamperti + e.width()*(distance[i]-distance[near])
-				e.next[1][i] = tilt + e.width()*(work[i]-work[near])/2 + math.Log(c.diffusion[i]/c.diffusion[near])/4
+				e.next[0][i] = lamperti + c.width*(distance[i]-distance[near])
+				e.next[1][i] = tilt + c.width*(work[i]-work[near])/2 + math.Log(c.diffusion[i]/c.diffusion[near])/4
 			}
 			lamperti, tilt = e.next[0][far], e.next[1][far]
 			s.endRatios[side] = c.ratio[far]
 			if s.kinds[side] == absorbing {
-				rootD := f.stretch * math.Sqrt(c.diffusion[far])
-				moved := f.shift + (f.stretch-1)*s.ends[side]
-				s.distances[side] = math.Abs(lamperti - moved/rootD)
+				rootD := math.Sqrt(c.diffusion[far])
+				s.distances[side] = math.Abs(lamperti - f.moved[side]/rootD)
 				s.imageRates[side] = s.distances[side] / rootD
 			}
 		}
@@ -126,7 +125,7 @@ func (s *solver) expand() {
 	drift := s.Force(s.Start, t/2)
 	for _, e := range s.mesh {
 		for i, y := range e.next[0] {
-			z := e.next[1][i] + (f.shift/2-drift*t/4)*drift/s.D
+			z := e.next[1][i] + (shift/2-drift*t/4)*drift/s.D
 			for side, wall := range s.reach {
 				if s.kinds[side] == reflecting {
 					z += math.Log1p(math.Exp(-math.Abs(wall*(wall-y)) / t))
