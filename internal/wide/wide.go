@@ -1,4 +1,4 @@
-// Package wide holds non-negative numbers past the range of a float64.
+// Package wide holds numbers past the range of a float64.
 package wide
 
 import (
@@ -7,21 +7,21 @@ import (
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
-// Number is a non-negative number with the precision of a float64 and no practical limit
+// Number is a number with the precision of a float64 and no practical limit
 // to its range. The zero value is 0.
 type Number struct {
-	Fraction float64 // 0, or from 2⁻²⁵⁶ to 2²⁵⁶
+	Fraction float64 // 0, or of a size from 2⁻²⁵⁶ to 2²⁵⁶
 	Scale    int     // the power of 2⁵¹² that multiplies it
 }
 
-// New converts a finite x ≥ 0.
+// New converts a finite x.
 func New(x float64) Number { return Number{x, 0}.balance().balance() }
 
 func (w Number) balance() Number {
-	switch {
-	case w.Fraction >= 0x1p256:
+	switch size := math.Abs(w.Fraction); {
+	case size >= 0x1p256:
 		return Number{w.Fraction * 0x1p-512, w.Scale + 1}
-	case w.Fraction < 0x1p-256 && w.Fraction != 0:
+	case size < 0x1p-256 && size != 0:
 		return Number{w.Fraction * 0x1p512, w.Scale - 1}
 	}
 	return w
@@ -35,15 +35,31 @@ func (w Number) Float() float64 {
 	return math.Ldexp(w.Fraction, 512*max(-4, min(w.Scale, 4)))
 }
 
-// Log returns the natural logarithm.
-func (w Number) Log() float64 { return math.Log(w.Fraction) + float64(w.Scale)*(512*math.Ln2) }
+// Log returns the natural logarithm of |w|.
+func (w Number) Log() float64 { return math.Log(math.Abs(w.Fraction)) + float64(w.Scale)*(512*math.Ln2) }
+
+// Exp returns eˣ. Its scale stops where sums of many scales would overflow.
+func Exp(x float64) Number {
+	const step, widest = 512 * math.Ln2, min(math.MaxInt>>12, 1<<45)
+	scale := math.Round(x / step)
+	if !(math.Abs(scale) < widest) {
+		return Number{1, int(math.Copysign(widest, x))}
+	}
+	return Number{math.Exp(x - scale*step), int(scale)}
+}
+
+// Neg returns −w.
+func (w Number) Neg() Number { return Number{-w.Fraction, w.Scale} }
+
+// Times returns w·x, for a finite x.
+func (w Number) Times(x float64) Number { return w.Mul(New(x)) }
 
 // Mul returns w·v.
 func (w Number) Mul(v Number) Number {
 	return Number{w.Fraction * v.Fraction, w.Scale + v.Scale}.balance()
 }
 
-// Div returns w/v, for v > 0.
+// Div returns w/v, for v ≠ 0.
 func (w Number) Div(v Number) Number {
 	return Number{w.Fraction / v.Fraction, w.Scale - v.Scale}.balance()
 }

@@ -21,20 +21,22 @@ func TestArithmeticMatchesBigFloats(t *testing.T) {
 			return Number{Scale: random.IntN(5) - 2} // as a product with 0 leaves it
 		}
 		w := New(math.Ldexp(1+random.Float64(), random.IntN(512)-256))
+		w.Fraction *= float64(1 - 2*random.IntN(2))
 		w.Scale += random.IntN(5) - 2
 		return w
 	}
 	for range 5000 {
 		v, w := draw(), draw()
 		same := func(name string, got Number, want *big.Float) {
-			balanced := got.Fraction == 0 || got.Fraction >= 0x1p-256 && got.Fraction < 0x1p256
+			size := math.Abs(got.Fraction)
+			balanced := size == 0 || size >= 0x1p-256 && size < 0x1p256
 			if exact(got).Cmp(want) != 0 || !balanced {
 				t.Fatalf("the %s of %v and %v is %v, want %v", name, v, w, got, want)
 			}
 		}
 		same("sum", v.Add(w), new(big.Float).Add(exact(v), exact(w)))
 		same("product", v.Mul(w), new(big.Float).Mul(exact(v), exact(w)))
-		if w.Fraction > 0 {
+		if w.Fraction != 0 {
 			same("quotient", v.Div(w), new(big.Float).Quo(exact(v), exact(w)))
 		}
 		if want, _ := exact(v).Float64(); v.Float() != want {
@@ -59,4 +61,5 @@ func TestSharesPastTheRangeOfAFloat(t *testing.T) {
 	}
 	check.AllClose(t, "shares", Shares(nil, weights), want, 1e-15)
 	check.Close(t, "logarithm", weights[999].Log(), 9990*math.Ln2, 1e-15)
+	check.Close(t, "exponential", Exp(9990*math.Ln2).Neg().Times(3).Div(weights[999]).Float(), -3, 1e-11)
 }

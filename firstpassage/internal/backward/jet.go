@@ -1,6 +1,10 @@
 package backward
 
-import "math"
+import (
+	"math"
+
+	"github.com/stochastic/stochastic/internal/wide"
+)
 
 // jet is a shot at a real s ≥ 0 whose quantities are power series in the change of s.
 // The series of the logarithm of the transform holds the cumulants, so a small variance is no difference of moments.
@@ -18,33 +22,33 @@ func (p *Profile) beginJet(side int, s float64, n order) jet {
 	j := jet{Profile: p, order: n, side: side, s: s, edge: p.edgeOf(side, e.settled)}
 	if s > 0 {
 		h := p.begin(side, complex(s, 0), false)
-		j.edge, j.slope[0] = h.edge, newNumber(real(h.slope))
+		j.edge, j.slope[0] = h.edge, wide.New(real(h.slope))
 	}
 	outermost := j.edge == p.edgeOf(side, p.depth(side))
 	switch {
 	case s > 0 && !outermost: // The boundary condition is forgotten.
 	case e.exact:
-		j.slope[0] = newNumber(p.exactSlope(side, j.edge))
+		j.slope[0] = wide.New(p.exactSlope(side, j.edge))
 	case e.period > 0:
 		j.floquet()
 	default:
 		y, order0, margin, time := p.euler(side, j.edge)
 		if s > 0 {
-			margin += 2 * (j.slope[0].float()*y - order0)
+			margin += 2 * (j.slope[0].Float()*y - order0)
 		} else {
-			j.slope[0] = newNumber(order0 / y)
+			j.slope[0] = wide.New(order0 / y)
 		}
 		for k := order(1); k <= n; k++ {
 			if k == 1 {
-				j.slope[k] = newNumber(time / y)
+				j.slope[k] = wide.New(time / y)
 			}
 			for i := order(1); i < k; i++ {
-				j.slope[k] = j.slope[k].add(j.slope[i].mul(j.slope[k-i]).times(-y))
+				j.slope[k] = j.slope[k].Add(j.slope[i].Mul(j.slope[k-i]).Times(-y))
 			}
 			if s > 0 {
-				j.slope[k] = j.slope[k].times(1 / (margin + e.Haste))
+				j.slope[k] = j.slope[k].Times(1 / (margin + e.Haste))
 			} else {
-				j.slope[k] = j.slope[k].times(1 / (margin + float64(k)*e.Haste))
+				j.slope[k] = j.slope[k].Times(1 / (margin + float64(k)*e.Haste))
 			}
 		}
 	}
@@ -59,19 +63,19 @@ func (j *jet) floquet() {
 		trial.order, trial.slope = n, slope
 		var growth series
 		trial.advanceTo(j.edgeOf(j.side, j.depth(j.side)-e.period), &growth)
-		return growth[0].float(), trial.slope
+		return growth[0].Float(), trial.slope
 	}
 	logContraction := -math.Abs(e.tilt)
 	if j.s > 0 {
 		logGrowth, _ := across(0, j.slope)
 		logContraction = e.tilt - 2*logGrowth
 	} else if e.takes {
-		_, sheer := across(0, series{newNumber(1e60 / j.inner(j.side, j.edge).width)})
-		j.slope[0] = sheer[0].times(-math.Expm1(-e.tilt))
+		_, sheer := across(0, series{wide.New(1e60 / j.inner(j.side, j.edge).width)})
+		j.slope[0] = sheer[0].Times(-math.Expm1(-e.tilt))
 	}
 	for k := order(1); k <= j.order; k++ {
 		_, after := across(k, j.slope)
-		j.slope[k] = after[k].times(-1 / math.Expm1(logContraction))
+		j.slope[k] = after[k].Times(-1 / math.Expm1(logContraction))
 	}
 }
 
@@ -109,16 +113,16 @@ func (j *jet) crossGentle(c *cell, logGrowth *series) {
 		}
 	}
 	var value, slope, uv, vv series
-	for k, power := order(0), one; k <= j.order; k, power = k+1, power.times(c.slow) {
-		value[k], uv[k] = power.times(m[k].uu), power.times(m[k].uv*c.width)
-		slope[k], vv[k] = power.times(m[k].vu/c.width), power.times(m[k].vv)
+	for k, power := order(0), one; k <= j.order; k, power = k+1, power.Times(c.slow) {
+		value[k], uv[k] = power.Times(m[k].uu), power.Times(m[k].uv*c.width)
+		slope[k], vv[k] = power.Times(m[k].vu/c.width), power.Times(m[k].vv)
 	}
 	j.mulAdd(&value, &uv, &j.slope)
 	j.mulAdd(&slope, &vv, &j.slope)
 	if logGrowth != nil {
 		j.addLog1p(logGrowth, &value)
 	} else {
-		value[0] = value[0].add(one)
+		value[0] = value[0].Add(one)
 	}
 	j.divide(&slope, &value)
 	j.slope = slope
@@ -162,13 +166,13 @@ func (j *jet) expandBranches(c *cell, b *branches) (out branchSeries) {
 				}
 			}
 			inverseGap[k].relax(&negativeRate, &source, &negativeInverse, 0, resolution)
-			power = power.times(c.slow).times(1 / (unit * unit))
+			power = power.Times(c.slow).Times(1 / (unit * unit))
 		}
 		for end := range 2 {
-			out.slope[end][k] = power.times(real(slope[k][end*last]) * unit)
-			out.inverseGap[end][k] = power.times(real(inverseGap[k][end*last]) / unit)
+			out.slope[end][k] = power.Times(real(slope[k][end*last]) * unit)
+			out.inverseGap[end][k] = power.Times(real(inverseGap[k][end*last]) / unit)
 		}
-		out.logGrowth[k] = power.times(real(slope[k].total()) * unit)
+		out.logGrowth[k] = power.Times(real(slope[k].total()) * unit)
 	}
 	return out
 }
@@ -186,24 +190,24 @@ func (j *jet) crossStiff(c *cell, logGrowth *series) bool {
 	var first series
 	j.addScaled(&first, -1, &second)
 	excess := first
-	first[0] = first[0].add(one)
+	first[0] = first[0].Add(one)
 
-	lead[0] = newNumber(outward(j.side) * c.tilt)
+	lead[0] = wide.New(outward(j.side) * c.tilt)
 	j.addScaled(&lead, -2, &b.logGrowth)
 	narrowing := b.inverseGap[1]
 	j.divide(&narrowing, &b.inverseGap[0])
-	lead[0] = lead[0].add(newNumber(narrowing[0].log()))
+	lead[0] = lead[0].Add(wide.New(narrowing[0].Log()))
 	j.addLog(&lead, &narrowing)
 
 	gap := series{one}
 	j.divide(&gap, &b.inverseGap[1])
 	slope, sign := b.slope[1], -1.0
-	if second[0].log()+lead[0].float() > first[0].log() {
+	if second[0].Log()+lead[0].Float() > first[0].Log() {
 		first, second, sign = second, first, 1
 		j.addScaled(&slope, -1, &gap)
 		j.addScaled(&growth, 1, &lead)
 		j.addScaled(&lead, -2, &growth)
-		growth[0] = growth[0].add(newNumber(first[0].log()))
+		growth[0] = growth[0].Add(wide.New(first[0].Log()))
 		j.addLog(&growth, &first)
 	} else {
 		j.addLog1p(&growth, &excess)

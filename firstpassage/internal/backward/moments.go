@@ -5,6 +5,7 @@ import (
 
 	"github.com/stochastic/stochastic/internal/numeric"
 	"github.com/stochastic/stochastic/internal/special"
+	"github.com/stochastic/stochastic/internal/wide"
 )
 
 // Outcome describes the ends at one wall.
@@ -24,12 +25,12 @@ func (p *Profile) Outcome(wall int, decay float64, n int) Outcome {
 		n = p.finiteOrder(1-wall, n)
 	}
 	o.k = p.logTransformSeries(wall, decay, order(n))
-	o.LogShare = min(0, o.k[0].float())
+	o.LogShare = min(0, o.k[0].Float())
 	if n > 0 {
-		o.Mean = -o.k[1].float()
+		o.Mean = -o.k[1].Float()
 	}
 	if n > 1 {
-		o.Variance = 2 * o.k[2].float()
+		o.Variance = 2 * o.k[2].Float()
 	}
 	return o
 }
@@ -41,7 +42,7 @@ func (p *Profile) LogNever() float64 {
 	}
 	for side := range p.ends {
 		if p.Escapes(side) {
-			return min(0, p.logTransformSeries(side, 0, 0)[0].float())
+			return min(0, p.logTransformSeries(side, 0, 0)[0].Float())
 		}
 	}
 	return math.Inf(-1)
@@ -54,11 +55,11 @@ func (p *Profile) finite(n int) bool {
 }
 
 // atWalls returns the mean of τⁿ·exp(−s·τ) over the ends at the walls.
-func (p *Profile) atWalls(s float64, n int) (sum number) {
+func (p *Profile) atWalls(s float64, n int) (sum wide.Number) {
 	for wall := range p.ends {
 		if p.Reached(wall) {
 			k := p.logTransformSeries(wall, s, order(n))
-			sum = sum.add(order(n).exp(&k)[n].times(math.Gamma(float64(n+1)) * float64(1-2*(n%2))))
+			sum = sum.Add(order(n).exp(&k)[n].Times(math.Gamma(float64(n+1)) * float64(1-2*(n%2))))
 		}
 	}
 	return sum
@@ -70,12 +71,12 @@ func (p *Profile) Moment(n int, decay float64) float64 {
 		if !p.finite(n) {
 			return math.Inf(1)
 		}
-		return p.atWalls(0, n).float()
+		return p.atWalls(0, n).Float()
 	}
 	// The moments obey mₖ = k·(mₖ₋₁ − what ends at the walls)/decay, which serves while it cancels few digits.
 	moment, loss := 1.0, 1.0
 	for k := range n {
-		rest := moment - p.atWalls(decay, k).float()
+		rest := moment - p.atWalls(decay, k).Float()
 		moment, loss = rest*float64(k+1)/decay, loss*math.Abs(moment/rest)
 	}
 	if loss < 1e3 {
@@ -83,11 +84,11 @@ func (p *Profile) Moment(n int, decay float64) float64 {
 	}
 	// Otherwise, a path that would end at τ adds n·τⁿ·∫ θⁿ⁻¹·exp(−θ·decay·τ) dθ from 0 to 1, which is positive.
 	term := func(logTheta float64) float64 {
-		return special.Exp(p.atWalls(decay*math.Exp(logTheta), n).log() + float64(n)*logTheta)
+		return special.Exp(p.atWalls(decay*math.Exp(logTheta), n).Log() + float64(n)*logTheta)
 	}
 	sum, gentle := 0.0, 0.0 // Below the rate gentle, the integrand is close to a power of θ.
 	if p.finite(n) && n < MaxOrder && p.finite(n+1) {
-		gentle = 0.1 * p.atWalls(0, n).div(p.atWalls(0, n+1)).float()
+		gentle = 0.1 * p.atWalls(0, n).Div(p.atWalls(0, n+1)).Float()
 	}
 	for from := 0.0; decay*math.Exp(from) > 1e-290 && p.run.Live(); from = 2*from - 4 {
 		s := decay * math.Exp(from)
@@ -97,7 +98,7 @@ func (p *Profile) Moment(n int, decay float64) float64 {
 			break
 		}
 		// The paths that the lower rates leave out would add no more than they do with no decay, or with no wall.
-		if p.finite(n) && special.Exp(p.atWalls(0, n).log()+float64(n)*from) < 1e-12*sum ||
+		if p.finite(n) && special.Exp(p.atWalls(0, n).Log()+float64(n)*from) < 1e-12*sum ||
 			special.Exp(p.logLater(s)-float64(n)*math.Log(decay))*math.Gamma(float64(n+1)) < 1e-12*sum {
 			break
 		}
@@ -127,17 +128,17 @@ func (p *Profile) Summary(outcomes [2]Outcome, decay float64) (mean, variance fl
 	if !p.finite(1) {
 		return math.Inf(1), math.Inf(1)
 	}
-	var shares [2]number
-	var first, second number
+	var shares [2]wide.Number
+	var first, second wide.Number
 	for wall, o := range outcomes {
 		if p.Reached(wall) {
-			shares[wall] = expNumber(o.LogShare)
-			first, second = first.add(shares[wall].mul(o.k[1])), second.add(shares[wall].mul(o.k[2]).times(2))
+			shares[wall] = wide.Exp(o.LogShare)
+			first, second = first.Add(shares[wall].Mul(o.k[1])), second.Add(shares[wall].Mul(o.k[2]).Times(2))
 		}
 	}
 	if !p.finite(2) {
-		return -first.float(), math.Inf(1)
+		return -first.Float(), math.Inf(1)
 	}
-	apart := outcomes[0].k[1].add(outcomes[1].k[1].negated())
-	return -first.float(), second.add(apart.mul(apart).mul(shares[0]).mul(shares[1])).float()
+	apart := outcomes[0].k[1].Add(outcomes[1].k[1].Neg())
+	return -first.Float(), second.Add(apart.Mul(apart).Mul(shares[0]).Mul(shares[1])).Float()
 }
