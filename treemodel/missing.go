@@ -4,11 +4,10 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/stochastic/stochastic/internal/compensated"
-	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 	"github.com/stochastic/stochastic/treemodel/internal/bitcount"
+	"github.com/stochastic/stochastic/treemodel/internal/repeats"
 	"github.com/stochastic/stochastic/treemodel/internal/structure"
 )
 
@@ -46,9 +45,11 @@ func learnIncomplete(run *watch.Run, groups []*dataset, search structure.Search)
 // incomplete is a dataset with missing values, as a [structure.Data]. Its parameters are the cells of a model.
 type incomplete struct {
 	*dataset
-	// Each distinct row has two bytes for each variable, its value plus 1, and a part of the total weight.
-	distinct []string
+	// distinct has the columns of the distinct rows, with the number of levels for a missing value. Each of those rows
+	// has a share of the total weight.
+	distinct [][]uint16
 	shares   []float64
+	repeats  *repeats.Data
 	// seen has the part of the weight in which each variable is there, and frequencies its distribution in that part.
 	seen        []float64
 	frequencies [][]float64
@@ -63,11 +64,12 @@ func newIncomplete(d *dataset, scratch *pairTables) *incomplete {
 	width := len(d.levels)
 	in := &incomplete{dataset: d, scratch: scratch, seen: make([]float64, width), frequencies: make([][]float64, width)}
 	var decoder bitcount.Decoder
-	text := make([]byte, 2*width*d.rows)
+	in.distinct = make([][]uint16, width)
 	for v := 0; v < width && d.run.Live(); v++ {
 		values, column := d.values[v], d.column(v, &decoder)
+		in.distinct[v] = make([]uint16, d.rows)
 		for r, code := range column {
-			binary.LittleEndian.PutUint16(text[2*(r*width+v):], uint16(values[code]+1))
+			in.distinct[v][r] = uint16(min(uint(values[code]), uint(d.levels[v]))) // A missing value wraps round.
 		}
 		in.frequencies[v] = make([]float64, d.levels[v])
 		for code, weight := range histogram(nil, column, 1, len(values), d.weights) {
@@ -81,25 +83,41 @@ func newIncomplete(d *dataset, scratch *pairTables) *incomplete {
 		}
 		vec.Normalize(in.frequencies[v])
 	}
-	places := map[string]int{}
-	for r := 0; r < d.rows && d.run.Live(); r++ {
-		row, share := text[2*r*width:][:2*width], d.of(r)/d.total
-		if i, known := places[string(row)]; known {
+	in.mergeRows()
+	in.repeats = repeats.NewData(d.run, d.levels, in.distinct, in.shares)
+	return in
+}
+
+// mergeRows leaves each row once, with the share of all its copies. It drops the rows of no weight.
+func (in *incomplete) mergeRows() {
+	places, text := map[string]int{}, make([]byte, 2*len(in.distinct))
+	for r := 0; r < in.rows && in.run.Live(); r++ {
+		next := len(in.shares)
+		for v, column := range in.distinct {
+			column[next] = column[r]
+			binary.LittleEndian.PutUint16(text[2*v:], column[r])
+		}
+		share := in.of(r) / in.total
+		if i, known := places[string(text)]; known {
 			in.shares[i] += share
 		} else if share > 0 {
-			key := string(row)
-			places[key], in.distinct, in.shares = len(in.shares), append(in.distinct, key), append(in.shares, share)
+			places[string(text)], in.shares = next, append(in.shares, share)
 		}
 	}
-	return in
+	for v, column := range in.distinct {
+		in.distinct[v] = column[:len(in.shares)]
+	}
 }
 
 // decode sets row to distinct row r, and reports whether that is complete.
 func (in *incomplete) decode(row []int, r int) bool {
-	text, signs := in.distinct[r], 0
-	for v := range row {
-		row[v] = int(text[2*v]) + int(text[2*v+1])<<8 - 1
-		signs |= row[v]
+	signs := 0
+	for v, column := range in.distinct {
+		x := int(column[r])
+		if x == in.levels[v] {
+			x = -1
+		}
+		row[v], signs = x, signs|x
 	}
 	return signs >= 0
 }
@@ -162,84 +180,23 @@ func (in *incomplete) Confine(params, valid []float64) {
 	}
 }
 
-// Step returns the tables that are most likely for the expected counts.
-func (in *incomplete) Step(parent []int, params []float64) ([]float64, float64, error) {
-	m, err := in.model(parent, params)
-	if err != nil {
-		return nil, 0, err
-	}
-	// A job has counts of its own, and is long enough to be worth them.
-	rows := len(in.distinct)
-	jobs := max(1, min(64, rows/(1+(len(params)+1<<16)/len(parent))))
-	var logLikelihood compensated.Sum
-	next := make([]float64, len(params))
-	err = watch.Jobs(in.run.Side(jobs), in.run.Cores(jobs), jobs, rng.Key{}, func(j *watch.Job, w *workspace) error {
-		w.m = m
-		counts, sum, err := in.expectEdges(w, j.Index*rows/jobs, (j.Index+1)*rows/jobs)
-		if err != nil {
-			return err
-		}
-		j.Merge(func() {
-			vec.AddScaled(next, next, 1, counts)
-			logLikelihood.Add(sum)
-		})
-		j.Step()
-		return nil
-	})
-	if err != nil {
-		return nil, 0, err
-	}
-	for v := range parent {
-		in.normalize(next[m.cell[v]:m.cell[v+1]], v)
-	}
-	return next, logLikelihood.Value(), nil
-}
-
-// expectEdges returns the expected counts in the cells of a model, and the weighted log-likelihood, of a range of rows.
-//
-// A variable with no evidence at or below it sums out of the likelihood, so it is left out of the counts.
-// That has the same fixed points, and reaches them sooner.
-func (in *incomplete) expectEdges(w *workspace, from, to int) (counts []float64, logLikelihood float64, err error) {
-	m := w.m
-	counts = make([]float64, len(m.prob))
-	row, heard := make([]int, len(m.parent)), make([]bool, len(m.parent))
-	for r := from; r < to && m.run.Live(); r++ {
-		var logProb float64
-		if in.decode(row, r) {
-			logProb, _ = m.logProbOf(row)
-		} else {
-			logProb, err = w.condition(row)
-		}
-		if err != nil {
-			return nil, 0, err
-		}
-		share := in.shares[r]
-		logLikelihood += share * logProb
-		clear(heard)
-		for i, v := range slices.Backward(m.order) {
-			f, b := &m.factors[v], row[v]
-			if b < 0 && !heard[v] {
-				continue
+// On returns the EM step on a tree, which gives the tables that are most likely for the expected counts.
+func (in *incomplete) On(parent []int) (structure.Step, error) {
+	order, _ := topDown(parent) // A spanning tree has no cycle.
+	patterns, err := in.repeats.On(parent, order)
+	return func(params []float64) ([]float64, float64, error) {
+		counts, logLikelihood, err := patterns.Expect(params)
+		rest := counts
+		for v := 0; v < len(parent) && err == nil; v++ {
+			cells := in.levels[v]
+			if p := parent[v]; p >= 0 {
+				cells *= in.levels[p]
 			}
-			heard[f.parent] = true
-			switch a := row[f.parent]; {
-			case b >= 0 && a >= 0:
-				counts[f.cell+a*f.stride+b] += share
-			case b >= 0:
-				for a, p := range w.marginal(f.parent) {
-					counts[f.cell+a*f.stride+b] += share * p
-				}
-			case a >= 0 || f.stride == 0:
-				addScaled(counts[f.cell+a*f.stride:], share, w.marginal(v))
-			default:
-				table := w.conditional(i)
-				for a, p := range w.marginal(f.parent) {
-					addScaled(counts[f.cell+a*f.stride:], share*p, table[a*f.levels:][:f.levels])
-				}
-			}
+			in.normalize(rest[:cells], v)
+			rest = rest[cells:]
 		}
-	}
-	return counts, logLikelihood, m.run.Err()
+		return counts, logLikelihood, err
+	}, err
 }
 
 // addScaled adds c·x to the start of dst. It is inlined, which suits short vectors.

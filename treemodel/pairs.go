@@ -120,7 +120,7 @@ func (in *incomplete) Expect(parent []int, params []float64) error {
 	gaps.addCovariances(&in.implied, row, 1)
 
 	means := make([]float64, m.slot[len(row)])
-	for r := 0; r < len(in.distinct) && in.run.Live(); r++ {
+	for r := 0; r < len(in.shares) && in.run.Live(); r++ {
 		if in.decode(row, r) {
 			continue
 		}

@@ -90,11 +90,16 @@ type edgeMoments struct{ weight, x, y, xx, xy, yy float64 }
 // leastVariance keeps the likelihood of standardised data finite.
 const leastVariance = (1 - MaxCorrelation) * (1 + MaxCorrelation)
 
-// Step returns the regressions that are most likely for the expected moments. A variable with no evidence at or below
+// On returns the EM step on a tree.
+func (d *Data) On(parent []int) (structure.Step, error) {
+	return func(params []float64) ([]float64, float64, error) { return d.step(parent, params) }, nil
+}
+
+// step returns the regressions that are most likely for the expected moments. A variable with no evidence at or below
 // it sums out of the likelihood, so it is left out of the moments.
 //
 // The response is the residual of the present regression, so that a close fit loses no digits.
-func (d *Data) Step(parent []int, params []float64) ([]float64, float64, error) {
+func (d *Data) step(parent []int, params []float64) ([]float64, float64, error) {
 	t, q := d.Tree(parent, params), NewPosterior(len(parent))
 	sums, heard := make([]edgeMoments, len(parent)), make([]bool, len(parent))
 	var logLikelihood compensated.Sum

@@ -11,10 +11,13 @@ import (
 // These are gains of log-likelihood in nats a row. The first tells trees apart, and the second ends the last fit.
 const searchTolerance, fitTolerance = 1e-6, 1e-9
 
+// Step makes one step of the EM algorithm. It also returns the mean log-likelihood before the step.
+type Step func(params []float64) (next []float64, logLikelihood float64, err error)
+
 // Data is rows with missing values, together with a family of distributions on trees.
 type Data interface {
-	// Step makes one step of the EM algorithm on a fixed tree. It also returns the mean log-likelihood before the step.
-	Step(parent []int, params []float64) (next []float64, logLikelihood float64, err error)
+	// On prepares the EM algorithm on a fixed tree.
+	On(parent []int) (Step, error)
 	// Confine moves extrapolated parameters among the valid ones, with the help of some that are.
 	Confine(params, valid []float64)
 	// Expect finds two sets of statistics of every pair: those that a model implies, and those that it expects of

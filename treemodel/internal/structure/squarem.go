@@ -10,12 +10,16 @@ const MostShrinkage = 100
 // parameters with their mean log-likelihood. A cycle takes two steps and extrapolates along them, by the SQUAREM method
 // of Varadhan and Roland (2008). It falls back on the plain steps where that would lose likelihood.
 func converge(data Data, parent []int, params []float64, tolerance float64) ([]float64, float64, error) {
-	first, before, err := data.Step(parent, params)
+	step, err := data.On(parent)
+	if err != nil {
+		return nil, 0, err
+	}
+	first, before, err := step(params)
 	if err != nil {
 		return nil, 0, err
 	}
 	for longest := 4.0; ; {
-		second, between, err := data.Step(parent, first)
+		second, between, err := step(first)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -24,7 +28,7 @@ func converge(data Data, parent []int, params []float64, tolerance float64) ([]f
 			return second, between, nil
 		}
 		data.Confine(leap, second)
-		next, after, err := data.Step(parent, leap)
+		next, after, err := step(leap)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -32,7 +36,7 @@ func converge(data Data, parent []int, params []float64, tolerance float64) ([]f
 			longest = max(longest, 4*length)
 		} else {
 			leap, longest = second, max(1, length/4)
-			next, after, err = data.Step(parent, leap)
+			next, after, err = step(leap)
 		}
 		if err != nil || !(after-before > tolerance) {
 			return next, after, err

@@ -28,7 +28,9 @@ type sparseMean struct {
 	steps int
 }
 
-func (d *sparseMean) Step(_ []int, mean []float64) ([]float64, float64, error) {
+func (d *sparseMean) On(_ []int) (Step, error) { return d.step, nil }
+
+func (d *sparseMean) step(mean []float64) ([]float64, float64, error) {
 	d.steps++
 	return []float64{0.999*mean[0] + 0.001}, -0.001 * (mean[0] - 1) * (mean[0] - 1) / 2, nil
 }
