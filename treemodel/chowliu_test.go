@@ -170,14 +170,14 @@ func TestWorkersAndTypesDoNotChangeTheModel(t *testing.T) {
 	}
 	reports := 0
 	want := must(ChowLiu(background, rows, &Settings{Workers: 1}))
-	for i, m := range []*Model{
-		must(ChowLiu(background, rows, &Settings{Progress: func(done, _ int) { reports = done }})),
-		must(ChowLiu(background, convert[int16](rows), nil)),
-		must(ChowLiu(background, convert[level](rows), nil)),
-		must(ChowLiu(background, convert[int8](rows), nil)),
+	for name, m := range map[string]*Model{
+		"with progress":     must(ChowLiu(background, rows, &Settings{Progress: func(done, _ int) { reports = done }})),
+		"from int16":        must(ChowLiu(background, convert[int16](rows), nil)),
+		"from a named type": must(ChowLiu(background, convert[level](rows), nil)),
+		"from int8":         must(ChowLiu(background, convert[int8](rows), nil)),
 	} {
 		if !reflect.DeepEqual(m, want) || reports != 110 {
-			t.Errorf("model %d differs, or progress ended at %d", i, reports)
+			t.Errorf("the model %s differs, or progress ended at %d", name, reports)
 		}
 	}
 }
@@ -192,13 +192,13 @@ func TestTheScaleOfWeightsDoesNotMatter(t *testing.T) {
 			check.AllClose(t, fmt.Sprint("tables at ", scale), flat(m.Tables()), flat(want.Tables()), 1e-13)
 		}
 	}
-	for _, s := range []*Settings{
-		{Pseudocount: 1e308},
-		{Pseudocount: 1e300, Weights: slices.Repeat(row{1e-300}, 300)},
+	for name, s := range map[string]*Settings{
+		"swamped by a huge pseudocount": {Pseudocount: 1e308},
+		"swamped by tiny weights":       {Pseudocount: 1e300, Weights: slices.Repeat(row{1e-300}, 300)},
 	} {
 		plain := must(ChowLiu(background, rows, nil))
 		independent := plain.Entropy() + plain.Information()
-		check.Close(t, "a swamped model", must(ChowLiu(background, rows, s)).Entropy(), independent, 1e-14)
+		check.Close(t, name, must(ChowLiu(background, rows, s)).Entropy(), independent, 1e-14)
 	}
 }
 

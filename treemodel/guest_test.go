@@ -2,7 +2,6 @@ package treemodel
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"math"
 	"reflect"
@@ -27,12 +26,15 @@ func TestAStoppedModelAnswersNothing(t *testing.T) {
 	for want, stopped := range map[error]*Model{
 		context.Canceled: m.WithContext(cancelled), stochastic.ErrInvalid: m.WithContext(none),
 	} {
-		for i, err := range []error{
-			check.Err(stopped.LogProb(evidence)), check.Err(stopped.Marginals(nil)),
-			check.Err(stopped.EdgeMarginals(nil)), check.Err(stopped.MostProbable(nil)),
-			check.Err(stopped.Sample(1, nil, nil)), stopped.WriteDOT(io.Discard),
+		for call, err := range map[string]error{
+			"LogProb":       check.Err(stopped.LogProb(evidence)),
+			"Marginals":     check.Err(stopped.Marginals(nil)),
+			"EdgeMarginals": check.Err(stopped.EdgeMarginals(nil)),
+			"MostProbable":  check.Err(stopped.MostProbable(nil)),
+			"Sample":        check.Err(stopped.Sample(1, nil, nil)),
+			"WriteDOT":      stopped.WriteDOT(io.Discard),
 		} {
-			check.Wraps(t, fmt.Sprint("call ", i), want, err)
+			check.Wraps(t, call, want, err)
 		}
 		if !math.IsNaN(stopped.Entropy()) || !math.IsNaN(stopped.Information()) || stopped.Links() != nil {
 			t.Error("a stopped model has information")

@@ -102,12 +102,14 @@ func compareWithEnumeration(t *testing.T, random *rand.Rand) {
 	}
 	check.Close(t, "the evidence", math.Exp(must(m.LogProb(evidence))), total/z, 1e-12)
 	if total == 0 {
-		for _, err := range []error{
-			check.Err(m.Marginals(evidence)), check.Err(m.EdgeMarginals(evidence)),
-			check.Err(m.MostProbable(evidence)), check.Err(m.Sample(1, evidence, nil)),
+		for call, err := range map[string]error{
+			"Marginals":     check.Err(m.Marginals(evidence)),
+			"EdgeMarginals": check.Err(m.EdgeMarginals(evidence)),
+			"MostProbable":  check.Err(m.MostProbable(evidence)),
+			"Sample":        check.Err(m.Sample(1, evidence, nil)),
 		} {
 			if !errors.Is(err, stochastic.ErrNoSolution) {
-				t.Errorf("impossible evidence: %v", err)
+				t.Errorf("%s on impossible evidence: %v", call, err)
 			}
 		}
 		return

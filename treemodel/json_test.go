@@ -43,25 +43,25 @@ func TestVersion1Opens(t *testing.T) {
 	if err := json.Unmarshal([]byte(text), &m); err != nil {
 		t.Fatal(err)
 	}
-	for _, change := range [][2]string{
-		{`"version": 1`, `"version": 2`},
-		{"stochastic/", ""},
-		{"[1, -1]", "[1, 0]"},
-		{"0.875", "0.5"},
-		{`"sky"`, `"grass"`},
-		{`, "rain"`, ""},
-		{`"row": 2`, `"row": 3`},
-		{`"row": 2`, `"row": 1`},
-		{`"variable": 0`, `"variable": -1`},
-		{"-1000", "-1"},
-		{"-1000", "-680"},
-		{"[0, 1]", "[1e-295, 1]"},
-		{"}]", ""},
-		{"1.5", `"1.5"`},
+	for name, change := range map[string][2]string{
+		"a later version":              {`"version": 1`, `"version": 2`},
+		"another format":               {"stochastic/", ""},
+		"a cycle":                      {"[1, -1]", "[1, 0]"},
+		"a sum below 1":                {"0.875", "0.5"},
+		"a repeated name":              {`"sky"`, `"grass"`},
+		"a value with no name":         {`, "rain"`, ""},
+		"a tiny cell past the rows":    {`"row": 2`, `"row": 3`},
+		"a tiny cell that is large":    {`"row": 2`, `"row": 1`},
+		"a tiny cell of no variable":   {`"variable": 0`, `"variable": -1`},
+		"a large logarithm":            {"-1000", "-1"},
+		"a logarithm that is not tiny": {"-1000", "-680"},
+		"a tiny cell with two values":  {"[0, 1]", "[1e-295, 1]"},
+		"a cut file":                   {"}]", ""},
+		"a number as text":             {"1.5", `"1.5"`},
 	} {
 		err := m.UnmarshalJSON([]byte(strings.Replace(text, change[0], change[1], 1)))
 		if !errors.Is(err, stochastic.ErrInvalid) {
-			t.Errorf("%v: %v", change, err)
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 	logProb := func(sky, grass string) float64 {

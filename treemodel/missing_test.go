@@ -138,11 +138,11 @@ func TestMessyRowsWithGapsStayPossible(t *testing.T) {
 		s := Settings{Pseudocount: float64(i % 2), BIC: i%3 == 0}
 		m := must(ChowLiu(background, rows, &s))
 		if !(slices.Min(must(m.LogProbs(nil, rows))) > -100) {
-			t.Errorf("case %d rules out a row of its data", i)
+			t.Errorf("the model of %d rows with %+v rules out one of them", len(rows), s)
 		}
 		s.Workers = 1
 		if !reflect.DeepEqual(m, must(ChowLiu(background, rows, &s))) {
-			t.Errorf("case %d depends on the workers", i)
+			t.Errorf("the model of %d rows with %+v depends on the workers", len(rows), s)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/csv"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,16 +48,31 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestADoubtfulFileNamesTheCause(t *testing.T) {
-	for text, cause := range map[string]string{
-		"Start;Calls\n08:00;1.234\n":      "-decimal",
-		"Start,Calls\n08:00,1\n09:00,2\n": "does not come 30m0s after 08:00",
-		"Start,Calls\n08:00,\n08:30,2\n":  "line 2: the calls are",
-		"Start,Calls\n08:00,-1\n":         "line 2: the calls are",
-		"Start,Mon,Tue\n08:00,1,2\n":      "-column",
-		"Start,Calls\n":                   "no row",
+	for name, tc := range map[string]struct{ text, cause string }{
+		"an unclear mark":    {"Start;Calls\n08:00;1.234\n", "-decimal"},
+		"a skipped interval": {"Start,Calls\n08:00,1\n09:00,2\n", "does not come 30m0s after 08:00"},
+		"an empty cell":      {"Start,Calls\n08:00,\n08:30,2\n", "line 2: the calls are"},
+		"negative calls":     {"Start,Calls\n08:00,-1\n", "line 2: the calls are"},
+		"two columns":        {"Start,Mon,Tue\n08:00,1,2\n", "-column"},
+		"only a header":      {"Start,Calls\n", "no row"},
 	} {
-		if _, err := usual.readVolumes([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
-			t.Errorf("%q: %v; want %q", text, err, cause)
+		if _, err := usual.readVolumes([]byte(tc.text)); err == nil || !strings.Contains(err.Error(), tc.cause) {
+			t.Errorf("%s: %v; want %q", name, err, tc.cause)
 		}
 	}
+}
+
+// FuzzVolumes checks that any bytes give an error, or finite volumes in consecutive intervals.
+func FuzzVolumes(f *testing.F) {
+	f.Add([]byte("Time,AHT,Calls\r\n11:30 PM,200,\"1,234\"\r\n12:00 AM,210,7.5\r\nTotal,,9\r\n"))
+	f.Add([]byte("12h30-13h00;1 234\n13h00-13h30;7,5e1\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		volumes, err := usual.readVolumes(data)
+		for i := 0; i < len(volumes) && err == nil; i++ {
+			v := volumes[i]
+			if !(v.calls >= 0) || math.IsInf(v.calls, 1) || v.start != volumes[0].start+time.Duration(i)*usual.interval {
+				t.Fatalf("%q gave %v", data, volumes)
+			}
+		}
+	})
 }

@@ -3,6 +3,9 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"testing"
@@ -46,30 +49,34 @@ func TestBadFilesAreNamedAndKept(t *testing.T) {
 	mustRun(t, other, sample+" -seed 2")
 	for _, name := range []string{scanFile, "task-0.json", "task-1.json"} {
 		good := check.Must(os.ReadFile(filepath.Join("testdata/v1", name)))
-		cases := []struct {
+		cases := map[string]struct {
 			data []byte
 			want string
 		}{
-			{nil, name + `" is damaged`},
-			{good[:len(good)/2], name + `" is damaged`},
-			{[]byte("{}"), name + `" is damaged`},
-			{bytes.Replace(good, []byte("1000"), []byte("1001"), 1), name + `" is damaged`},
-			{bytes.Replace(good, []byte(`"Version":1`), []byte(`"Version":2`), 1), name + `" has format version 2`},
-			{check.Must(os.ReadFile(filepath.Join(other, name))), "other settings"},
+			"empty":             {nil, name + `" is damaged`},
+			"cut short":         {good[:len(good)/2], name + `" is damaged`},
+			"another JSON":      {[]byte("{}"), name + `" is damaged`},
+			"one digit changed": {bytes.Replace(good, []byte("1000"), []byte("1001"), 1), name + `" is damaged`},
+			"a later version": {
+				bytes.Replace(good, []byte(`"Version":1`), []byte(`"Version":2`), 1), name + `" has format version 2`,
+			},
+			"another seed": {check.Must(os.ReadFile(filepath.Join(other, name))), "other settings"},
 		}
-		for _, tc := range cases {
-			dir := copySample(t)
-			path := filepath.Join(dir, name)
-			if err := os.WriteFile(path, tc.data, 0o666); err != nil {
-				t.Fatal(err)
-			}
-			for _, line := range []string{sample, "merge"} {
-				_, err := cluster(t, dir, line)
-				wantError(t, err, tc.want)
-			}
-			if !bytes.Equal(check.Must(os.ReadFile(path)), tc.data) {
-				t.Errorf("%s was overwritten; want %q", name, tc.want)
-			}
+		for damage, tc := range cases {
+			t.Run(name+" "+damage, func(t *testing.T) {
+				dir := copySample(t)
+				path := filepath.Join(dir, name)
+				if err := os.WriteFile(path, tc.data, 0o666); err != nil {
+					t.Fatal(err)
+				}
+				for _, line := range []string{sample, "merge"} {
+					_, err := cluster(t, dir, line)
+					wantError(t, err, tc.want)
+				}
+				if !bytes.Equal(check.Must(os.ReadFile(path)), tc.data) {
+					t.Errorf("%s was overwritten; want %q", name, tc.want)
+				}
+			})
 		}
 	}
 }
@@ -91,4 +98,26 @@ func TestATaskThatCannotSaveSaysSo(t *testing.T) {
 		}
 	})
 	wantError(t, err, "cannot save its checkpoint")
+}
+
+// FuzzFolder puts any contents in a valid envelope. A folder that still opens must merge or say why it cannot.
+func FuzzFolder(f *testing.F) {
+	names := []string{scanFile, "task-0.json", "task-1.json"}
+	for i, name := range names {
+		var e envelope
+		if err := json.Unmarshal(check.Must(os.ReadFile(filepath.Join("testdata/v1", name))), &e); err != nil {
+			f.Fatal(err)
+		}
+		f.Add(uint8(i), []byte(e.Data))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
+		dir := copySample(t)
+		text := fmt.Appendf(nil, `{"Version":1,"Checksum":%d,"Data":%s}`, crc32.ChecksumIEEE(data), data)
+		if err := os.WriteFile(filepath.Join(dir, names[int(which)%len(names)]), text, 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if report, err := cluster(t, dir, "merge"); err == nil && report == "" {
+			t.Errorf("%s gave neither a report nor an error", text)
+		}
+	})
 }

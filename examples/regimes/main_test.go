@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -30,4 +32,16 @@ func TestItFindsTheMadeUpRegimes(t *testing.T) {
 	if text := out.String(); err != nil || !strings.Contains(text, "regime 3:") || strings.Contains(text, "regime 4:") {
 		t.Errorf("%v\n%s", err, text)
 	}
+}
+
+// FuzzRead checks that any bytes give an error, or a series with no infinite value.
+func FuzzRead(f *testing.F) {
+	f.Add([]byte("day;x\r\nMon;−1,5\r\nTue;N/A\r\nWed;1.200e3 %\r\n"), "")
+	f.Add([]byte("x,y\n1,2\n"), "y")
+	f.Fuzz(func(t *testing.T, data []byte, column string) {
+		series, _, err := format{column: column}.read(data)
+		if err == nil && slices.ContainsFunc(series, func(x float64) bool { return math.IsInf(x, 0) }) {
+			t.Errorf("%q gave %v", data, series)
+		}
+	})
 }
