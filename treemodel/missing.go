@@ -1,7 +1,9 @@
 package treemodel
 
 import (
+	"cmp"
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"github.com/stochastic/stochastic/internal/vec"
@@ -185,18 +187,34 @@ func (in *incomplete) On(parent []int) (structure.Step, error) {
 	order, _ := topDown(parent) // A spanning tree has no cycle.
 	patterns, err := in.repeats.On(parent, order)
 	return func(params []float64) ([]float64, float64, error) {
-		counts, logLikelihood, err := patterns.Expect(params)
-		rest := counts
-		for v := 0; v < len(parent) && err == nil; v++ {
-			cells := in.levels[v]
-			if p := parent[v]; p >= 0 {
-				cells *= in.levels[p]
+		tables := slices.Clone(params) // Confine can leave a row with a sum above 1.
+		for v, table := range in.eachTable(parent, tables) {
+			for row := range slices.Chunk(table, in.levels[v]) {
+				vec.Normalize(row)
 			}
-			in.normalize(rest[:cells], v)
-			rest = rest[cells:]
 		}
-		return counts, logLikelihood, err
+		counts, logLikelihood, err := patterns.Expect(tables)
+		for v, table := range in.eachTable(parent, counts) {
+			in.normalize(table, v)
+		}
+		return counts, logLikelihood, cmp.Or(err, in.run.Err())
 	}, err
+}
+
+// eachTable yields each variable with its part of a vector over all cells, while the run is live.
+func (in *incomplete) eachTable(parent []int, cells []float64) iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		for v, p := range parent {
+			size := in.levels[v]
+			if p >= 0 {
+				size *= in.levels[p]
+			}
+			if !in.run.Live() || !yield(v, cells[:size]) {
+				return
+			}
+			cells = cells[size:]
+		}
+	}
 }
 
 // addScaled adds c·x to the start of dst. It is inlined, which suits short vectors.

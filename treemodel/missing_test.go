@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stochastic/stochastic/internal/check"
+	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -145,4 +146,19 @@ func TestMessyRowsWithGapsStayPossible(t *testing.T) {
 			t.Errorf("the model of %d rows with %+v depends on the workers", len(rows), s)
 		}
 	}
+}
+
+// An extrapolation can leave rows that sum to more than 1. Taken as they are, those would seem more likely than any fit.
+func TestAnEMStepScoresTheNormalisedTables(t *testing.T) {
+	m := branchedTree()
+	rows, weights := thinned(m, func(_, _ int) float64 { return 0.3 })
+	run := must(watch.Start(background, fail, 4, 1, nil))
+	in := newIncomplete(must(load(run, rows, &Settings{Weights: weights})), new(pairTables))
+	swollen := slices.Clone(m.prob)
+	vec.Scale(1.5, swollen)
+	_, got, err := must(in.On(m.parent))(swollen)
+	if err != nil {
+		t.Fatal(err)
+	}
+	check.Close(t, "the mean log-likelihood", got, vec.Dot(weights, must(m.LogProbs(nil, rows)))/vec.Sum(weights), 1e-12)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/dense"
 	"github.com/stochastic/stochastic/internal/rng"
@@ -121,10 +123,7 @@ func (p *pass) up() float64 {
 		for a := 0; a < table.Rows && n.states != nil; a++ {
 			copy(byState, p.table(p.logProb, v).Row(a))
 			vec.AddScaled(byState[k:k+n.patterns], logs.Row(a), 1, scales)
-			above := p.messages[p.parent[v]].below.Row(a)[:len(n.states)]
-			for i, state := range n.states {
-				above[i] += byState[state]
-			}
+			gather(p.messages[p.parent[v]].below.Row(a), byState, n.states)
 		}
 	}
 	return total.Value()
@@ -167,29 +166,41 @@ func (p *pass) down() []float64 {
 		for a := range table.Rows {
 			byState, row, sent := rest[:k+n.patterns], ratios.Row(a), m.sent.Row(a)
 			clear(byState)
-			for i, state := range n.states {
-				byState[state] += p.messages[p.parent[v]].below.Data[a*len(n.states)+i]
+			if n.states != nil {
+				scatter(byState, n.states, p.messages[p.parent[v]].below.Row(a))
 			}
 			for b, weight := range byState[:k] {
 				own.Row(a)[b] = weight / table.Row(a)[b] // The product with the table comes last.
 			}
-			for i := 1; i < len(row); i++ {
-				row[i] = (row[i] + byState[k+i]) / sent[i]
-			}
+			floats.Add(row[1:], byState[k+1:]) // Pattern 0 is left out.
+			floats.Div(row, sent)
 		}
 		dense.Multiply(p.serial, dense.TransposeB, own, ratios, m.below)
-		multiply(own.Data, table.Data)
+		floats.Mul(own.Data, table.Data)
 		prior, _ := cut(rest, k, n.patterns)
 		clear(prior.Data)
 		dense.Multiply(p.serial, dense.TransposeA, prior, table, ratios)
-		multiply(m.below.Data, prior.Data)
+		floats.Mul(m.below.Data, prior.Data)
 	}
 	return counts
 }
 
-// multiply multiplies dst by x, entry by entry.
-func multiply(dst, x []float64) {
-	for i, factor := range x[:len(dst)] {
-		dst[i] *= factor
+// gather adds x[places[i]] to each dst[i]. Inlined, it would run out of registers, and so would scatter.
+//
+//go:noinline
+func gather(dst, x []float64, places []int32) {
+	dst = dst[:len(places)]
+	for i, at := range places {
+		dst[i] += x[at]
+	}
+}
+
+// scatter adds each x[i] to dst[places[i]].
+//
+//go:noinline
+func scatter(dst []float64, places []int32, x []float64) {
+	x = x[:len(places)]
+	for i, at := range places {
+		dst[at] += x[i]
 	}
 }
