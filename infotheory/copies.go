@@ -2,6 +2,7 @@ package infotheory
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -10,11 +11,13 @@ import (
 )
 
 // A row that is repeated may be a copy, as from a bootstrap or a join of tables, or may have been drawn again,
-// if the variables are discrete or rounded. Copies would read as dependence. Three facts tell the kinds apart:
+// if the variables are discrete or rounded. Copies would read as dependence. Four facts tell the kinds apart:
 //
-//   - An atom of the distribution recurs in proportion to the n rows, and a copied row a few times. Conversely, a
-//     continuous variable has values in proportion to n, and a discrete one a few. The line between them is √n.
+//   - A continuous variable has values in proportion to the n rows, and a discrete one a few. Likewise, an atom of
+//     the distribution recurs in proportion to all the repeats, and a copied row a few times. Each line is drawn
+//     at the square root, which both sides leave behind as the sample grows.
 //   - Rounding makes about twice as many pairs of rows one step apart as it makes equal.
+//   - So does heaping on round numbers, where the step is that from one heap to another.
 //   - The gaps on the two sides of a value are alike on a grid. Between continuous values the lesser is on average
 //     2·ln 2 − 1 of the greater, which is under half.
 
@@ -27,6 +30,9 @@ type repeats struct {
 	most   int32   // the greatest count that is not that of an atom
 }
 
+// manyValues reports whether a variable with so many distinct values may be continuous.
+func (t frame) manyValues(values int) bool { return values > int(math.Sqrt(float64(t.length()))) }
+
 // withoutCopies returns the frame with each copied row kept once.
 func (t frame) withoutCopies(run *watch.Run) (frame, error) {
 	n, manyValues := t.length(), false
@@ -35,16 +41,21 @@ func (t frame) withoutCopies(run *watch.Run) (frame, error) {
 			return t, run.Err()
 		}
 	}
-	r := repeats{frame: t, run: run, of: codes{make([]int32, n), 1}, most: int32(math.Sqrt(float64(n)))}
+	r := repeats{frame: t, run: run, of: codes{make([]int32, n), 1}}
 	for _, v := range t {
 		values := v.steps(run, math.Inf(1))
-		manyValues = manyValues || values.size > int(r.most)
+		manyValues = manyValues || t.manyValues(values.size)
 		r.of = join(run, r.of, values)
 		if !run.Live() {
 			return nil, run.Err()
 		}
 	}
 	r.counts = r.of.counts(run)
+	singles := 0
+	for _, count := range r.counts {
+		singles += btoi(count == 1)
+	}
+	r.most = int32(math.Sqrt(float64(n - singles)))
 	var repeated, rows, pairs float64
 	for _, count := range r.counts {
 		if r.suspect(count) {
@@ -58,7 +69,7 @@ func (t frame) withoutCopies(run *watch.Run) (frame, error) {
 	if !run.Live() {
 		return nil, run.Err()
 	}
-	near := r.nearPairs(steps)
+	near := r.nearPairs(steps, pairs)
 	// Dropping the copies also drops the rows that are equal by chance, so those must be few. A row that occurs
 	// three times makes three pairs, and one that occurs more often may be a symbol.
 	separable := continuous || near <= float64(n)/10 && pairs <= 3*repeated
@@ -66,7 +77,7 @@ func (t frame) withoutCopies(run *watch.Run) (frame, error) {
 	case !run.Live() || pairs <= near:
 	case separable:
 		return t.split(run, r.firsts(), 1)[0], run.Err()
-	case rows > float64(n)/2 && pairs > near+5*math.Sqrt(pairs):
+	case rows > float64(n)/2 && pairs > near+5*math.Sqrt(pairs): // five standard errors of a Poisson count
 		return nil, fail.Invalid("%.0f of the %d rows repeat only %.0f, far more often than rounding explains; "+
 			"drop the repeats if they are copies, and for symbols use SampleEntropy, SampleMutualInformation "+
 			"or TransferEntropy", rows, n, repeated)
@@ -106,7 +117,7 @@ func (r *repeats) grid() (steps []codes, anyContinuous bool) {
 			}
 		}
 		widest := math.Inf(1)
-		if values > int(r.most) && evenness < weight/2 {
+		if r.manyValues(values) && evenness < weight/2 {
 			widest, anyContinuous = 1.5*least, true
 		}
 		steps = append(steps, v.steps(r.run, widest))
@@ -114,9 +125,9 @@ func (r *repeats) grid() (steps []codes, anyContinuous bool) {
 	return steps, anyContinuous
 }
 
-// nearPairs returns the most pairs of rows that are one step apart in some direction: along one variable, or
-// along the ridge that the commonest rows form as one variable rises.
-func (r *repeats) nearPairs(steps []codes) (most float64) {
+// nearPairs returns the most pairs of rows that are one step apart in some direction: along one variable, from
+// heap to heap of one, or along the ridge that the commonest rows form as one rises. It may stop once there are enough.
+func (r *repeats) nearPairs(steps []codes, enough float64) (most float64) {
 	// A row's hash is linear in its steps, so those of its neighbours follow from its own.
 	n, random := r.length(), rng.New(rng.Key{})
 	hashes, strides := make([]uint64, n), make([]uint64, len(steps))
@@ -154,8 +165,69 @@ func (r *repeats) nearPairs(steps []codes) (most float64) {
 			}
 		}
 		most = max(most, pairsAlong(values), ridge)
+		if most >= enough {
+			break
+		}
+		for table := range r.frame[v].heapSteps(r.run, c) {
+			pairs := 0.0
+			for from, to := range r.run.Pieces(len(distinct)) {
+				for _, i := range distinct[from:to] {
+					if by := table[c.of[i]]; by > 0 {
+						pairs += float64(count(i)) * float64(counts[hashes[i]+uint64(by)*strides[v]])
+					}
+				}
+			}
+			most = max(most, pairs)
+		}
 	}
 	return most
+}
+
+// heapSteps yields tables of how many steps lead from each value to the one that is a period higher, or 0 if there
+// is none. The periods are the least distances among the 2, 4, 8 and so on commonest values,
+// since some heaps are rounder than others.
+func (v variable) heapSteps(run *watch.Run, steps codes) iter.Seq[[]int32] {
+	type value struct {
+		x          float64
+		step, rows int32
+	}
+	return func(yield func([]int32) bool) {
+		var values, commonest []value
+		halfStep := math.Inf(1)
+		for from, to := range v.ties(run) {
+			_, above := v.gaps(from, to)
+			halfStep = min(halfStep, above/2)
+			values = append(values, value{v.sorted[from], steps.of[v.row(from)], int32(to - from)})
+		}
+		const mostHeaps = 32 // to bound the cost
+		for _, next := range values {
+			at := len(commonest)
+			for at > 0 && commonest[at-1].rows < next.rows {
+				at--
+			}
+			commonest = slices.Insert(commonest, at, next)[:min(len(commonest)+1, mostHeaps)]
+		}
+		period := math.Inf(1)
+		for heaps := 2; heaps <= len(commonest) && run.Live(); heaps *= 2 {
+			for i, a := range commonest[:heaps] {
+				for _, b := range commonest[:i] {
+					period = min(period, math.Abs(a.x-b.x))
+				}
+			}
+			table, j := make([]int32, steps.size), 0
+			for _, low := range values {
+				for j < len(values)-1 && values[j].x-low.x < period-halfStep {
+					j++
+				}
+				if math.Abs(values[j].x-low.x-period) < halfStep {
+					table[low.step] = values[j].step - low.step
+				}
+			}
+			if !yield(table) {
+				return
+			}
+		}
+	}
 }
 
 // valuePairs counts the rows that have one value of a variable, the ordered pairs of them that are equal, and the pairs

@@ -1,6 +1,7 @@
 package infotheory
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -43,6 +44,45 @@ func TestRepeatsThatMayBeNoCopies(t *testing.T) {
 			check.Wraps(t, name, stochastic.ErrInvalid, err)
 		} else if err != nil || kept.length() != len(c.x) {
 			t.Errorf("%s: not all %d rows are kept: %v", name, len(c.x), err)
+		}
+	}
+}
+
+func TestHeapsAndPointMassesLoseNoRow(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	// heaped rounds a share of the values to a multiple of one of some steps, and the others to a whole number.
+	heaped := func(x, share float64, steps ...float64) float64 {
+		step := 1.0
+		if random.Float64() < share {
+			step = steps[random.IntN(len(steps))]
+		}
+		return step * math.Round(x/step)
+	}
+	normal := func(mean, sd float64) float64 { return mean + sd*random.NormFloat64() }
+	income := func() float64 { return math.Exp(normal(10, 0.6)) }
+	orZero := func(share, x float64) float64 { return x * float64(btoi(random.Float64() >= share)) }
+	for name, draw := range map[string]func() row{
+		"weights":                func() row { return row{heaped(normal(170, 35), 0.7, 5)} },
+		"weights in other units": func() row { return row{0.45359237 * heaped(normal(170, 35), 0.7, 5)} },
+		"incomes":                func() row { return row{heaped(income(), 0.5, 1000)} },
+		"heaps of three sizes":   func() row { return row{heaped(income(), 0.9, 100, 1000, 5000)} },
+		"a few zeros":            func() row { return row{orZero(0.02, income())} },
+		"incomes and claims":     func() row { return row{heaped(income(), 0.5, 1000), orZero(0.9, income())} },
+		"people who round both": func() row {
+			share := float64(random.IntN(2))
+			return row{heaped(normal(45, 15), share, 5), heaped(normal(170, 25), share, 5)}
+		},
+	} {
+		for _, n := range []int{400, 2000} {
+			columns := make([]row, len(draw()))
+			for range n {
+				for v, x := range draw() {
+					columns[v] = append(columns[v], x)
+				}
+			}
+			if kept, err := newFrame(nil, columns...).withoutCopies(nil); err != nil || kept.length() != n {
+				t.Errorf("%s: not all %d rows are kept: %v", name, n, err)
+			}
 		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 // NeighborEntropy estimates differential entropy, which may be negative, from k nearest neighbours (k-NN).
 // The samples have a row for each of n points; for one variable, pass a [mat.VecDense]. With r the distance from
 // a value to its k-th nearest neighbour, the entropy of one variable is, by Kozachenko and Leonenko (1987),
+// "Sample estimate of the entropy of a random vector",
 //
 //	H = ψ(n) − ψ(k) + mean of ln 2r
 //
@@ -54,12 +55,12 @@ func (e Neighbors) entropy(samples mat.Matrix) (question, error) {
 	if err != nil {
 		return question{}, err
 	}
-	measure := func(samples []frame) measurement { return measurement{nats: samples[0].entropy(run, e.K)} }
+	measure := func(sample frame) float64 { return sample.entropy(run, e.K) }
 	q, err := e.ask(run, measure, columns)
 	if err != nil {
 		return q, err
 	}
-	if v := slices.IndexFunc(q.samples[0], variable.constant); v >= 0 {
+	if v := slices.IndexFunc(q.sample, variable.constant); v >= 0 {
 		return q, fail.NoSolution("all values of variable %d are tied, so its entropy is −∞", v)
 	}
 	q.least = math.Inf(-1)

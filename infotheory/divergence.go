@@ -2,83 +2,271 @@ package infotheory
 
 import (
 	"cmp"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/infotheory/internal/neighbors"
 	"github.com/stochastic/stochastic/internal/dense"
+	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
 // NeighborDivergence estimates the Kullback-Leibler (KL) divergence D(P ‖ Q) from n rows drawn from P and m rows
 // drawn from Q, with the same columns. Around each row of p it takes the least ball that reaches k other rows
-// of p and k rows of q, as Wang, Kulkarni and Verdú (2009) do. If np other rows of p and nq rows of q lie inside,
+// of p and k rows of q, as in Wang, Kulkarni and Verdú (2009), "Divergence estimation for multidimensional densities
+// via k-nearest-neighbor distances". If np other rows of p and nq rows of q lie inside,
 //
 //	D = ψ(m+1) − ψ(n) + mean of (ψ(np+1) − ψ(nq+1))
 //
-// in nats. The result is that in bits, or 0 if that is negative.
+// in nats. The result is in bits, or 0 if it would be negative. Two things make up for what the balls blur.
+// Several variables are also reduced to one, their quadratic discriminant, and the greater estimate is taken.
+// Where the tail of one variable goes on beyond the last rows of q, the ratio of the densities is continued
+// as that of two normal distributions would be, up to a monotone map.
 //
-// A sample of m rows cannot show that Q gives a region much less than 1/m. So the estimate is too low if many
-// rows of p lie beyond all those of q, and never passes about log₂ m, even if the divergence is infinite.
+// A sample of m rows cannot show that Q gives a region much less than 1/m. The error wraps stochastic.ErrNoConvergence
+// if the tails hold over half of the divergence or over 2 bits, or if gaps between the rows of q may hide a third of it.
+// So it is for 1000 rows from normal distributions four standard deviations apart, or of which P is three times as
+// wide. Such a question needs a model of Q: the divergence is then −H(P) less the mean of its log density over p.
 // [Neighbors] gives the rules for the data; the ranks are those in the two samples together.
 func NeighborDivergence(p, q mat.Matrix, k int) (float64, error) {
 	return Neighbors{K: k}.Divergence(p, q)
 }
 
 // Divergence estimates the Kullback-Leibler (KL) divergence, as [NeighborDivergence] does.
-func (e Neighbors) Divergence(p, q mat.Matrix) (float64, error) { return inBits(e.divergence(p, q)) }
-
-// DivergenceEstimate is [NeighborDivergence] with an error bar, for rows that are drawn independently.
-// The bar is wide if many rows of p lie beyond those of q. If the divergence may be infinite, since more rows of q come
-// no nearer to them, the error wraps stochastic.ErrNoConvergence.
-func (e Neighbors) DivergenceEstimate(p, q mat.Matrix) (stochastic.Estimate, error) {
-	return withErrorBar(e.divergence(p, q))
+func (e Neighbors) Divergence(p, q mat.Matrix) (float64, error) {
+	d, err := e.divergence(p, q)
+	return max(0, d.nats()) / math.Ln2, err
 }
 
-func (e Neighbors) divergence(p, q mat.Matrix) (question, error) {
+// DivergenceEstimate is [NeighborDivergence] with an error bar, for rows that are drawn independently.
+// It takes no longer. The bar holds the noise of the counts, the part that was continued beyond q, and the bias
+// that wider balls show. The value is not raised to 0.
+func (e Neighbors) DivergenceEstimate(p, q mat.Matrix) (stochastic.Estimate, error) {
+	d, err := e.divergence(p, q)
+	if err != nil {
+		return stochastic.Estimate{}, err
+	}
+	// Satterthwaite's degrees of freedom: all but the noise of p may rest on the k rows of q in one ball.
+	total := d.variance + d.bias*d.bias
+	ratio := total / (total - d.varianceOfP)
+	return stochastic.Estimate{
+		Value: d.nats() / math.Ln2, StdErr: math.Sqrt(total) / math.Ln2,
+		ESS: float64(d.rows), DoF: min(float64(d.rows), float64(e.K)*ratio*ratio),
+	}, nil
+}
+
+func (e Neighbors) divergence(p, q mat.Matrix) (divergenceEstimate, error) {
 	n, d := dense.Dims(p)
 	m, others := dense.Dims(q)
 	switch {
 	case d < 1 || others < 1:
-		return question{}, fail.Invalid("p or q is nil or empty")
+		return divergenceEstimate{}, fail.Invalid("p or q is nil or empty")
 	case d != others:
-		return question{}, fail.Invalid("p has %d columns and q has %d; need a column for each variable", d, others)
+		return divergenceEstimate{}, fail.Invalid("p has %d columns and q has %d; need a column for each variable", d, others)
 	}
-	run, err := e.start(d, d, n, m)
+	run, err := e.start(d, d+2, n, m) // The discriminant and the counts take as much as two variables.
 	if err != nil {
-		return question{}, err
+		return divergenceEstimate{}, err
 	}
 	first, errP := readColumns(run, "p", p)
 	second, errQ := readColumns(run, "q", q)
 	if err := cmp.Or(errP, errQ); err != nil {
-		return question{}, err
+		return divergenceEstimate{}, err
 	}
-	return e.ask(run, func(s []frame) measurement { return s[0].divergence(run, e.K, s[1]) }, first, second)
+	sampleP, errP := e.sample(run, first)
+	sampleQ, errQ := e.sample(run, second)
+	if err := cmp.Or(errP, errQ); err != nil {
+		return divergenceEstimate{}, err
+	}
+	estimate := divergenceOf(run, e.K, sampleP, sampleQ)
+	if err := run.Err(); err != nil {
+		return divergenceEstimate{}, err
+	}
+	if !estimate.resolved() {
+		return divergenceEstimate{}, fail.NoConvergence("much of p lies where q has no rows, so the divergence is over "+
+			"%.2g bits and may be infinite; it needs more rows of q, or a model of q", max(0, estimate.counted)/math.Ln2)
+	}
+	return estimate, nil
 }
 
-// divergence returns the estimate of the divergence of t from q.
-func (t frame) divergence(run *watch.Run, k int, q frame) measurement {
-	n, m, pooled := t.length(), q.length(), make(frame, len(t))
+// divergenceEstimate holds the parts of an estimate of a divergence, in nats.
+type divergenceEstimate struct {
+	ballCounts
+	tails   float64 // the part that lies beyond the last rows of q
+	blurred float64 // what the balls hide, as far as wider ones show it; it includes the tails
+	bias    float64 // the size of the systematic error
+	rows    int     // of the lesser sample
+}
+
+func (d divergenceEstimate) nats() float64 { return d.counted + d.tails }
+
+// resolved reports whether the samples show the divergence, by the limits that [NeighborDivergence] states.
+// The noise of the counts is not held against them, up to five standard errors.
+func (d divergenceEstimate) resolved() bool {
+	noise := 5 * math.Sqrt(d.variance)
+	return d.tails <= min(max(d.counted, noise), 2*math.Ln2) && d.blurred-d.tails <= max(d.counted/2, noise)
+}
+
+// widerBalls is how many times the rows are in the balls that show the bias. That doubles their radius in a plane.
+const widerBalls = 4
+
+// divergenceOf estimates the divergence of p from q. It is meaningless if the run stops.
+func divergenceOf(run *watch.Run, k int, p, q frame) divergenceEstimate {
+	n, m, pooled := p.length(), q.length(), make(frame, len(p))
 	for v := range pooled {
-		pooled[v] = t[v].pooled(run, q[v])
+		pooled[v] = p[v].pooled(run, q[v])
 	}
-	all := pooled.score(run)
+	all, line := pooled.score(run), pooled[0]
+	projected := all
+	if len(all) > 1 && run.Live() {
+		random := line.noise(run, -2)
+		fold := slices.Concat(deal(run, n, folds, &random), deal(run, m, folds, &random))
+		line = newVariable(run, discriminant(run, all, n, fold), true)
+		projected = frame{line}.score(run)
+	}
 	if !run.Live() {
-		return measurement{}
+		return divergenceEstimate{}
 	}
-	own, other := newTree(run, all, 0, n), newTree(run, all, n, n+m)
-	radii := own.Radii(run, own, k+1)
-	for i, radius := range other.Radii(run, own, k) {
-		radii[i] = max(radii[i], radius)
+	// If P is Q, the estimate has a variance near (1/n + 1/m)/k. Within three such errors there is nothing to correct.
+	scarcity := 1/float64(n) + 1/float64(m)
+	chance := 3 * math.Sqrt(scarcity/float64(k))
+	trees := newSampleTrees(run, projected, n, m)
+	best := divergenceEstimate{ballCounts: trees.count(run, k)}
+	if best.counted > chance {
+		best.tails = line.tailDivergence(n, k)
 	}
-	coverAtoms(radii, n+m)
-	ownCounts, otherCounts := own.Counts(run, own, radii), other.Counts(run, own, radii)
-	inside, atom := 0.0, atomRadius(n+m)
-	for i, count := range ownCounts {
-		if radii[i] > atom {
-			inside += float64(count)
+	best.bias = best.tails
+	inSpace := false
+	if d := float64(len(all)); d > 1 && run.Live() {
+		// Each parameter of a normal distribution that is fitted to n rows costs 1/2n nats.
+		best.bias += min(d*(d+3)/2*scarcity/2, max(0, best.counted))
+		// Neither a ball nor a function of the rows can add to a divergence, so the greater estimate is the nearer.
+		space := newSampleTrees(run, all, n, m)
+		if counts := space.count(run, k); counts.counted > best.nats() {
+			best, trees, inSpace = divergenceEstimate{ballCounts: counts}, space, true
 		}
 	}
-	nats := digamma(m+1) - digamma(n) + meanDigamma(run, ownCounts, 0) - meanDigamma(run, otherCounts, 1)
-	return measurement{nats, inside / float64(n) / float64(n)}
+	best.rows = min(n, m)
+	if best.counted > chance && k <= best.rows/2/widerBalls { // Balls that hold over half of a sample cannot grow.
+		best.blurred = best.hidden(trees.count(run, widerBalls*k))
+	}
+	if inSpace {
+		best.bias = best.blurred
+	}
+	return best
+}
+
+// sampleTrees holds the k-d trees of the n rows of p and the m rows of q.
+type sampleTrees struct {
+	p, q *neighbors.Tree
+	n, m int
+}
+
+func newSampleTrees(run *watch.Run, variables []scored, n, m int) sampleTrees {
+	return sampleTrees{newTree(run, variables, 0, n), newTree(run, variables, n, n+m), n, m}
+}
+
+// ballCounts is what the balls around the rows of p say about the divergence.
+type ballCounts struct {
+	counted, variance float64 // the estimate in nats, and its variance
+	varianceOfP       float64 // the part of that which is due to the rows of p
+	share             float64 // the root of the mean share of p in a ball; a gap of q that holds a share u gives u
+}
+
+// hidden returns the bias that wider balls show, if what they lose is more than noise. The bias is taken to grow
+// like the share of p that a ball holds, which does not grow where q has a gap.
+func (c ballCounts) hidden(wider ballCounts) float64 {
+	if lost := c.counted - wider.counted; lost > math.Sqrt(c.variance) {
+		return lost / max(0, wider.share/c.share-1)
+	}
+	return 0
+}
+
+// count takes the balls that reach k rows of each sample. The result is meaningless if the run stops.
+//
+// With the density ratio r, the variance is Var(ln r)/n from the rows of p, and (E r − 1)/m from those of q.
+func (t sampleTrees) count(run *watch.Run, k int) ballCounts {
+	if !run.Live() {
+		return ballCounts{}
+	}
+	radii := t.p.Radii(run, t.p, k+1)
+	for i, radius := range t.q.Radii(run, t.p, k) {
+		radii[i] = max(radii[i], radius)
+	}
+	coverAtoms(radii, t.n+t.m)
+	own, other := t.p.Counts(run, t.p, radii), t.q.Counts(run, t.p, radii)
+	known, atom := make([]float64, max(t.n, t.m)+2), atomRadius(t.n+t.m)
+	psi := func(count int32) float64 {
+		if known[count] == 0 {
+			known[count] = digamma(int(count))
+		}
+		return known[count]
+	}
+	var terms, squares, ratios, inside float64
+	offset := digamma(t.m+1) - digamma(t.n)
+	for from, to := range run.Pieces(t.n) {
+		for i := from; i < to; i++ {
+			term := offset + psi(own[i]) - psi(other[i]+1)
+			terms, squares = terms+term, squares+term*term
+			ratios += float64(own[i]-1) / float64(other[i]+1)
+			if radii[i] > atom { // A ball that is one atom blurs nothing.
+				inside += float64(own[i])
+			}
+		}
+	}
+	n, m := float64(t.n), float64(t.m)
+	mean := terms / n
+	ofP, ofQ := max(0, squares/n-mean*mean)/n, max(0, ratios/n/n-1/m)
+	chiSquare := (1/n + 1/m) * (1/n + 1/m) / 2 // what is left for atoms that are as likely in P as in Q
+	return ballCounts{mean, ofP + ofQ + chiSquare, ofP, math.Sqrt(inside+n) / n}
+}
+
+// tailDivergence returns the part of the divergence that lies beyond the k-th last row of q, at either end of
+// a variable whose first n rows are those of p. The balls there all hold the same rows of q, and see one ratio.
+//
+// On the normal scale of each sample's own ranks, the other's ranks lie on a line if a monotone map makes both
+// distributions normal. That is the binormal model of a receiver operating characteristic. Here the line is only
+// drawn through the k-th and the √(km)-th last of the m rows of q, which is halfway in on a logarithmic scale.
+func (v variable) tailDivergence(n, k int) (nats float64) {
+	m := len(v.rows) - n
+	inner := int(math.Sqrt(float64(k) * float64(m)))
+	if inner <= k || inner > m/2 {
+		return 0
+	}
+	upper := func(share float64) float64 { return -special.NormalQuantile(share) }
+	for _, end := range [2]int{0, len(v.rows) - 1} {
+		beyond, beyondInner := v.beyond(end, n, k), v.beyond(end, n, inner)
+		// The two rows of q count as rows of p too, each half beyond itself.
+		shareP, shareQ := (float64(beyond)+0.5)/float64(n+2), (float64(k)-0.5)/float64(m)
+		edgeP, edgeQ := upper(shareP), upper(shareQ)
+		slope := (edgeQ - upper((float64(inner)-0.5)/float64(m))) /
+			(edgeP - upper((float64(beyondInner)+1.5)/float64(n+2)))
+		// A row of p has a standard normal score z past edgeP, and the score edgeQ + slope·(z − edgeP) in q.
+		hazard := math.Exp(-edgeP*edgeP/2) / math.Sqrt(2*math.Pi) / shareP
+		excess := hazard - edgeP
+		squareP := 1 + edgeP*hazard
+		squareQ := edgeQ*edgeQ + 2*edgeQ*slope*excess + slope*slope*(1-edgeP*excess)
+		surplus := max(0, float64(beyond)/float64(n)-float64(k)/float64(m)) // over what Q itself has there
+		nats += surplus * ((squareQ-squareP)/2 - math.Log(slope*shareP/shareQ))
+	}
+	return nats
+}
+
+// beyond returns how many of the first n rows, those of p, lie between an end of the ranks and the k-th row of q.
+// Rows that are tied with that one are shared out evenly.
+func (v variable) beyond(end, n, k int) int {
+	step := 1 - 2*btoi(end > 0)
+	for rank, passed := end, 0; ; {
+		var tied [2]int // rows of p, and of q
+		for value := v.sorted[rank]; 0 <= rank && rank < len(v.rows) && v.sorted[rank] == value; rank += step {
+			tied[btoi(v.rows[rank] >= n)]++
+		}
+		if tied[1] >= k {
+			return passed + int(int64(tied[0])*int64(k)/int64(tied[1]+1))
+		}
+		passed, k = passed+tied[0], k-tied[1]
+	}
 }

@@ -10,7 +10,7 @@
 // Information is in bits; multiply by [math.Ln2] for nats. Symbols are numbered from 0.
 // A distribution is a slice of probabilities that add up to 1, by the rule in
 // [github.com/stochastic/stochastic], whose errors all errors wrap. A joint table may hold counts instead.
-// 0·log 0 is 0. The full titles of the sources are in docs/information.md.
+// 0·log 0 is 0.
 //
 // # Which call
 //

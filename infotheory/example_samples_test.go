@@ -108,12 +108,12 @@ func ExampleNeighbors_RankFeatures() {
 		log.Fatal(err)
 	}
 	for _, f := range ranking {
-		fmt.Printf("%s: %.1f bits, of which %.1f are new\n", names[f.Column], f.Relevance, f.Gain)
+		fmt.Printf("%s: %.1f bits alone, and a gain of %.1f\n", names[f.Column], f.Relevance, f.Gain)
 	}
 	// Output:
-	// m²: 1.3 bits, of which 1.3 are new
-	// floor: 0.1 bits, of which 0.1 are new
-	// ft²: 1.3 bits, of which 0.0 are new
+	// m²: 1.3 bits alone, and a gain of 1.3
+	// floor: 0.1 bits alone, and a gain of 1.2
+	// ft²: 1.3 bits alone, and a gain of 0.0
 }
 
 // A wire that flips a tenth of its fair bits carries 0.531 bits a use.

@@ -14,8 +14,8 @@ import (
 )
 
 // KSG estimates the mutual information (MI) of paired real numbers, by the first estimator of Kraskov,
-// Stögbauer and Grassberger (2004). If a point's k-th nearest neighbour is r away, and nx and ny other points
-// are less than r from it in x alone and in y alone, then
+// Stögbauer and Grassberger (2004), "Estimating mutual information". If a point's k-th nearest neighbour is r away,
+// and nx and ny other points are less than r from it in x alone and in y alone, then
 //
 //	I = ψ(k) + ψ(n) − mean of (ψ(nx+1) + ψ(ny+1))
 //
@@ -38,8 +38,9 @@ func (e Neighbors) KSG(x, y []float64) (float64, error) {
 // NeighborInformation estimates the mutual information (MI) I(x; y) of two vectors of real numbers, or their
 // conditional mutual information (CMI) I(x; y | given) unless given is nil. Each matrix has a row for each sample.
 //
-// Without a condition it is [KSG]. With one it is the estimator of Frenzel and Pompe (2007): if nxz, nyz and nz
-// other points are nearer than the k-th neighbour in (x, given), in (y, given) and in given alone, then
+// Without a condition it is [KSG]. With one it is the estimator of Frenzel and Pompe (2007), "Partial mutual
+// information for coupling analysis of multivariate time series". If nxz, nyz and nz other points are nearer than
+// the k-th neighbour in (x, given), in (y, given) and in given alone, then
 //
 //	I = ψ(k) − mean of (ψ(nxz+1) + ψ(nyz+1) − ψ(nz+1))
 //
@@ -89,16 +90,16 @@ func (e Neighbors) information(x, y, given mat.Matrix) (question, error) {
 
 // askInformation asks for I(x; y | z), given the columns of each.
 func (e Neighbors) askInformation(run *watch.Run, x, y, z [][]float64) (question, error) {
-	measure := func(samples []frame) measurement {
-		all := samples[0].score(run)
+	measure := func(sample frame) float64 {
+		all := sample.score(run)
 		first, second, given := all[:len(x)], all[len(x):][:len(y)], all[len(x)+len(y):]
-		return measurement{nats: conditionalInformation(run, e.K, first, second, given)}
+		return conditionalInformation(run, e.K, first, second, given)
 	}
 	q, err := e.ask(run, measure, slices.Concat(x, y, z))
 	if err != nil {
 		return q, err
 	}
-	for _, side := range []frame{q.samples[0][:len(x)], q.samples[0][len(x):][:len(y)]} {
+	for _, side := range []frame{q.sample[:len(x)], q.sample[len(x):][:len(y)]} {
 		bound := 0.0
 		for _, v := range side {
 			bound += v.discreteEntropy(run, e.K)
@@ -138,7 +139,7 @@ func balls(run *watch.Run, k int, variables []scored) (radii []float64, joint fl
 	if !coverAtoms(radii, len(radii)) {
 		return radii, digamma(k)
 	}
-	return radii, meanDigamma(run, tree.Counts(run, tree, radii), 0)
+	return radii, meanDigamma(run, tree.Counts(run, tree, radii))
 }
 
 // logMass returns the mean of ψ of the number of rows that are nearer to each row than its radius in some
@@ -156,5 +157,5 @@ func logMass(run *watch.Run, variables []scored, radii []float64) float64 {
 		tree := newTree(run, variables, 0, len(radii))
 		counts = tree.Counts(run, tree, radii)
 	}
-	return meanDigamma(run, counts, 0)
+	return meanDigamma(run, counts)
 }

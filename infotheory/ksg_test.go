@@ -86,7 +86,8 @@ func TestNeighborEstimatesMatchAFullSearch(t *testing.T) {
 		near(" vectors", must(NeighborInformation(columnsOf(a, u), columnsOf(b, v), nil, k)), max(0, vector))
 		near(" given", must(NeighborInformation(columnsOf(a), columnsOf(b), columnsOf(u, v), k)), max(0, conditional))
 		near(" entropy", must(NeighborEntropy(columnsOf(a, b), k)), entropy)
-		near(" divergence", must(NeighborDivergence(columnsOf(a, b), columnsOf(u, v), k)), max(0, divergence))
+		both := newFrame(nil, slices.Concat(a, u), slices.Concat(b, v)).score(nil)
+		near(" divergence", newSampleTrees(nil, both, n, n).count(nil, k).counted/math.Ln2, divergence)
 	}
 }
 
@@ -172,12 +173,6 @@ func TestZeroInflationDoesNotHideCopies(t *testing.T) {
 	check.Near(t, "two copies", must(KSG(slices.Repeat(x, 2), slices.Repeat(y, 2), 3)), 0, tolerance)
 }
 
-func TestDivergenceOfDisjointSymbolsHasNoErrorBar(t *testing.T) {
-	p, q := columnsOf(slices.Repeat(row{1}, 400)), columnsOf(make(row, 400))
-	got, err := Neighbors{K: 3}.DivergenceEstimate(p, q)
-	check.Wraps(t, fmt.Sprint(got), stochastic.ErrNoConvergence, err)
-}
-
 func TestFloatingPointErrorDoesNotBreakTies(t *testing.T) {
 	x, y := normals(rand.New(rand.NewPCG(5, 6)), 3000, 0.6)
 	for name, c := range map[string]struct{ step, mean float64 }{"fine": {0.01, 0}, "coarse": {0.7, 70}} {
@@ -227,7 +222,8 @@ func TestRankFeaturesMatchesTheFullCriterion(t *testing.T) {
 		target[i] = 0.3*target[i] + 1.5*strong[i] + weak[i]
 	}
 	columns := []row{idle, strong, twin, weak, spare}
-	ranking := must(Neighbors{K: 3}.RankFeatures(columnsOf(columns...), target, len(columns)))
+	sample := newFrame(nil, must(readColumns(nil, "", columnsOf(append(columns, target)...)))...)
+	ranking := rankFeatures(nil, 3, sample.score(nil), nil, len(columns))
 	if ranking[1].Column != 3 {
 		t.Errorf("the weak column is not second in %v", ranking)
 	}
@@ -243,5 +239,50 @@ func TestRankFeaturesMatchesTheFullCriterion(t *testing.T) {
 				t.Errorf("at place %d, column %d gains %v, but the choice is %+v", place, f.Column, gain, chosen)
 			}
 		}
+	}
+}
+
+// The columns 2 and 5 determine a part of the target together, and neither tells anything alone. Column 6 is a copy
+// of 5, column 0 tells a little alone, and the rest are idle.
+func TestRankFeaturesFindsPairs(t *testing.T) {
+	const n = 500
+	random := rand.New(rand.NewPCG(15, 16))
+	digit := func(base int) func() float64 { return func() float64 { return float64(random.IntN(base)) } }
+	for name, c := range map[string]struct {
+		draw    func() float64
+		combine func(a, b float64) float64
+	}{
+		"an exclusive or":  {digit(2), func(a, b float64) float64 { return math.Abs(a - b) }},
+		"a sum modulo 3":   {digit(3), func(a, b float64) float64 { return math.Mod(a+b, 3) }},
+		"a product's sign": {random.NormFloat64, func(a, b float64) float64 { return math.Copysign(1, a*b) }},
+	} {
+		features, target := mat.NewDense(n, 8, nil), make(row, n)
+		for i := range n {
+			x := apply(make(row, 8), func(float64) float64 { return c.draw() })
+			target[i] = c.combine(x[2], x[5])
+			x[0], x[6] = target[i]+random.NormFloat64(), x[5]
+			features.SetRow(i, x)
+		}
+		var order []int
+		for _, f := range must(Neighbors{K: 3}.RankFeatures(features, target, 3)) {
+			order = append(order, f.Column)
+		}
+		if !slices.Equal(order, []int{2, 5, 0}) && !slices.Equal(order, []int{5, 2, 0}) {
+			t.Errorf("%s: the order is %v; want the pair and then column 0", name, order)
+		}
+		if only := must(Neighbors{K: 3}.RankFeatures(features, target, 1)); len(only) != 1 || only[0].Column != 0 {
+			t.Errorf("%s: with no room for the pair the choice is %v; want column 0", name, only)
+		}
+	}
+}
+
+func TestIdleColumnsHaveNoSynergy(t *testing.T) {
+	var columns []row
+	for seed := range uint64(40) {
+		columns = append(columns, check.Uniforms(seed, 300))
+	}
+	// Of the 741 pairs, each passes a χ² with 27 degrees of freedom at 67 with a chance of 3e-5.
+	if pairs := newFrame(nil, columns...).synergies(nil); len(pairs) > 3 {
+		t.Errorf("the pairs %v passed", pairs)
 	}
 }

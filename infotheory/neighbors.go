@@ -25,19 +25,20 @@ import (
 //
 // Variables may be rounded, discrete or partly discrete, and need no jitter. Ties are broken by a little
 // pseudo-random noise, which depends only on the ranks, and where more than K rows are equal they are counted.
-// In a variable that has ties, a few values that are
-// 10⁸ times closer to each other than to the rest are tied too, as the differences of rounded readings should be.
+// In a variable that has ties, a few values that are 10⁸ times closer to each other than to the rest are tied too,
+// as the differences of rounded readings should be.
 //
 // Rows that repeat more often than rounding explains, as those of a bootstrap do, are copies and count once.
-// A row that occurs over √n times is an atom of the distribution, and is kept. If most rows repeat, on a grid
-// too coarse to tell the copies from symbols or from chance, the error wraps stochastic.ErrInvalid.
+// Heaps on round numbers are kept, and so are atoms of the distribution, such as the zeros of zero-inflated amounts.
+// If most rows repeat, on a grid too coarse to tell the copies from symbols or from chance, the error wraps
+// stochastic.ErrInvalid.
 //
 // # Error bars
 //
-// The methods that return a [stochastic.Estimate] take about twice as long. They repeat the estimate on up to
+// An entropy or an information with an error bar takes about twice as long, since it is repeated on up to
 // eight parts of the sample. The scatter of those gives the noise, and their distance from the whole sample's
-// estimate gives the bias, which is added to the error. A bias that hardly falls
-// as the sample grows cannot be measured so: that of strong dependence among ten or more variables, or of an
+// estimate gives the bias, which is added to the error. A bias that hardly falls as the sample
+// grows cannot be measured so: that of strong dependence among ten or more variables, or of an
 // information near log₂ n. The value is the plain estimate, but is not held within its bounds. With fewer than
 // 10(K+1) rows, the error wraps stochastic.ErrNoConvergence.
 //
@@ -80,41 +81,33 @@ func (e Neighbors) start(d, variables int, rows ...int) (*watch.Run, error) {
 	}
 	// A variable is kept sorted, in parts and scored. A row may be in the table of repeats, and in two trees.
 	each := 88 + 72*float64(variables) + 2*neighbors.Bytes(d)
-	heaps := neighbors.SearchBytes(e.K) * float64(run.Cores(n))
+	heaps := neighbors.SearchBytes(e.K) * widerBalls * float64(run.Cores(n))
 	return run, cmp.Or(checkBytes(n, "samples", float64(n)*each+heaps), run.Err())
 }
 
-// question is a quantity to estimate by nearest neighbours, with the samples to estimate it from.
+// question is a quantity to estimate by nearest neighbours, with the sample to estimate it from.
 type question struct {
 	run         *watch.Run
 	k           int
-	samples     []frame // with no copied rows
-	measure     func(samples []frame) measurement
+	sample      frame // with no copied rows
+	measure     func(sample frame) (nats float64)
 	least, most float64 // bounds on the quantity
 	series      bool    // whether the rows are successive times
 }
 
-// measurement is what one sample, or one part of it, says about a question.
-type measurement struct {
-	nats float64
-	// ballMass is the mean share of the first sample in the balls of a divergence, with 0 for those that are atoms.
-	ballMass float64
+// sample sorts some columns in place, and drops the rows that are copies.
+func (e Neighbors) sample(run *watch.Run, columns [][]float64) (frame, error) {
+	t, err := newFrame(run, columns...).withoutCopies(run)
+	if err == nil && t.length() <= e.K {
+		err = fail.Invalid("k is %d; need more than k rows that are not copies, not %d", e.K, t.length())
+	}
+	return t, err
 }
 
-// ask sorts the columns of one or two samples in place, and drops the rows that are copies.
-func (e Neighbors) ask(run *watch.Run, measure func([]frame) measurement, samples ...[][]float64) (question, error) {
-	q := question{run: run, k: e.K, measure: measure, most: math.Inf(1)}
-	for _, columns := range samples {
-		t, err := newFrame(run, columns...).withoutCopies(run)
-		if err != nil {
-			return q, err
-		}
-		if t.length() <= e.K {
-			return q, fail.Invalid("k is %d; need more than k rows that are not copies, not %d", e.K, t.length())
-		}
-		q.samples = append(q.samples, t)
-	}
-	return q, nil
+// ask returns the question about the sample in some columns, which it sorts in place.
+func (e Neighbors) ask(run *watch.Run, measure func(frame) float64, columns [][]float64) (question, error) {
+	t, err := e.sample(run, columns)
+	return question{run: run, k: e.K, sample: t, measure: measure, most: math.Inf(1)}, err
 }
 
 // inBits answers a question, unless it comes with an error.
@@ -122,7 +115,7 @@ func inBits(q question, err error) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	nats := q.measure(q.samples).nats
+	nats := q.measure(q.sample)
 	if err := q.run.Err(); err != nil {
 		return 0, err
 	}
@@ -131,8 +124,8 @@ func inBits(q question, err error) (float64, error) {
 
 func digamma(n int) float64 { return math.Log(float64(n)) - special.LogLessDigamma(float64(n)) }
 
-// meanDigamma returns the mean of ψ(count + shift), which is meaningless if the run stops.
-func meanDigamma(run *watch.Run, counts []int32, shift int) float64 {
+// meanDigamma returns the mean of ψ(count), which is meaningless if the run stops.
+func meanDigamma(run *watch.Run, counts []int32) float64 {
 	if !run.Live() {
 		return 0
 	}
@@ -141,7 +134,7 @@ func meanDigamma(run *watch.Run, counts []int32, shift int) float64 {
 	for from, to := range run.Pieces(len(frequencies)) {
 		for count := from; count < to; count++ {
 			if frequencies[count] > 0 {
-				sum.Add(float64(frequencies[count]) * digamma(count+shift))
+				sum.Add(float64(frequencies[count]) * digamma(count))
 			}
 		}
 	}

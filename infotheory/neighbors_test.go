@@ -18,11 +18,11 @@ func TestNeighborsStopOrFinish(t *testing.T) {
 		y[i] = max(0, math.Round(100*(x[i]-y[i]))) // ties, and an atom
 	}
 	x, y = slices.Concat(x, x), slices.Concat(y, y)
-	samples := columnsOf(x, y)
+	samples, wider := columnsOf(x, y), columnsOf(apply(x, func(x float64) float64 { return 1.2 * x }), y)
 	for name, estimate := range map[string]func(Neighbors) (float64, error){
 		"KSG":        func(e Neighbors) (float64, error) { return e.KSG(x, y) },
 		"Entropy":    func(e Neighbors) (float64, error) { return e.Entropy(samples) },
-		"Divergence": func(e Neighbors) (float64, error) { return e.Divergence(samples, columnsOf(x, x)) },
+		"Divergence": func(e Neighbors) (float64, error) { return e.Divergence(samples, wider) },
 		"an error bar": func(e Neighbors) (float64, error) {
 			got, err := e.TransferEntropyEstimate(x, y, Lags{})
 			return got.StdErr, err

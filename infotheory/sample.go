@@ -15,9 +15,11 @@ type Estimator int
 const (
 	// PlugIn takes the frequencies for the distribution. Its entropy is too low, and its mutual information too high.
 	PlugIn Estimator = iota
-	// MillerMadow adds (k−1)/2n nats to each entropy, which removes the first order of that bias (Miller, 1955).
+	// MillerMadow adds (k−1)/2n nats to each entropy, which removes the first order of that bias, as in
+	// Miller (1955), "Note on the bias of information estimates".
 	MillerMadow
-	// ChaoShen allows for symbols not yet seen (Chao and Shen, 2003). It scales the frequencies p by
+	// ChaoShen allows for symbols not yet seen, as in Chao and Shen (2003), "Nonparametric estimation of Shannon's
+	// index of diversity when there are unseen species in sample". It scales the frequencies p by
 	// 1 − (symbols seen once)/n, and divides each term −p·log p by 1 − (1−p)ⁿ. If all are seen once,
 	// it counts n−1 of them.
 	ChaoShen
@@ -145,8 +147,8 @@ func stratifyPairs[X, Y comparable](x []X, y []Y, extra float64) (stratified, er
 }
 
 // TransferEntropy estimates the transfer entropy (TE) between two series of symbols: what the last history values
-// of the source tell about the next value of the target, beyond what the target's own last history values do
-// (Schreiber, 2000).
+// of the source tell about the next value of the target, beyond what the target's own last history values do.
+// It is from Schreiber (2000), "Measuring information transfer".
 //
 //	I(target[t]; source[t−history:t] | target[t−history:t])
 //

@@ -99,7 +99,8 @@ func atomRadius(n int) float64 { return math.Floor(scoreUnit / float64(n)) }
 
 // coverAtoms widens each ball that lies within the noise of one tied row, of n, so that it holds all the rows that
 // are equal to it and no others. It reports whether there is any. Counting those rows gives the mean over the noise,
-// and is the rule of Gao, Kannan, Oh and Viswanath (2017).
+// and is the rule of Gao, Kannan, Oh and Viswanath (2017), "Estimating mutual information for
+// discrete-continuous mixtures".
 func coverAtoms(radii []float64, n int) (found bool) {
 	whole := atomRadius(n)
 	for i, radius := range radii {

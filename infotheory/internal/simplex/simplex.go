@@ -2,9 +2,9 @@
 //
 // It maximises a concave function f(p) = p·Offsets + Σ φ(p·Rows) over distributions p. At the optimum the gradient g
 // has g + s = level and p·s = 0, for some slacks s ≥ 0. Newton's method follows the path p·s = μ toward
-// μ = 0, with the predictor and corrector of Mehrotra (1992).
-// Scaling p shifts g about evenly for the functions
-// served, so a step ignores Σ p = 1, and p is rescaled after it.
+// μ = 0, with the predictor and corrector of Mehrotra (1992), "On the implementation of a primal-dual interior
+// point method". Scaling p shifts g about evenly for the functions served, so a step ignores Σ p = 1, and p is rescaled
+// after it.
 package simplex
 
 import (
