@@ -170,7 +170,11 @@ func (c *calendar) popHeap() {
 	c.heap[i], c.heap = last, c.heap[:n]
 }
 
-// earlier compares times, which are not negative, as integers: that takes no branch.
+func later(a, b float64) float64 {
+	return math.Float64frombits(max(math.Float64bits(a), math.Float64bits(b)))
+}
+
+// earlier and later compare times, which are not negative, as integers: that takes no branch.
 func earlier(a, b float64) float64 {
 	return math.Float64frombits(min(math.Float64bits(a), math.Float64bits(b)))
 }

@@ -55,10 +55,12 @@ func (d *draws) seed(key rng.Key) { d.source, d.values = rng.New(key), nil }
 
 // ready makes sure that a time can be taken.
 func (d *draws) ready() {
-	if uint(d.used) >= uint(len(d.values)) {
+	if d.spent() {
 		d.refill()
 	}
 }
+
+func (d *draws) spent() bool { return uint(d.used) >= uint(len(d.values)) }
 
 // refill draws blocks of growing length, so that a distribution that is seldom used costs little.
 func (d *draws) refill() {

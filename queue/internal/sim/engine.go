@@ -44,6 +44,8 @@ type engine struct {
 	builder      alias.Builder
 	replication  int
 	err          error
+
+	block [blockLength]arrival // that a node is taking
 }
 
 // lane is one class at one station.
@@ -87,8 +89,10 @@ func (e *engine) newChoice(lanes []*lane, p []float64) (*lane, *choice) {
 	return lanes[0], c
 }
 
-func (c *choice) draw(random *rng.Stream) *lane {
-	cell, fraction := alias.Pick(random.Uint64(), len(c.cells))
+func (c *choice) draw(random *rng.Stream) *lane { return c.pick(random.Uint64()) }
+
+func (c *choice) pick(word uint64) *lane {
+	cell, fraction := alias.Pick(word, len(c.cells))
 	return c.lanes[c.cells[cell].Choose(fraction, cell, choiceMask)]
 }
 

@@ -6,7 +6,6 @@ import "math"
 // arrival. Where it has nothing else to do, the lanes are plain, and the event loop does the same in line.
 type firstCome struct {
 	*site
-	counts  bool // whether the number of customers matters
 	inOrder bool // whether they leave in order of arrival
 
 	// When each leaves, as bits: in the line if that is in order, and otherwise in the heap.
@@ -15,8 +14,7 @@ type firstCome struct {
 }
 
 func newFirstCome(s *site) *firstCome {
-	counted := s.Group != nil && (s.Rule == Shortest || s.Rule == ShorterOfTwo)
-	return &firstCome{site: s, counts: s.Capacity > 0 || counted, inOrder: s.Servers == 1 && s.Patience.Mean == 0}
+	return &firstCome{site: s, inOrder: s.Servers == 1 && s.Patience.Mean == 0}
 }
 
 // never follows the last time of the line.
@@ -30,32 +28,38 @@ func (f *firstCome) reset() {
 	*f.line.first() = never
 }
 
-func (f *firstCome) admit(l *lane, now float64, who customer, service float64) {
+func (f *firstCome) admit(arrivals []arrival) {
 	s := f.site
-	start, outcome := s.start(now), Served
-	wait, leave := start-now, start+service
-	if s.patience.scale > 0 {
-		// Everyone draws, so that a customer's patience is the same at any number of servers.
-		s.patience.ready()
-		if patience := s.patience.take(); !due(start, now+patience) {
-			wait, service, leave, outcome = patience, 0, now+patience, Abandoned
+	for i := range arrivals {
+		a := &arrivals[i]
+		l, now, start := &s.lanes[a.class], a.time, s.start(a.time)
+		if s.patience.scale > 0 {
+			// Everyone draws, so that a customer's patience is the same at any number of servers.
+			s.patience.ready()
+			if patience := s.patience.take(); !due(start, now+patience) {
+				f.abandon(l, a, patience)
+				continue
+			}
+		}
+		wait, leave := start-now, start+a.service
+		s.book(now, leave)
+		if s.counts {
+			f.count(leave)
+		}
+		if e := s.engine; !e.justCounts(leave) {
+			e.settle(l, a, wait, a.service, leave, Served)
+		} else if l.put(wait, a.service) {
+			l.flush()
 		}
 	}
-	if outcome == Served {
-		s.book(now, leave)
-	} else if wait == 0 {
+}
+
+func (f *firstCome) abandon(l *lane, a *arrival, wait float64) {
+	if wait == 0 {
 		l.Waited++ // The customer found no server, though the histogram of waits will not show it.
 	}
-	if f.counts {
-		f.count(leave)
-	}
-	var v visit
-	v.customer, v.lane, v.arrival, v.delay, v.needed = who, l, now, wait, service
-	if leave > s.engine.watch {
-		v.late = min(service, leave-s.engine.Horizon)
-		v.waited = waited(wait, outcome)
-	}
-	s.engine.depart(&v, leave, outcome)
+	f.count(a.time + wait)
+	f.engine.settle(l, a, wait, 0, a.time+wait, Abandoned)
 }
 
 // count remembers a customer until it leaves.
@@ -75,9 +79,7 @@ func (f *firstCome) count(leave float64) {
 	if f.line.len()+len(f.heap) > maxPresent {
 		f.engine.overflow()
 	}
-	if f.reminded != nil {
-		f.reminded.remind(f.site, leave)
-	}
+	f.remind(leave)
 }
 
 func (f *firstCome) holds(now float64) int {

@@ -27,6 +27,14 @@ func (e *engine) note(v *visit, leave float64, outcome Outcome) {
 	}
 }
 
+// lateness returns how much of the time between two instants lies past the horizon.
+func (l *Layout) lateness(from, to float64) float64 {
+	if to <= l.Horizon {
+		return 0
+	}
+	return to - max(l.Horizon, from)
+}
+
 // noteStage counts a stage of a journey: a visit, a fork or a back-off.
 func (e *engine) noteStage(who customer, from, wait, service, to, lateService float64) {
 	origin := &e.lanes[who.origin]

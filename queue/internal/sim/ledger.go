@@ -40,7 +40,7 @@ func newLedger(l *Layout) *Ledger {
 func (e *engine) tally(account int) (t *tally, marked bool) {
 	if account < len(e.lanes) {
 		l := &e.lanes[account]
-		return &l.tally, l.site.timed != nil
+		return &l.tally, l.site.marks
 	}
 	if account >= e.accounts() {
 		return &e.intervals[account-e.accounts()], true

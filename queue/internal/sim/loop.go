@@ -9,7 +9,11 @@ import (
 // run handles events until so many customers have entered, or it has run for a while.
 // It reports whether there is more to do.
 func (e *engine) run(entries int64) bool {
-	for e.fuel = 1 << 12; e.fuel > 0 && e.entered < entries; e.fuel-- {
+	e.fuel = 1 << 12
+	if e.feeds() {
+		e.feed(entries)
+	}
+	for ; e.fuel > 0 && e.entered < entries; e.fuel-- {
 		var l *lane
 		var now float64
 		var who customer
@@ -54,7 +58,7 @@ func (e *engine) run(entries int64) bool {
 			l = &l.site.router.choose(now).lanes[l.class]
 		case l.open:
 			l.service.ready()
-			l.site.node.admit(l, now, who, l.service.take())
+			l.site.node.admit(e.single(l, now, who, l.service.take()))
 			continue
 		default:
 			e.arrive(l, now, who, math.NaN(), entering)
@@ -65,11 +69,7 @@ func (e *engine) run(entries int64) bool {
 			s, service := l.site, l.service.take()
 			start := s.start(now)
 			leave, wait := start+service, start-now
-			if s.count == 1 {
-				s.free[0] = math.Float64bits(leave)
-			} else {
-				s.book(now, leave)
-			}
+			s.book(now, leave)
 			if l.balanced {
 				s.firstCome.count(leave)
 				s.router.joined(s, now, service)

@@ -7,8 +7,8 @@ type node interface {
 	// reset empties the station.
 	reset()
 
-	// admit takes a customer who needs so much service.
-	admit(l *lane, now float64, who customer, service float64)
+	// admit takes one or more arrivals, in order of time. Nothing else happens between them.
+	admit(arrivals []arrival)
 
 	// holds returns the number of customers, once those due to leave now have gone.
 	holds(now float64) int
@@ -36,6 +36,8 @@ type site struct {
 	// One of these is the same, and the other is nil.
 	timed     timedNode
 	firstCome *firstCome
+	counts    bool // whether the number of customers matters
+	marks     bool // whether the node counts those who find no server, since not only they are delayed
 
 	router   router    // of its group, or nil
 	member   int       // its place in that
@@ -52,6 +54,9 @@ type site struct {
 }
 
 func (e *engine) newNode(s *site) {
+	ranked := s.Patience.Mean == 0 && s.constant() && len(s.lanes) < maxRanks
+	s.counts = s.Capacity > 0 || s.Group != nil && (s.Rule == Shortest || s.Rule == ShorterOfTwo)
+	s.marks = !e.settled(s.index)
 	switch {
 	case e.settled(s.index):
 		s.firstCome = newFirstCome(s)
@@ -59,8 +64,11 @@ func (e *engine) newNode(s *site) {
 		return
 	case s.Discipline == Sharing:
 		s.timed = &sharer{supply: e.newSupply(s)}
-	case s.Servers == 1 && s.Patience.Mean == 0 && s.constant() && len(s.lanes) <= maxRanks:
-		s.timed = &ranked{site: s, lines: make([]fifo[job], len(s.lanes))}
+	case ranked && s.Discipline == Priority:
+		s.timed = &nonpreemptive{site: s, pool: servers{count: s.Servers}}
+		s.marks = false
+	case ranked && s.Servers == 1:
+		s.timed = &preemptive{site: s}
 	default:
 		s.timed = newScheduler(e.newSupply(s))
 	}
@@ -78,6 +86,11 @@ func (s *site) setAlarm(time float64) {
 	first := s.lanes[0].index
 	s.alarm = time
 	s.engine.push(time, alarm, first, customer{id: int64(first) - MaxLanes})
+	s.remind(time)
+}
+
+// remind tells a router that must hear of departures when there may be one.
+func (s *site) remind(time float64) {
 	if s.reminded != nil {
 		s.reminded.remind(s, time)
 	}

@@ -19,7 +19,8 @@ type classLine struct {
 }
 
 type task struct {
-	job
+	visit
+	since, left     float64 // when its service last started or stopped, and what remained of it then
 	line            *classLine
 	previous, next  *task
 	timer, patience float64
@@ -51,7 +52,15 @@ func (s *scheduler) next() float64 {
 	return earlier(s.timers[0].timer, s.change)
 }
 
-func (s *scheduler) admit(l *lane, now float64, who customer, service float64) {
+func (s *scheduler) admit(arrivals []arrival) {
+	for i := range arrivals {
+		s.take(&arrivals[i])
+	}
+	s.wake(s.next())
+}
+
+func (s *scheduler) take(a *arrival) {
+	l, now, who, service := &s.lanes[a.class], a.time, a.customer, a.service
 	s.release(now)
 	s.skipTo(now)
 	t := s.spare
@@ -76,7 +85,6 @@ func (s *scheduler) admit(l *lane, now float64, who customer, service float64) {
 	if t.serving {
 		t.waited = 0
 	}
-	s.wake(s.next())
 }
 
 // hold starts a customer's wait. Its timer is a little late, so that a server who is free at that instant takes it.
@@ -92,9 +100,7 @@ func (s *scheduler) hold(t *task, now float64) {
 
 // stop ends a piece of a customer's service.
 func (s *scheduler) stop(t *task, now float64) {
-	if horizon := s.engine.Horizon; now > horizon {
-		t.late += now - max(horizon, t.since)
-	}
+	t.late += s.engine.lateness(t.since, now)
 	t.left, t.since = t.timer-now, now
 }
 

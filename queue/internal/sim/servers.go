@@ -1,22 +1,49 @@
 package sim
 
-import "math"
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
 
 // servers knows when each server of a first-come station is next free. So a customer's whole
 // visit is settled on arrival, and takes no further event. That is the recursion of Kiefer and Wolfowitz (1955),
 // "On the theory of queues with many servers".
 type servers struct {
 	count int
-	free  times     // in order if there are few, or else a heap of those that have been needed
+	free  times     // the earliest first: in order if there are few, and otherwise a tree of losers
 	only  [1]uint64 // where that is kept for one server, in the same line of the cache
+
+	// In a tournament of the times, node k is above nodes 2k and 2k+1, and keeps the time that lost there. A booking
+	// replays the matches above one leaf, and takes no branch. The tree doubles whenever all its servers are busy.
+	leaves []uint32 // of each time
 }
 
+// fewServers is the most for which a sorted list costs less than the tree. It is a power of two.
 const fewServers = 16
 
 func (s *servers) release() {
-	s.free = append(s.free[:0], 0)
-	if s.count <= fewServers {
-		s.free = append(s.free, make(times, s.count-1)...)
+	s.free = append(s.free[:0], make(times, min(s.count, fewServers))...)
+	if s.count > fewServers {
+		s.grow()
+	}
+}
+
+// grow doubles the tree with idle servers, and past the last of those with times that never come.
+func (s *servers) grow() {
+	size := 2 * len(s.free)
+	for len(s.free) < size {
+		if len(s.free) < s.count {
+			s.free = append(s.free, 0)
+		} else {
+			s.free = append(s.free, never)
+		}
+	}
+	sorted := slices.Sorted(slices.Values(s.free))
+	s.leaves = append(s.leaves[:0], make([]uint32, size)...)
+	for leaf, time := range sorted { // Each loses as soon as it comes from the right, and the first never does.
+		node := (size + leaf) >> (bits.TrailingZeros(uint(size+leaf)) + 1)
+		s.free[node], s.leaves[node] = time, uint32(size+leaf)
 	}
 }
 
@@ -27,9 +54,6 @@ const sameInstant = 64 // units in the last place
 
 // start returns when the service of an arrival would start.
 func (s *servers) start(now float64) float64 {
-	if len(s.free) < s.count {
-		return now
-	}
 	// Whether the server is busy is hard to predict, so this takes no branch.
 	ahead := int64(s.free[0] - math.Float64bits(now))
 	return math.Float64frombits(math.Float64bits(now) + uint64(ahead&((sameInstant-ahead)>>63)))
@@ -37,7 +61,17 @@ func (s *servers) start(now float64) float64 {
 
 // book keeps the first free server busy until leave.
 func (s *servers) book(now, leave float64) {
-	switch free, until := s.free, math.Float64bits(leave); {
+	s.free[0] = math.Float64bits(leave)
+	if s.count > 1 {
+		s.reorder(now)
+	}
+}
+
+// reorder brings the earliest time to the front, after the one there has changed.
+func (s *servers) reorder(now float64) {
+	switch free, until := s.free, s.free[0]; {
+	case s.count == Infinite:
+		free[0] = 0
 	case s.count <= fewServers:
 		kept := until
 		for k := 1; k < len(free); k++ {
@@ -45,18 +79,28 @@ func (s *servers) book(now, leave float64) {
 			free[k-1], kept = min(kept, next), max(until, next)
 		}
 		free[len(free)-1] = kept
-	case s.count == Infinite:
-	case len(free) < s.count && free[0] > math.Float64bits(now):
-		s.free.push(leave)
 	default:
-		free.replace(until)
+		leaves := s.leaves[:len(free)]
+		leaf := leaves[0]
+		for node := uint(leaf / 2); node > 0; node /= 2 {
+			other, otherLeaf := free[node], leaves[node]
+			both, bothLeaves := until^other, leaf^otherLeaf
+			if other < until {
+				until, leaf = other, otherLeaf
+			}
+			free[node], leaves[node] = both^until, bothLeaves^leaf
+		}
+		free[0], leaves[0] = until, leaf
+		if len(free) < s.count && until > math.Float64bits(now) {
+			s.grow()
+		}
 	}
 }
 
 // times is a heap of times, as bits.
 //
-// The calendar's heap breaks ties, and those of the nodes carry visits, so each has its own. One heap for
-// all takes 27% more instructions to simulate M/M/1000, and 9 to 12% more with losses or a scheduler.
+// The calendar's heap breaks ties, and those of the nodes carry visits, so each has its own: one heap for all
+// takes about a tenth more instructions.
 type times []uint64
 
 func (h *times) push(t float64) {
@@ -67,28 +111,19 @@ func (h *times) push(t float64) {
 	(*h)[i] = x
 }
 
-// replace puts x in place of the earliest time.
-func (h times) replace(x uint64) {
-	i, child := 0, 1
-	for ; child < len(h)-1; child = 2*i + 1 {
-		left, right := h[child], h[child+1]
-		least := min(left, right)
-		if least >= x {
-			break
-		}
-		h[i], i = least, child+int((right-left)>>63)
-	}
-	if child == len(h)-1 && h[child] < x {
-		h[i], i = h[child], child
-	}
-	h[i] = x
-}
-
 // pop drops the earliest time.
 func (h *times) pop() {
-	n := len(*h) - 1
-	h.replace((*h)[n])
-	*h = (*h)[:n]
+	heap, n, i := *h, len(*h)-1, 0
+	last := heap[n]
+	for child := 1; child < n; child = 2*i + 1 {
+		left, right := heap[child], heap[child+1]
+		least := min(left, right)
+		if least >= last {
+			break
+		}
+		heap[i], i = least, child+int((right-left)>>63)
+	}
+	heap[i], *h = last, heap[:n]
 }
 
 func (h times) bringForward(by float64) {

@@ -6,9 +6,8 @@ import "math"
 // a customer's end is known on arrival.
 type sharer struct {
 	supply
-	ends   []sharedEnd // a heap
+	ends   []sharedEnd // a heap; past its length, up to that of visits, are the visits that are not in use
 	visits []visit     // whose delay is the lag on arrival
-	unused []int32
 
 	// The time of the last event, and the work and the delay of a customer who has been there since the station
 	// was last empty.
@@ -25,7 +24,7 @@ type sharedEnd struct {
 
 func (s *sharer) reset() {
 	s.restart()
-	s.ends, s.visits, s.unused, s.next = s.ends[:0], s.visits[:0], s.unused[:0], math.Inf(1)
+	s.ends, s.next = s.ends[:0], math.Inf(1)
 }
 
 // catchUp brings the clocks to now.
@@ -47,12 +46,20 @@ func (s *sharer) foresee() {
 		s.slowdown, s.next = math.Inf(1), s.change
 	default:
 		s.slowdown = float64(max(len(s.ends), servers)) / float64(servers)
-		left := math.Float64frombits(max(s.ends[0].work, math.Float64bits(s.work))) - s.work
+		left := later(math.Float64frombits(s.ends[0].work), s.work) - s.work
 		s.next = earlier(s.change, s.changed+float64(left*s.slowdown))
 	}
 }
 
-func (s *sharer) admit(l *lane, now float64, who customer, service float64) {
+func (s *sharer) admit(arrivals []arrival) {
+	for i := range arrivals {
+		s.take(&arrivals[i])
+	}
+	s.wake(s.next)
+}
+
+func (s *sharer) take(a *arrival) {
+	now := a.time
 	if due(s.next, now) {
 		s.release(now)
 	}
@@ -62,22 +69,20 @@ func (s *sharer) admit(l *lane, now float64, who customer, service float64) {
 	} else {
 		s.catchUp(now)
 	}
-	slot := int32(len(s.visits))
-	if n := len(s.unused); n > 0 {
-		slot = s.unused[n-1]
-		s.unused = s.unused[:n-1]
-	} else {
-		s.visits = append(s.visits, visit{})
+	n := len(s.ends)
+	if n == len(s.visits) {
+		s.ends, s.visits = append(s.ends, sharedEnd{visit: int32(n)}), append(s.visits, visit{})
+		if n > maxPresent {
+			s.engine.overflow()
+		}
 	}
-	if slot > maxPresent {
-		s.engine.overflow()
-	}
+	s.ends = s.ends[:n+1]
+	slot := s.ends[n].visit
 	v := &s.visits[slot]
-	v.customer, v.lane, v.arrival, v.delay, v.needed = who, l, now, s.lag, service
-	v.waited = float64(min(1, max(0, len(s.ends)+1-s.working())))
-	s.push(sharedEnd{math.Float64bits(s.work + service), slot})
+	v.customer, v.lane, v.arrival, v.delay, v.needed = a.customer, &s.lanes[a.class], now, s.lag, a.service
+	v.waited = float64(1 - below(n, s.working()))
+	s.siftUp(sharedEnd{math.Float64bits(s.work + a.service), slot})
 	s.foresee()
-	s.wake(s.next)
 }
 
 // release lets go of everyone who is due.
@@ -92,8 +97,7 @@ func (s *sharer) release(now float64) {
 		} else {
 			s.pop()
 			v := &s.visits[first.visit]
-			s.work = math.Float64frombits(max(first.work, math.Float64bits(s.work)))
-			s.unused = append(s.unused, first.visit)
+			s.work = later(end, s.work)
 			v.delay, v.late = s.lag-v.delay, end-s.workAtHorizon
 			v.lane.Waited += v.waited
 			if e := s.engine; !e.justCounts(at) {
@@ -123,9 +127,9 @@ func (s *sharer) oldest(now float64) float64 {
 	return now
 }
 
-func (s *sharer) push(end sharedEnd) {
-	s.ends = append(s.ends, end)
-	h, i := s.ends, len(s.ends)-1
+// siftUp puts an end in the heap, whose last place is free.
+func (s *sharer) siftUp(end sharedEnd) {
+	h, i := s.ends, uint(len(s.ends)-1)
 	for ; i > 0 && end.work < h[(i-1)/2].work; i = (i - 1) / 2 {
 		h[i] = h[(i-1)/2]
 	}
@@ -134,7 +138,7 @@ func (s *sharer) push(end sharedEnd) {
 
 func (s *sharer) pop() {
 	h, n, i := s.ends, len(s.ends)-1, 0
-	last := h[n]
+	first, last := h[0], h[n]
 	for child := 1; child < n; child = 2*i + 1 {
 		child += int((h[child+1].work - h[child].work) >> 63)
 		if h[child].work >= last.work {
@@ -143,5 +147,6 @@ func (s *sharer) pop() {
 		h[i], i = h[child], child
 	}
 	h[i] = last
+	h[n] = first
 	s.ends = s.ends[:n]
 }

@@ -19,6 +19,20 @@ const (
 	Abandoned
 )
 
+// arrival is a customer who comes to a station, and needs so much service.
+type arrival struct {
+	time, service float64
+	customer
+	class int
+}
+
+// single returns a block of one arrival.
+func (e *engine) single(l *lane, now float64, who customer, service float64) []arrival {
+	a := &e.block[0]
+	a.time, a.service, a.customer, a.class = now, service, who, l.class
+	return e.block[:1]
+}
+
 // visit is what a node knows of one.
 type visit struct {
 	customer
@@ -69,7 +83,7 @@ func (e *engine) attempt(l *lane, now float64, who customer, service float64, en
 		e.fail(l, now, who, Blocked, entering)
 		return
 	}
-	s.node.admit(l, now, who, service)
+	s.node.admit(e.single(l, now, who, service))
 	if s.router != nil {
 		s.router.joined(s, now, service)
 	}
@@ -77,6 +91,16 @@ func (e *engine) attempt(l *lane, now float64, who customer, service float64, en
 
 // justCounts reports whether depart would only count a customer who is served at this time. A node may then do that.
 func (e *engine) justCounts(leave float64) bool { return e.Lone && leave <= e.watch }
+
+// settle is depart for a visit whose service, if it had any, came in one piece at its end.
+func (e *engine) settle(l *lane, a *arrival, wait, service, leave float64, outcome Outcome) {
+	var v visit
+	v.customer, v.lane, v.arrival, v.delay, v.needed = a.customer, l, a.time, wait, service
+	if leave > e.watch {
+		v.late, v.waited = min(service, leave-e.Horizon), waited(wait, outcome)
+	}
+	e.depart(&v, leave, outcome)
+}
 
 // depart counts the visit of an admitted customer, and sends it on.
 func (e *engine) depart(v *visit, leave float64, outcome Outcome) {
