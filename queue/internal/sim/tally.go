@@ -3,18 +3,18 @@ package sim
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // Sums adds up the visits to a station, or the journeys through a network, over some period.
 type Sums struct {
-	Wait, Service, Squares float64 // the last of the sojourns
-	WaitSquares            float64 // only roughly
-	ServiceSquares         float64
-	Admitted, Waited       float64
-	Blocked, Abandoned     float64
-	Dropped                float64 // journeys that began, and ended at a full station
-	Batches, BatchSquares  float64 // those that came from outside, and the squares of their sizes
-	Repeats                float64 // arrivals that are retries
+	Wait, Service, Squares      float64 // the last of the sojourns
+	WaitSquares, ServiceSquares float64
+	Admitted, Waited            float64
+	Blocked, Abandoned          float64
+	Dropped                     float64 // journeys that began, and ended at a full station
+	Batches, BatchSquares       float64 // those that came from outside, and the squares of their sizes
+	Repeats                     float64 // arrivals that are retries
 
 	// These count what lies past a horizon.
 	LateWait, LateService, LateServed, LateArrived, LateAbandoned, LateBlocked float64
@@ -69,12 +69,13 @@ func (t *tally) flush() {
 			t.sojourns.reach(rest[0][0] + rest[0][1])
 		}
 	}
-	t.noted = 0
+	t.Admitted, t.noted = t.Admitted+float64(t.noted), 0
 }
 
 // count counts customers until one lies past a histogram's last bin, and returns those from that one on.
 func (t *tally) count(times [][2]float64) [][2]float64 {
-	waitSum, serviceSum, squares, serviceSquares := t.Wait, t.Service, t.Squares, t.ServiceSquares
+	waitSum, serviceSum, squares := t.Wait, t.Service, t.Squares
+	waitSquares, serviceSquares := t.WaitSquares, t.ServiceSquares
 	waits, sojourns, shift := t.waits.Counts, t.sojourns.Counts, t.waits.Shift&63 // The two have one Shift.
 	waitOffset, waitBase, offset, base := t.waits.Offset, t.waits.base, t.sojourns.Offset, t.sojourns.base
 	k := 0
@@ -88,10 +89,11 @@ func (t *tally) count(times [][2]float64) [][2]float64 {
 		}
 		waits[i]++
 		sojourns[j]++
-		waitSum, serviceSum = waitSum+wait, serviceSum+service
-		squares, serviceSquares = squares+sojourn*sojourn, serviceSquares+service*service
+		waitSum, serviceSum, squares = waitSum+wait, serviceSum+service, squares+sojourn*sojourn
+		waitSquares, serviceSquares = waitSquares+wait*wait, serviceSquares+service*service
 	}
-	t.Wait, t.Service, t.Squares, t.ServiceSquares = waitSum, serviceSum, squares, serviceSquares
+	t.Wait, t.Service, t.Squares = waitSum, serviceSum, squares
+	t.WaitSquares, t.ServiceSquares = waitSquares, serviceSquares
 	return times[k:]
 }
 
@@ -163,7 +165,7 @@ func Merge(dst, counts []int64) []int64 {
 		counts = counts[:len(counts)-1]
 	}
 	if len(dst) < len(counts) {
-		dst = append(make([]int64, 0, len(counts)), dst...)[:len(counts)]
+		dst, counts = slices.Clone(counts), dst
 	}
 	for bin, n := range counts {
 		dst[bin] += n
@@ -171,15 +173,11 @@ func Merge(dst, counts []int64) []int64 {
 	return dst
 }
 
-// take returns the sums, with those that follow from the histograms.
+// take returns the sums.
 // Where customers are not marked as they arrive, it adds those with a wait to those who gave up at once.
 func (t *tally) take(marked bool) Sums {
 	t.flush()
 	s := t.Sums
-	for bin, n := range t.waits.Counts {
-		edge := t.waits.Edge(bin)
-		s.Admitted, s.WaitSquares = s.Admitted+float64(n), s.WaitSquares+float64(n)*edge*edge
-	}
 	if !marked && s.Admitted > 0 {
 		s.Waited += s.Admitted - float64(t.waits.Counts[0])
 	}
