@@ -84,12 +84,8 @@ func (c *Curve) end() float64 { return c.breaks[len(c.breaks)-1] }
 
 // extend adds pieces up to hi, and reports whether it could.
 func (c *Curve) extend(run *watch.Run, hi, mean float64) bool {
-	var panel numeric.Panel
-	lo, node := c.end(), 0
-	nodes(lo, hi, func(x, _ float64) {
-		panel[node] = c.Survival(x)
-		node++
-	})
+	lo := c.end()
+	panel := c.sample(lo, hi)
 	if panel.Roughness()*(hi-lo) <= (1e-13*panel[0]+1e-300)*max(hi, mean) || math.Nextafter(lo, hi) == hi {
 		c.breaks = append(c.breaks, hi)
 		return len(c.breaks) < maxPieces && run.Live()
@@ -127,6 +123,30 @@ func (c *Curve) each(lo, hi float64, f func(x, weight float64)) {
 		nodes(lo, to, f)
 		lo = to
 	}
+}
+
+// eachWithArea is each, and also passes the area up to the node. It reads the curve once at each node.
+func (c *Curve) eachWithArea(lo, hi float64, f func(x, weight, area float64)) {
+	for lo < hi {
+		to := min(hi, c.next(lo))
+		heights := c.sample(lo, to)
+		before, areas, node := c.upTo(lo), heights.Integral(to-lo), 0
+		nodes(lo, to, func(x, weight float64) {
+			f(x, weight, before+areas[node])
+			node++
+		})
+		lo = to
+	}
+}
+
+// sample returns the curve at the nodes from lo to hi.
+func (c *Curve) sample(lo, hi float64) (heights numeric.Panel) {
+	node := 0
+	nodes(lo, hi, func(x, _ float64) {
+		heights[node] = c.Survival(x)
+		node++
+	})
+	return heights
 }
 
 // area returns that under the curve from lo to hi, within piece i.

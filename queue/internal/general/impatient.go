@@ -10,9 +10,12 @@ import (
 	"github.com/stochastic/stochastic/internal/special"
 )
 
-// Impatient is the steady state of the M/M/c+G queue, as in Zeltyn and Mandelbaum (2005). The offered wait v is what
-// a customer of endless patience would wait. Above 0 its density is proportional to exp(λH(v) − cμv), where H is the
-// area under the survival function of the patience. Every figure is an integral over that density.
+// Impatient is the steady state of the M/M/c+G queue, as in Zeltyn and Mandelbaum (2005), "Call centers with
+// impatient customers: many-server asymptotics of the M/M/n+G queue".
+//
+// The offered wait v is what a customer of endless patience would wait. Above 0 its density is proportional to
+// exp(λH(v) − cμv), where H is the area under the survival function of the patience. Every figure is an integral
+// over that density.
 type Impatient struct {
 	patience                *Curve
 	arrival, service, drain float64 // λ, μ and cμ
@@ -41,7 +44,9 @@ func NewImpatient(arrival, service float64, servers int, patience *Curve, logB f
 	return q
 }
 
-func (q *Impatient) exponent(v float64) float64 { return q.arrival*q.patience.upTo(v) - q.drain*v }
+func (q *Impatient) exponent(v float64) float64 { return q.exponentOf(v, q.patience.upTo(v)) }
+
+func (q *Impatient) exponentOf(v, area float64) float64 { return q.arrival*area - q.drain*v }
 
 // logOver returns the logarithm of the integral, from lo to hi, of the density times a weight from 0 to 1.
 // It walks both ways from the peak, by steps of at most longest, until the rest is negligible.
@@ -49,7 +54,7 @@ func (q *Impatient) logOver(lo, hi, longest float64, weight func(v float64) floa
 	const steepest = 6 // The rule integrates an exponential that falls so far to within rounding.
 	peak := min(max(q.mode, lo), hi)
 	top, sum := q.exponent(peak), 0.0
-	add := func(v, w float64) { sum += w * weight(v) * math.Exp(q.exponent(v)-top) }
+	add := func(v, w, area float64) { sum += w * weight(v) * math.Exp(q.exponentOf(v, area)-top) }
 	for _, end := range []float64{hi, lo} {
 		at, fall, step := peak, 0.0, min(longest, 1/max(q.drain, q.arrival))
 		for at != end && fall < 750 {
@@ -62,7 +67,7 @@ func (q *Impatient) logOver(lo, hi, longest float64, weight func(v float64) floa
 				step /= 2
 				continue
 			}
-			q.patience.each(min(at, to), max(at, to), add)
+			q.patience.eachWithArea(min(at, to), max(at, to), add)
 			fall += more
 			if more > 0 && math.Exp(-fall)*step/more < 1e-17*sum { // The exponent is concave.
 				break

@@ -4,8 +4,11 @@ import (
 	"math"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stochastic/stochastic/internal/numeric"
 	"github.com/stochastic/stochastic/internal/special"
+	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -13,6 +16,7 @@ import (
 type transform struct {
 	x, above, below []float64 // the nodes, and their weights times each tail
 	end             float64
+	scratch         []float64
 }
 
 // newTransform serves for rates up to the fastest. Its pieces grow so slowly that each holds a gentle part of any
@@ -28,23 +32,28 @@ func newTransform(c *Curve, fastest float64) transform {
 		})
 		lo = hi
 	}
+	t.scratch = make([]float64, len(t.x))
 	return t
+}
+
+// fade returns exp(−s·x) at the nodes, until it vanishes. They are valid until the next call.
+func (t transform) fade(s float64) []float64 {
+	faded := t.scratch[:sort.Search(len(t.x), func(i int) bool { return s*t.x[i] >= 750 })]
+	floats.ScaleTo(faded, -s, t.x[:len(faded)])
+	vec.Exp(faded, faded)
+	return faded
 }
 
 // at returns the transform of the survival function, and the mean of exp(−s·time).
 func (t transform) at(s float64) (area, mean float64) {
-	for i := 0; i < len(t.x) && s*t.x[i] < 750; i++ {
-		fade := math.Exp(-s * t.x[i])
-		area, mean = area+fade*t.above[i], mean+fade*t.below[i]
-	}
-	return area, s*mean + math.Exp(-s*t.end)
+	faded := t.fade(s)
+	return vec.Dot(faded, t.above[:len(faded)]), s*vec.Dot(faded, t.below[:len(faded)]) + math.Exp(-s*t.end)
 }
 
 // fall returns the slope of that area between two rates, negated, with no cancellation.
 func (t transform) fall(r, s float64) (sum float64) {
-	slower, gap := min(r, s), math.Abs(r-s)
-	for i := 0; i < len(t.x) && slower*t.x[i] < 750; i++ {
-		sum += t.above[i] * math.Exp(-slower*t.x[i]) * special.Faded(gap, t.x[i])
+	for i, faded := range t.fade(min(r, s)) {
+		sum += t.above[i] * faded * special.Faded(math.Abs(r-s), t.x[i])
 	}
 	return sum
 }
