@@ -34,26 +34,29 @@ func (g *Gaussian) open() (*gaussianWorkspace, error) {
 // maxScore bounds a value in standard units, so that no square overflows.
 const maxScore = 1e100
 
-// condition finds the posterior given the workspace's row, and returns its log-likelihood.
-func (w *gaussianWorkspace) condition() (float64, error) {
-	logScale := 0.0
+// score puts the workspace's row in standard units. It returns the logarithm of the Jacobian, by which that raises the
+// log-likelihood, and whether every variable has a score.
+func (w *gaussianWorkspace) score() (logScale float64, complete bool, err error) {
+	n, complete := len(w.row), true
+	scores, mean, stdDev, logStdDev := w.scores[:n], w.mean[:n], w.stdDev[:n], w.logStdDev[:n]
 	for v, x := range w.row {
-		if w.stdDev[v] == 0 && !math.IsInf(x, 0) {
-			w.scores[v] = math.NaN() // A constant tells nothing about the other variables.
-			if math.Abs(x-w.mean[v]) > 0 {
+		scores[v] = (x/2 - mean[v]/2) / stdDev[v] * 2 // Halves cannot overflow.
+		switch {
+		case math.Abs(scores[v]) <= maxScore:
+			logScale += logStdDev[v]
+		case math.IsNaN(x):
+			complete = false
+		case stdDev[v] == 0 && !math.IsInf(x, 0):
+			scores[v], complete = math.NaN(), false // A constant tells nothing about the other variables.
+			if x != mean[v] {
 				logScale = math.Inf(1)
 			}
-			continue
-		}
-		w.scores[v] = (x/2 - w.mean[v]/2) / w.stdDev[v] * 2 // Halves cannot overflow.
-		if math.Abs(w.scores[v]) > maxScore {
-			return 0, fail.Invalid("variable %d is %v, which is over 1e100 standard deviations from its mean", v, x)
-		}
-		if !math.IsNaN(x) {
-			logScale += w.logStdDev[v]
+		default:
+			err = fail.Invalid("variable %d is %v, which is over 1e100 standard deviations from its mean", v, x)
+			return 0, false, err
 		}
 	}
-	return w.Condition(w.standard, w.scores) - logScale, w.run.Err()
+	return logScale, complete, w.run.Err()
 }
 
 // value returns the value of v in the row, or if that is missing the one with a score in standard units.
@@ -74,8 +77,11 @@ func (g *Gaussian) given(evidence []float64) (*gaussianWorkspace, error) {
 		return nil, fail.Invalid("%d values for %d variables", len(evidence), len(w.row))
 	}
 	copy(w.row, evidence)
-	_, err = w.condition()
-	return w, err
+	if _, _, err := w.score(); err != nil {
+		return nil, err
+	}
+	w.Condition(w.standard, w.scores)
+	return w, nil
 }
 
 // openRows is open for a matrix of rows, whose number it returns. The results take so many bytes for each row.
@@ -91,7 +97,7 @@ func (g *Gaussian) openRows(rows mat.Matrix, bytes int) (*gaussianWorkspace, int
 	return w, n, fail.Memory(float64(n)*float64(bytes), "the results for %d rows", n)
 }
 
-// conditionOn is condition for row r of a matrix.
+// conditionOn returns the log-likelihood of row r of a matrix. If that lacks a value, it finds the posterior too.
 func (w *gaussianWorkspace) conditionOn(rows mat.Matrix, r int) (float64, error) {
 	if raw, ok := rows.(mat.RawRowViewer); ok {
 		copy(w.row, raw.RawRowView(r))
@@ -100,11 +106,14 @@ func (w *gaussianWorkspace) conditionOn(rows mat.Matrix, r int) (float64, error)
 			w.row[v] = rows.At(r, v)
 		}
 	}
-	logProb, err := w.condition()
-	if err != nil {
+	logScale, complete, err := w.score()
+	switch {
+	case err != nil:
 		return 0, fmt.Errorf("%w, in row %d", err, r)
+	case complete:
+		return w.standard.LogProb(w.scores) - logScale, nil
 	}
-	return logProb, nil
+	return w.Condition(w.standard, w.scores) - logScale, nil
 }
 
 // LogProbs sets dst to the log-likelihood of each row, the natural logarithm of its density, and returns dst.
@@ -137,8 +146,9 @@ func (g *Gaussian) Impute(rows mat.Matrix) (*mat.Dense, error) {
 		if _, err := w.conditionOn(rows, r); err != nil {
 			return nil, err
 		}
+		row := filled.Row(r)
 		for v, score := range w.Mean {
-			filled.Row(r)[v] = w.value(v, score)
+			row[v] = w.value(v, score)
 		}
 	}
 	return filled.Gonum(), nil

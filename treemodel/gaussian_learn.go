@@ -121,7 +121,8 @@ func (s *Settings) learnGaussian(d *gauss.Data, ranges []columnRange, weights we
 // checkGaussianMemory checks a copy of the data, and so many bytes for each ordered pair of columns.
 func checkGaussianMemory(rows, width int, bytes float64) error {
 	n, d := float64(rows), float64(width)
-	return fail.Memory(8*(n+gauss.BlockRows)*(d+2)+bytes*d*d, "a Gaussian tree of %d rows by %d columns", rows, width)
+	copied := 12 * (n + gauss.BlockRows) * (d + 4) // with the lists of the gaps
+	return fail.Memory(copied+bytes*d*d, "a Gaussian tree of %d rows by %d columns", rows, width)
 }
 
 // columnMoments describes the values that each column has.
@@ -142,25 +143,39 @@ type columnRange struct {
 func rangesOf(d *gauss.Data) ([]columnRange, error) {
 	ranges := slices.Repeat([]columnRange{{low: math.Inf(1), high: math.Inf(-1)}}, d.Rows.Cols)
 	for r := 0; r < d.Rows.Rows && d.Run.Live(); r++ {
-		row, share := d.Rows.Row(r), d.Shares[r]
-		for v, x := range row {
-			c := &ranges[v]
-			switch {
-			case math.IsInf(x, 0):
-				return nil, fail.Invalid("row %d, column %d is %v; write NaN for a missing value", r, v, x)
-			case share == 0:
-				row[v] = 0
-			case math.IsNaN(x):
-				c.hasGaps = true
-			default:
-				c.low, c.high, c.seen = min(c.low, x), max(c.high, x), c.seen+share
-			}
+		row := d.Rows.Row(r)
+		if v := slices.IndexFunc(row, func(x float64) bool { return math.Abs(x) > math.MaxFloat64 }); v >= 0 {
+			return nil, fail.Invalid("row %d, column %d is %v; write NaN for a missing value", r, v, row[v])
+		}
+		if d.Shares[r] == 0 {
+			clear(row)
+		} else {
+			widen(ranges, row, d.Shares[r])
 		}
 	}
 	if v := slices.IndexFunc(ranges, func(c columnRange) bool { return c.seen == 0 }); v >= 0 {
 		return nil, cmp.Or(d.Run.Err(), fail.Invalid("column %d has no values; leave it out", v))
 	}
 	return ranges, d.Run.Err()
+}
+
+// widen makes the ranges cover a row. The built-in min and max would take several times as long.
+func widen(ranges []columnRange, row []float64, share float64) {
+	ranges = ranges[:len(row)]
+	for v, x := range row {
+		c := &ranges[v]
+		if x < c.low {
+			c.low = x
+		}
+		if x > c.high {
+			c.high = x
+		}
+		if math.IsNaN(x) {
+			c.hasGaps = true
+		} else {
+			c.seen += share
+		}
+	}
 }
 
 // standardize gives each column the mean 0 and the variance 1, and returns what it had.
@@ -194,15 +209,22 @@ func standardize(d *gauss.Data, ranges []columnRange) (*columnMoments, error) {
 func rescaleColumns(d *gauss.Data, centre, scale []float64) (sums, squares []float64) {
 	sums, squares = make([]float64, len(centre)), make([]float64, len(centre))
 	for r := 0; r < d.Rows.Rows && d.Run.Live(); r++ {
-		row, share := d.Rows.Row(r), d.Shares[r]
-		for v, x := range row {
-			if share > 0 && !math.IsNaN(x) {
-				x = (x - centre[v]) / scale[v]
-				row[v], sums[v], squares[v] = x, sums[v]+share*x, squares[v]+share*x*x
-			}
+		if d.Shares[r] > 0 {
+			rescaleRow(d.Rows.Row(r), centre, scale, sums, squares, d.Shares[r])
 		}
 	}
 	return sums, squares
+}
+
+func rescaleRow(row, centre, scale, sums, squares []float64, share float64) {
+	n := len(row)
+	centre, scale, sums, squares = centre[:n], scale[:n], sums[:n], squares[:n]
+	for v, x := range row {
+		if !math.IsNaN(x) {
+			x = (x - centre[v]) / scale[v]
+			row[v], sums[v], squares[v] = x, sums[v]+share*x, squares[v]+share*x*x
+		}
+	}
 }
 
 // spanCorrelations returns the tree of complete data, and the correlation of each variable with its parent.

@@ -37,7 +37,7 @@ func TestGaussianInferenceMatchesDenseAlgebra(t *testing.T) {
 	}
 	g, point := storedTree(t), row{3, -1, 0.5, 41, 9}
 	mean := row{1, -2, 0, 50, 3}
-	for mask := 1; mask < 31; mask++ {
+	for mask := 1; mask < 32; mask++ {
 		var seen, hidden []int
 		var values row
 		x := slices.Clone(point)

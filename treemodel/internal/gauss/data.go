@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/dense"
 	"github.com/stochastic/stochastic/internal/watch"
 	"github.com/stochastic/stochastic/treemodel/internal/structure"
@@ -17,10 +16,11 @@ type Data struct {
 	Rows dense.Matrix
 	// Shares has the part of the total weight in each row.
 	Shares []float64
-	// Order lists the variables of a tree with parents before their children.
+	// Order returns a new list of the variables of a tree, with parents before their children.
 	Order func(parent []int) []int
 
-	expected, implied dense.Matrix // correlations, in the upper triangle
+	expected, implied dense.Matrix            // correlations, in the upper triangle
+	edges             map[[2]int]leastSquares // the results of observed
 }
 
 // BlockRows is how many rows go into one matrix product.
@@ -82,60 +82,6 @@ func (d *Data) Tree(parent []int, params []float64) Tree {
 		regressions[v] = Regression{params[3*v], params[3*v+1], params[3*v+2]}
 	}
 	return New(parent, d.Order(parent), regressions)
-}
-
-// edgeMoments are the weighted sums for the regression of y on its parent x.
-type edgeMoments struct{ weight, x, y, xx, xy, yy float64 }
-
-// leastVariance keeps the likelihood of standardised data finite.
-const leastVariance = (1 - MaxCorrelation) * (1 + MaxCorrelation)
-
-// On returns the EM step on a tree.
-func (d *Data) On(parent []int) (structure.Step, error) {
-	return func(params []float64) ([]float64, float64, error) { return d.step(parent, params) }, nil
-}
-
-// step returns the regressions that are most likely for the expected moments. A variable with no evidence at or below
-// it sums out of the likelihood, so it is left out of the moments.
-//
-// The response is the residual of the present regression, so that a close fit loses no digits.
-func (d *Data) step(parent []int, params []float64) ([]float64, float64, error) {
-	t, q := d.Tree(parent, params), NewPosterior(len(parent))
-	sums, heard := make([]edgeMoments, len(parent)), make([]bool, len(parent))
-	var logLikelihood compensated.Sum
-	for r := 0; r < d.Rows.Rows && d.Run.Live(); r++ {
-		row, w := d.Rows.Row(r), d.Shares[r]
-		logLikelihood.Add(w * q.Condition(t, row))
-		clear(heard)
-		for _, v := range slices.Backward(t.Order) {
-			if math.IsNaN(row[v]) && !heard[v] {
-				continue
-			}
-			var x, spread float64
-			if p := parent[v]; p >= 0 {
-				x, spread, heard[p] = q.Mean[p], q.Variance[p], true
-			}
-			s, old := &sums[v], &t.Regressions[v]
-			y, slope := q.Mean[v]-old.Intercept-old.Slope*x, q.Slope[v]-old.Slope
-			s.weight, s.x, s.y = s.weight+w, s.x+w*x, s.y+w*y
-			s.xx += w * (x*x + spread)
-			s.xy += w * (x*y + slope*spread)
-			s.yy += w * (y*y + slope*slope*spread + q.Noise[v])
-		}
-	}
-	next := slices.Clone(params)
-	for v, s := range sums {
-		x, y := s.x/s.weight, s.y/s.weight
-		xx, xy, yy := s.xx/s.weight-x*x, s.xy/s.weight-x*y, s.yy/s.weight-y*y
-		slope := 0.0
-		if xx > leastVariance {
-			slope = xy / xx
-		}
-		next[3*v] += y - slope*x
-		next[3*v+1] += slope
-		next[3*v+2] = max(leastVariance, yy-slope*xy)
-	}
-	return next, logLikelihood.Value(), d.Run.Err()
 }
 
 // Confine keeps the variances positive.

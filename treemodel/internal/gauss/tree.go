@@ -3,7 +3,6 @@ package gauss
 
 import (
 	"math"
-	"slices"
 
 	"github.com/stochastic/stochastic/internal/compensated"
 )
@@ -33,6 +32,21 @@ func New(parent, order []int, regressions []Regression) Tree {
 	return t
 }
 
+// LogProb returns the log-likelihood of a complete row, and NaN for any other.
+func (t *Tree) LogProb(row []float64) float64 {
+	regressions, logScales := t.Regressions[:len(row)], t.logScales[:len(row)]
+	var surprise compensated.Sum
+	for v, p := range t.Parent[:len(row)] {
+		r := &regressions[v]
+		predicted := r.Intercept
+		if p >= 0 {
+			predicted += r.Slope * row[p]
+		}
+		surprise = surprise.PlusFinite((row[v]-predicted)*(row[v]-predicted)/(2*r.Variance) + logScales[v])
+	}
+	return 0 - surprise.Value()
+}
+
 // Posterior is the distribution of the variables given a row, which is again a linear Gaussian tree.
 type Posterior struct {
 	// Mean and Variance are those of each variable. One that is observed has its value, and 0.
@@ -55,39 +69,51 @@ func NewPosterior(n int) *Posterior {
 // That is log p(row, x) − log p(x | row) for any values x of the missing variables. It is taken at their posterior
 // means, where it is a sum of squared residuals and nothing cancels.
 func (q *Posterior) Condition(t Tree, row []float64) float64 {
-	clear(q.precision)
-	clear(q.shift)
-	for _, v := range slices.Backward(t.Order) {
-		p, r := t.Parent[v], &t.Regressions[v]
+	// Slices of one length share their bounds checks.
+	n := len(row)
+	parent, regressions, logScales := t.Parent[:n], t.Regressions[:n], t.logScales[:n]
+	means, variances, slopes, noises := q.Mean[:n], q.Variance[:n], q.Slope[:n], q.Noise[:n]
+	precisions, shifts := q.precision[:n], q.shift[:n]
+	clear(precisions)
+	clear(shifts)
+	for i := len(t.Order) - 1; i >= 0; i-- {
+		v := t.Order[i]
+		p, r := parent[v], &regressions[v]
 		if p < 0 || !math.IsNaN(row[p]) {
 			continue
 		}
 		precision, shift := 1/r.Variance, (row[v]-r.Intercept)/r.Variance
 		if math.IsNaN(row[v]) {
-			damping := 1 / (1 + r.Variance*q.precision[v])
-			precision, shift = damping*q.precision[v], damping*(q.shift[v]-r.Intercept*q.precision[v])
+			damping := 1 / (1 + r.Variance*precisions[v])
+			precision, shift = damping*precisions[v], damping*(shifts[v]-r.Intercept*precisions[v])
 		}
-		q.precision[p] += r.Slope * r.Slope * precision
-		q.shift[p] += r.Slope * shift
+		precisions[p] += r.Slope * r.Slope * precision
+		shifts[p] += r.Slope * shift
 	}
 	var surprise compensated.Sum
+	gained := 0.0 // ∏(1 + gain) − 1, whose logarithm is taken once it is large
 	for _, v := range t.Order {
-		r := &t.Regressions[v]
+		r := &regressions[v]
 		predicted, above := r.Intercept, 0.0
-		if p := t.Parent[v]; p >= 0 {
-			predicted, above = predicted+r.Slope*q.Mean[p], q.Variance[p]
+		if p := parent[v]; p >= 0 {
+			predicted, above = predicted+r.Slope*means[p], variances[p]
 		}
 		if x := row[v]; !math.IsNaN(x) {
-			q.Mean[v], q.Variance[v], q.Slope[v], q.Noise[v] = x, 0, 0, 0
-			surprise.Add((x-predicted)*(x-predicted)/(2*r.Variance) + t.logScales[v])
+			means[v], variances[v], slopes[v], noises[v] = x, 0, 0, 0
+			surprise = surprise.PlusFinite((x-predicted)*(x-predicted)/(2*r.Variance) + logScales[v])
 			continue
 		}
-		gain := r.Variance * q.precision[v]
+		gain := r.Variance * precisions[v]
 		damping := 1 / (1 + gain)
-		q.Noise[v], q.Slope[v] = damping*r.Variance, damping*r.Slope
-		residual := q.Noise[v] * (q.shift[v] - q.precision[v]*predicted)
-		q.Mean[v], q.Variance[v] = predicted+residual, q.Noise[v]+q.Slope[v]*q.Slope[v]*above
-		surprise.Add((residual*residual/r.Variance + math.Log1p(gain)) / 2)
+		noises[v], slopes[v] = damping*r.Variance, damping*r.Slope
+		residual := noises[v] * (shifts[v] - precisions[v]*predicted)
+		means[v], variances[v] = predicted+residual, noises[v]+slopes[v]*slopes[v]*above
+		surprise = surprise.PlusFinite(residual * residual / (2 * r.Variance))
+		gained += gain + gain*gained
+		if gained > 0x1p500 {
+			surprise = surprise.PlusFinite(math.Log1p(gained) / 2)
+			gained = 0
+		}
 	}
-	return 0 - surprise.Value()
+	return 0 - surprise.Value() - math.Log1p(gained)/2
 }
