@@ -45,8 +45,8 @@ type HJB struct {
 // Solve steps J back from the final time by limited upwind differences and a Runge-Kutta method. The error falls
 // as the square of the spacing or faster where J is smooth, and about in proportion to it near a kink.
 //
-// Solve also solves on a grid of half the points, with steps twice as long, and [Feedback.CostError] reports the
-// difference, with the effect of any minimum of a cost that lies between the points. If that is over a tenth of the
+// Solve also solves on a grid of half the points, with steps twice as long, which takes each minimum of a cost from
+// between its points. [Feedback.CostError] reports the difference. If that is over a tenth of the
 // size of J on average, the grid is too coarse to trust, and the solution comes with
 // an error that wraps [stochastic.ErrNoConvergence].
 //

@@ -254,3 +254,45 @@ func TestHJBCountsAValueThatSinks(t *testing.T) {
 	x := vector{0.5, 0.5}
 	within(t, "J", f.CostToGo(x, 0), 0.25/math.Sqrt2, f.CostError(x, 0))
 }
+
+// The coarser grid lacks the point at which the cost is least, or that nearest to it.
+func TestHJBAcceptsAGoodGridWithASharpMinimum(t *testing.T) {
+	for _, target := range (vector{0.1, 0.101, -0.297}) {
+		f := must(HJB{
+			State: []Axis{{-2, 2, 41}}, Control: []Axis{{-1, 1, 3}}, Time: 20, Steady: true, Drift: steer,
+			Cost: func(x, u vector, _ float64) float64 { return math.Abs(x[0]-target) + math.Abs(u[0]) },
+		}.Solve(ctx, nil))
+		x, way := vector{1}, 1-target
+		within(t, "J", f.CostToGo(x, 0), way*way/2+way, min(0.07, f.CostError(x, 0)))
+	}
+}
+
+// A front is carried along. The difference between the two grids crosses 0 within it, but not where the error does.
+func TestHJBErrorCoversEveryPointOfAFront(t *testing.T) {
+	f := must(HJB{
+		State: []Axis{{-3, 3, 81}}, Time: 1, Steady: true,
+		Drift: func(dst, _, _ vector, _ float64) { dst[0] = 1 },
+		Final: func(x vector) float64 { return math.Atan(4 * x[0]) },
+	}.Solve(ctx, nil))
+	for k := range 500 {
+		x := vector{float64(k)/500 - 1.5}
+		within(t, "J", f.CostToGo(x, 0), math.Atan(4*(x[0]+1)), f.CostError(x, 0))
+	}
+}
+
+// The coarser grid smears the small obstacle over points where J is a million times smaller.
+func TestHJBIsNotRefusedForTheEdgeOfAPenalty(t *testing.T) {
+	axis := Axis{-2, 2, 40}
+	f := must(HJB{
+		State: []Axis{axis, axis}, Control: []Axis{{-1, 1, 2}}, Time: 1, Steady: true,
+		Drift: func(dst, _, u vector, _ float64) { dst[0], dst[1] = u[0], 0.6 },
+		Final: func(x vector) float64 { return x[0] },
+		Cost: func(x, _ vector, _ float64) float64 {
+			if math.Hypot(x[0]-1.03, x[1]-0.95) < 0.15 {
+				return 1e6
+			}
+			return 0
+		},
+	}.Solve(ctx, nil))
+	within(t, "J", f.CostToGo(vector{0, 0}, 0), -1, 1e-3)
+}

@@ -18,8 +18,50 @@ func (g *generator) hamiltonian() {
 	dt := g.number("dt")
 	g.leastOption(false, func(dst op.Mem, least, _ vector) { g.move(g.add(g.mul(least, dt), dst), dst) })
 
-	g.function("choose", "func(h, dst *byte, n int)")
+	g.function("choose", "func(h, dst, values *byte, n int)")
 	g.leastOption(true, func(dst op.Mem, _, best vector) { g.move(best, dst) })
+
+	g.scaledSpeeds()
+}
+
+// scaledSpeeds emits the twin of scaleGo.
+func (g *generator) scaledSpeeds() {
+	g.function("scale", "func(dst, speeds, x *byte, n, stride int, factor float64) float64")
+	dst, speeds, x, n, stride := g.param("dst"), g.param("speeds"), g.param("x"), g.param("n"), g.param("stride")
+	factor, fastest, invalid := g.number("factor"), g.zero(), g.zero()
+	g.SHLQ(op.U8(3), stride)
+	i, next := g.scalar(op.I32(0)), g.label("nextVector")
+	at := func(base reg.Register) op.Mem { return op.Mem{Base: base}.Idx(i, 8) }
+	g.here(next)
+	low, high := g.vector(), g.vector()
+	for _, pair := range []vector{low, high} {
+		g.VMOVSD(op.Mem{Base: x}, pair.AsX())
+		g.VMOVHPD(op.Mem{Base: x}.Idx(stride, 1), pair.AsX(), pair.AsX())
+		g.LEAQ(op.Mem{Base: x}.Idx(stride, 2), x)
+	}
+	g.VINSERTF128(op.U8(1), high.AsX(), low, low)
+	velocity := g.mul(low, factor)
+	speed := g.add(g.and(velocity, g.pattern(math.MaxInt64)), at(speeds))
+	g.move(velocity, at(dst))
+	g.move(speed, at(speeds))
+	g.VMAXPD(speed, fastest, fastest)
+	g.VORPD(g.sub(speed, speed), invalid, invalid)
+	g.ADDQ(op.U8(4), i)
+	g.CMPQ(i, n)
+	g.JLT(next)
+	for _, fold := range []struct {
+		all  vector
+		join func(...op.Op)
+	}{{fastest, g.VMAXPD}, {invalid, g.VADDPD}} {
+		for _, order := range []op.U8{0b01001110, 0b10110001} {
+			other := g.vector()
+			g.VPERMPD(order, fold.all, other)
+			fold.join(other, fold.all, fold.all)
+		}
+	}
+	result, _ := g.ReturnIndex(0).Resolve()
+	g.VMOVSD(g.add(fastest, invalid).AsX(), result.Addr)
+	g.RET()
 }
 
 // limitedSlopes emits the twin of slopes.differenceGo.
@@ -33,7 +75,15 @@ func (g *generator) limitedSlopes() {
 		g.LEAQ(op.Mem{Base: lines[k]}.Idx(stride, 8), next)
 		lines = append(lines, next)
 	}
-	minmod := func(a, b vector) vector { return g.larger(g.smaller(a, b), g.smaller(g.larger(a, b), zero)) }
+	// The limiter's minima and maxima keep the adders busy, so the multipliers take its sums, which round alike.
+	one, two := g.load(g.constant(1)), g.load(g.constant(2))
+	fused := func(instruction func(...op.Op), sum, factor vector, x op.Op) vector {
+		sum = g.load(sum)
+		instruction(x, factor, sum)
+		return sum
+	}
+	plus := func(a vector, b op.Op) vector { return fused(g.VFMADD231PD, a, one, b) }
+	minus := func(a vector, b op.Op) vector { return fused(g.VFNMADD231PD, a, one, b) }
 
 	i, next := g.scalar(op.I32(0)), g.label("nextVector")
 	at := func(base reg.Register) op.Mem { return op.Mem{Base: base}.Idx(i, 8) }
@@ -41,15 +91,23 @@ func (g *generator) limitedSlopes() {
 	below, middle, above := g.load(at(lines[1])), g.load(at(lines[2])), g.load(at(lines[3]))
 	up, down := g.sub(above, middle), g.sub(middle, below)
 	bend := g.sub(up, down)
-	twice := g.add(bend, bend)
-	limited := func(upwind vector) vector { return minmod(g.mul(g.add(twice, upwind), sixth), minmod(bend, upwind)) }
-	before, after := g.sub(down, g.sub(below, at(lines[0]))), g.sub(g.sub(g.load(at(lines[4])), above), up)
-	flattest, sharpest := g.smaller(g.smaller(before, after), bend), g.larger(g.larger(before, after), bend)
-	slack := g.larger(g.sub(g.mul(flattest, g.constant(1.5)), sharpest), zero)
-	g.move(g.larger(g.sub(up, limited(after)), g.sub(g.smaller(g.add(up, up), zero), slack)), at(s))
-	behind := g.smaller(g.add(down, limited(before)), g.add(g.larger(g.add(down, down), zero), slack))
+	g.move(plus(g.mul(bend, weight), at(from)), at(dst))
+	before, after := g.sub(down, minus(below, at(lines[0]))), g.sub(minus(g.load(at(lines[4])), above), up)
+	limited := func(upwind vector) (limit, least, most vector) {
+		least, most = g.smaller(bend, upwind), g.larger(bend, upwind)
+		mean := g.mul(fused(g.VFMADD231PD, upwind, two, bend), sixth)
+		return g.smaller(g.larger(mean, g.smaller(most, zero)), g.larger(least, zero)), least, most
+	}
+	lacking, least, most := limited(after)
+	flattest, sharpest := g.smaller(least, before), g.larger(most, before)
+	slack := g.larger(minus(g.mul(flattest, g.constant(1.5)), sharpest), zero)
+	descent, ascent := g.smaller(up, zero), g.larger(down, zero)
+	g.VFMSUB213PD(slack, two, descent)
+	g.VFMADD213PD(slack, two, ascent)
+	g.move(g.larger(minus(up, lacking), descent), at(s))
+	lacking, _, _ = limited(before)
+	behind := g.smaller(plus(down, lacking), ascent)
 	g.move(behind, at(s).Offset(slopeBytes))
-	g.move(g.add(g.mul(bend, weight), at(from)), at(dst))
 	g.ADDQ(op.U8(4), i)
 	g.CMPQ(i, n)
 	g.JLT(next)
@@ -58,6 +116,7 @@ func (g *generator) limitedSlopes() {
 
 // leastOption emits the twin of hamiltonian.least over a segment, with a loop for each number of axes.
 // It hands finish the place of each result, the least value and, if asked to number the options, the best one.
+// In that case it also stores the value of each.
 func (g *generator) leastOption(numbered bool, finish func(dst op.Mem, least, best vector)) {
 	h, dst, n := g.param("h"), g.param("dst"), g.param("n")
 	first, end := g.scalar(field(h, "hamiltonian_rows")), g.scalar(field(h, "hamiltonian_rows").Offset(8))
@@ -76,8 +135,9 @@ func (g *generator) leastOption(numbered bool, finish func(dst op.Mem, least, be
 		}
 		least, option := g.load(g.constant(math.Inf(1))), g.scalar(first)
 		var best, number vector
+		var values reg.Register
 		if numbered {
-			best, number = g.zero(), g.zero()
+			best, number, values = g.zero(), g.zero(), g.param("values")
 		}
 		row := func(k int) op.Mem { return at(g.scalar(op.Mem{Base: option, Disp: k * rowHeaderBytes})) }
 
@@ -90,6 +150,8 @@ func (g *generator) leastOption(numbered bool, finish func(dst op.Mem, least, be
 		if numbered {
 			g.VBLENDVPD(g.compare(least, atMost, value), best, number, best)
 			g.VPADDQ(g.pattern(1), number, number)
+			g.move(value, at(values))
+			g.LEAQ(op.Mem{Base: values}.Idx(n, 8), values)
 		}
 		g.VMINPD(value, least, least)
 		g.ADDQ(op.U8((1+axes)*rowHeaderBytes), option)

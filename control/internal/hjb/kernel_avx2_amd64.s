@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func differenceAVX2(s *byte, dst *byte, from *byte, stencil *byte, n int, stride int, weight float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·differenceAVX2(SB), NOSPLIT, $0-56
 	MOVQ         s+0(FP), AX
 	MOVQ         dst+8(FP), CX
@@ -22,66 +22,67 @@ TEXT ·differenceAVX2(SB), NOSPLIT, $0-56
 	LEAQ         (R8)(SI*8), R9
 	LEAQ         (R9)(SI*8), R10
 	LEAQ         (R10)(SI*8), SI
+	VMOVDQU      all3ff0000000000000<>+0(SB), Y3
+	VMOVDQU      all4000000000000000<>+0(SB), Y4
 	MOVQ         $+0, R11
 
 nextVector1:
-	VMOVDQU (R8)(R11*8), Y3
-	VMOVDQU (R9)(R11*8), Y4
-	VMOVDQU (R10)(R11*8), Y5
-	VSUBPD  Y4, Y5, Y6
-	VSUBPD  Y3, Y4, Y4
-	VSUBPD  Y4, Y6, Y7
-	VADDPD  Y7, Y7, Y8
-	VSUBPD  (DI)(R11*8), Y3, Y3
-	VSUBPD  Y3, Y4, Y3
-	VMOVDQU (SI)(R11*8), Y9
-	VSUBPD  Y5, Y9, Y5
-	VSUBPD  Y6, Y5, Y5
-	VMINPD  Y5, Y3, Y9
-	VMINPD  Y7, Y9, Y9
-	VMAXPD  Y5, Y3, Y10
-	VMAXPD  Y7, Y10, Y10
-	VMULPD  all3ff8000000000000<>+0(SB), Y9, Y9
-	VSUBPD  Y10, Y9, Y9
-	VMAXPD  Y1, Y9, Y9
-	VADDPD  Y5, Y8, Y10
-	VMULPD  Y2, Y10, Y10
-	VMINPD  Y5, Y7, Y11
-	VMAXPD  Y5, Y7, Y5
-	VMINPD  Y1, Y5, Y5
-	VMAXPD  Y5, Y11, Y5
-	VMINPD  Y5, Y10, Y11
-	VMAXPD  Y5, Y10, Y5
-	VMINPD  Y1, Y5, Y5
-	VMAXPD  Y5, Y11, Y5
-	VSUBPD  Y5, Y6, Y5
-	VADDPD  Y6, Y6, Y6
-	VMINPD  Y1, Y6, Y6
-	VSUBPD  Y9, Y6, Y6
-	VMAXPD  Y6, Y5, Y5
-	VMOVDQU Y5, (AX)(R11*8)
-	VADDPD  Y3, Y8, Y5
-	VMULPD  Y2, Y5, Y5
-	VMINPD  Y3, Y7, Y6
-	VMAXPD  Y3, Y7, Y3
-	VMINPD  Y1, Y3, Y3
-	VMAXPD  Y3, Y6, Y3
-	VMINPD  Y3, Y5, Y6
-	VMAXPD  Y3, Y5, Y3
-	VMINPD  Y1, Y3, Y3
-	VMAXPD  Y3, Y6, Y3
-	VADDPD  Y3, Y4, Y3
-	VADDPD  Y4, Y4, Y4
-	VMAXPD  Y1, Y4, Y4
-	VADDPD  Y9, Y4, Y4
-	VMINPD  Y4, Y3, Y3
-	VMOVDQU Y3, 2048(AX)(R11*8)
-	VMULPD  Y0, Y7, Y3
-	VADDPD  (DX)(R11*8), Y3, Y3
-	VMOVDQU Y3, (CX)(R11*8)
-	ADDQ    $0x04, R11
-	CMPQ    R11, BX
-	JLT     nextVector1
+	VMOVDQU      (R8)(R11*8), Y5
+	VMOVDQU      (R9)(R11*8), Y6
+	VMOVDQU      (R10)(R11*8), Y7
+	VSUBPD       Y6, Y7, Y8
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y6, Y8, Y9
+	VMULPD       Y0, Y9, Y10
+	VMOVDQU      Y10, Y10
+	VFMADD231PD  (DX)(R11*8), Y3, Y10
+	VMOVDQU      Y10, (CX)(R11*8)
+	VMOVDQU      Y5, Y5
+	VFNMADD231PD (DI)(R11*8), Y3, Y5
+	VSUBPD       Y5, Y6, Y5
+	VMOVDQU      (SI)(R11*8), Y10
+	VMOVDQU      Y10, Y10
+	VFNMADD231PD Y7, Y3, Y10
+	VSUBPD       Y8, Y10, Y7
+	VMINPD       Y7, Y9, Y10
+	VMAXPD       Y7, Y9, Y11
+	VMOVDQU      Y7, Y7
+	VFMADD231PD  Y9, Y4, Y7
+	VMULPD       Y2, Y7, Y7
+	VMINPD       Y1, Y11, Y12
+	VMAXPD       Y12, Y7, Y7
+	VMAXPD       Y1, Y10, Y12
+	VMINPD       Y12, Y7, Y7
+	VMINPD       Y5, Y10, Y10
+	VMAXPD       Y5, Y11, Y11
+	VMULPD       all3ff8000000000000<>+0(SB), Y10, Y10
+	VMOVDQU      Y10, Y10
+	VFNMADD231PD Y11, Y3, Y10
+	VMAXPD       Y1, Y10, Y10
+	VMINPD       Y1, Y8, Y11
+	VMAXPD       Y1, Y6, Y12
+	VFMSUB213PD  Y10, Y4, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VMOVDQU      Y8, Y8
+	VFNMADD231PD Y7, Y3, Y8
+	VMAXPD       Y11, Y8, Y7
+	VMOVDQU      Y7, (AX)(R11*8)
+	VMINPD       Y5, Y9, Y7
+	VMAXPD       Y5, Y9, Y8
+	VMOVDQU      Y5, Y5
+	VFMADD231PD  Y9, Y4, Y5
+	VMULPD       Y2, Y5, Y5
+	VMINPD       Y1, Y8, Y8
+	VMAXPD       Y8, Y5, Y5
+	VMAXPD       Y1, Y7, Y7
+	VMINPD       Y7, Y5, Y5
+	VMOVDQU      Y6, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VMINPD       Y12, Y6, Y5
+	VMOVDQU      Y5, 2048(AX)(R11*8)
+	ADDQ         $0x04, R11
+	CMPQ         R11, BX
+	JLT          nextVector1
 	VZEROUPPER
 	RET
 
@@ -90,6 +91,18 @@ DATA all3fc5555555555555<>+8(SB)/8, $0x3fc5555555555555
 DATA all3fc5555555555555<>+16(SB)/8, $0x3fc5555555555555
 DATA all3fc5555555555555<>+24(SB)/8, $0x3fc5555555555555
 GLOBL all3fc5555555555555<>(SB), RODATA|NOPTR, $32
+
+DATA all3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA all3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+GLOBL all3ff0000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA all4000000000000000<>+0(SB)/8, $0x4000000000000000
+DATA all4000000000000000<>+8(SB)/8, $0x4000000000000000
+DATA all4000000000000000<>+16(SB)/8, $0x4000000000000000
+DATA all4000000000000000<>+24(SB)/8, $0x4000000000000000
+GLOBL all4000000000000000<>(SB), RODATA|NOPTR, $32
 
 DATA all3ff8000000000000<>+0(SB)/8, $0x3ff8000000000000
 DATA all3ff8000000000000<>+8(SB)/8, $0x3ff8000000000000
@@ -228,12 +241,12 @@ DATA all7ff0000000000000<>+16(SB)/8, $0x7ff0000000000000
 DATA all7ff0000000000000<>+24(SB)/8, $0x7ff0000000000000
 GLOBL all7ff0000000000000<>(SB), RODATA|NOPTR, $32
 
-// func chooseAVX2(h *byte, dst *byte, n int)
+// func chooseAVX2(h *byte, dst *byte, values *byte, n int)
 // Requires: AVX, AVX2
-TEXT ·chooseAVX2(SB), NOSPLIT, $0-24
+TEXT ·chooseAVX2(SB), NOSPLIT, $0-32
 	MOVQ   h+0(FP), AX
 	MOVQ   dst+8(FP), CX
-	MOVQ   n+16(FP), DX
+	MOVQ   n+24(FP), DX
 	MOVQ   hamiltonian_rows+0(AX), BX
 	MOVQ   hamiltonian_rows+8(AX), SI
 	IMUL3Q $0x18, SI, SI
@@ -249,17 +262,20 @@ nextVector13:
 	MOVQ    BX, R8
 	VPXOR   X3, X3, X3
 	VPXOR   X4, X4, X4
+	MOVQ    values+16(FP), R9
 
 nextOption14:
-	MOVQ      (R8), R9
-	MOVQ      24(R8), R10
-	VMOVDQU   (R10)(DI*8), Y5
+	MOVQ      (R8), R10
+	MOVQ      24(R8), R11
+	VMOVDQU   (R11)(DI*8), Y5
 	VBLENDVPD Y5, Y1, Y0, Y6
 	VMULPD    Y5, Y6, Y5
-	VADDPD    (R9)(DI*8), Y5, Y5
+	VADDPD    (R10)(DI*8), Y5, Y5
 	VCMPPD    $0x02, Y5, Y2, Y6
 	VBLENDVPD Y6, Y3, Y4, Y3
 	VPADDQ    all0000000000000001<>+0(SB), Y4, Y4
+	VMOVDQU   Y5, (R9)(DI*8)
+	LEAQ      (R9)(DX*8), R9
 	VMINPD    Y5, Y2, Y2
 	ADDQ      $0x30, R8
 	CMPQ      R8, SI
@@ -283,22 +299,25 @@ nextVector16:
 	MOVQ    BX, R8
 	VPXOR   X5, X5, X5
 	VPXOR   X6, X6, X6
+	MOVQ    values+16(FP), R9
 
 nextOption17:
-	MOVQ      (R8), R9
-	MOVQ      24(R8), R10
-	VMOVDQU   (R10)(DI*8), Y7
+	MOVQ      (R8), R10
+	MOVQ      24(R8), R11
+	VMOVDQU   (R11)(DI*8), Y7
 	VBLENDVPD Y7, Y1, Y0, Y8
 	VMULPD    Y7, Y8, Y7
-	VADDPD    (R9)(DI*8), Y7, Y7
-	MOVQ      48(R8), R9
-	VMOVDQU   (R9)(DI*8), Y8
+	VADDPD    (R10)(DI*8), Y7, Y7
+	MOVQ      48(R8), R10
+	VMOVDQU   (R10)(DI*8), Y8
 	VBLENDVPD Y8, Y3, Y2, Y9
 	VMULPD    Y8, Y9, Y8
 	VADDPD    Y7, Y8, Y7
 	VCMPPD    $0x02, Y7, Y4, Y8
 	VBLENDVPD Y8, Y5, Y6, Y5
 	VPADDQ    all0000000000000001<>+0(SB), Y6, Y6
+	VMOVDQU   Y7, (R9)(DI*8)
+	LEAQ      (R9)(DX*8), R9
 	VMINPD    Y7, Y4, Y4
 	ADDQ      $0x48, R8
 	CMPQ      R8, SI
@@ -324,27 +343,30 @@ nextVector19:
 	MOVQ    BX, R8
 	VPXOR   X7, X7, X7
 	VPXOR   X8, X8, X8
+	MOVQ    values+16(FP), R9
 
 nextOption20:
-	MOVQ      (R8), R9
-	MOVQ      24(R8), R10
-	VMOVDQU   (R10)(DI*8), Y9
+	MOVQ      (R8), R10
+	MOVQ      24(R8), R11
+	VMOVDQU   (R11)(DI*8), Y9
 	VBLENDVPD Y9, Y1, Y0, Y10
 	VMULPD    Y9, Y10, Y9
-	VADDPD    (R9)(DI*8), Y9, Y9
-	MOVQ      48(R8), R9
-	VMOVDQU   (R9)(DI*8), Y10
+	VADDPD    (R10)(DI*8), Y9, Y9
+	MOVQ      48(R8), R10
+	VMOVDQU   (R10)(DI*8), Y10
 	VBLENDVPD Y10, Y3, Y2, Y11
 	VMULPD    Y10, Y11, Y10
 	VADDPD    Y9, Y10, Y9
-	MOVQ      72(R8), R9
-	VMOVDQU   (R9)(DI*8), Y10
+	MOVQ      72(R8), R10
+	VMOVDQU   (R10)(DI*8), Y10
 	VBLENDVPD Y10, Y5, Y4, Y11
 	VMULPD    Y10, Y11, Y10
 	VADDPD    Y9, Y10, Y9
 	VCMPPD    $0x02, Y9, Y6, Y10
 	VBLENDVPD Y10, Y7, Y8, Y7
 	VPADDQ    all0000000000000001<>+0(SB), Y8, Y8
+	VMOVDQU   Y9, (R9)(DI*8)
+	LEAQ      (R9)(DX*8), R9
 	VMINPD    Y9, Y6, Y6
 	ADDQ      $0x60, R8
 	CMPQ      R8, SI
@@ -365,3 +387,56 @@ DATA all0000000000000001<>+8(SB)/8, $0x0000000000000001
 DATA all0000000000000001<>+16(SB)/8, $0x0000000000000001
 DATA all0000000000000001<>+24(SB)/8, $0x0000000000000001
 GLOBL all0000000000000001<>(SB), RODATA|NOPTR, $32
+
+// func scaleAVX2(dst *byte, speeds *byte, x *byte, n int, stride int, factor float64) float64
+// Requires: AVX, AVX2
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         speeds+8(FP), CX
+	MOVQ         x+16(FP), DX
+	MOVQ         n+24(FP), BX
+	MOVQ         stride+32(FP), SI
+	VMOVSD       factor+40(FP), X0
+	VBROADCASTSD X0, Y0
+	VPXOR        X1, X1, X1
+	VPXOR        X2, X2, X2
+	SHLQ         $0x03, SI
+	MOVQ         $+0, DI
+
+nextVector22:
+	VMOVSD      (DX), X3
+	VMOVHPD     (DX)(SI*1), X3, X3
+	LEAQ        (DX)(SI*2), DX
+	VMOVSD      (DX), X4
+	VMOVHPD     (DX)(SI*1), X4, X4
+	LEAQ        (DX)(SI*2), DX
+	VINSERTF128 $0x01, X4, Y3, Y3
+	VMULPD      Y0, Y3, Y4
+	VPAND       all7fffffffffffffff<>+0(SB), Y4, Y5
+	VADDPD      (CX)(DI*8), Y5, Y5
+	VMOVDQU     Y4, (AX)(DI*8)
+	VMOVDQU     Y5, (CX)(DI*8)
+	VMAXPD      Y5, Y1, Y1
+	VSUBPD      Y5, Y5, Y4
+	VORPD       Y4, Y2, Y2
+	ADDQ        $0x04, DI
+	CMPQ        DI, BX
+	JLT         nextVector22
+	VPERMPD     $0x4e, Y1, Y0
+	VMAXPD      Y0, Y1, Y1
+	VPERMPD     $0xb1, Y1, Y0
+	VMAXPD      Y0, Y1, Y1
+	VPERMPD     $0x4e, Y2, Y0
+	VADDPD      Y0, Y2, Y2
+	VPERMPD     $0xb1, Y2, Y0
+	VADDPD      Y0, Y2, Y2
+	VADDPD      Y2, Y1, Y0
+	VMOVSD      X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA all7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+DATA all7fffffffffffffff<>+8(SB)/8, $0x7fffffffffffffff
+DATA all7fffffffffffffff<>+16(SB)/8, $0x7fffffffffffffff
+DATA all7fffffffffffffff<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL all7fffffffffffffff<>(SB), RODATA|NOPTR, $32

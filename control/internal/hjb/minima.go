@@ -8,110 +8,97 @@ import (
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
-// A path can rest at the minimum of a cost, such as that of |x − a|, but on a grid it pays the cost of the nearest
-// point. Nested grids often share that point, so their difference does not show the error. This file measures it.
+// A path can rest at the minimum of a cost, such as that of |x − a|, and any error in what it pays there grows with
+// the time. On a grid it pays the cost of the nearest point, less any descent that the slack of the limiter allows.
+// Nested grids often make the same error, so the coarser one is built to make none: its point nearest to the minimum
+// has the least cost, and no slack.
 
-// deepened returns the problem on a coarser grid, with its costs lowered around each local minimum of h's grid by the
-// depth that they reach between the points. It returns nil if there is none. Cost is searched at half the final time.
-func (h *Problem) deepened(run *watch.Run, coarse Problem, controls [][]float64) *Problem {
-	var final, running []float64
-	if h.Final != nil {
-		final = h.hiddenDepths(run, [][]float64{nil}, func(x, _ []float64) float64 { return h.Final(x) })
+// trough is a point at which a cost has a local minimum along some axes.
+type trough struct {
+	point int
+	along [MaxAxes]bool
+	inner bool    // whether it is a minimum along some axis without the help of a wall
+	depth float64 // how much further the cost falls between the points
+}
+
+// coarsened returns the problem on a grid of half the points, with its troughs. Cost is searched at half the time.
+func (f *Solution) coarsened(run *watch.Run) *Problem {
+	h, coarse := &f.problem, f.problem
+	coarse.State = slices.Clone(h.State)
+	for d := range coarse.State {
+		coarse.State[d].Points = (h.State[d].Points + 1) / 2
 	}
 	if h.Cost != nil {
-		running = h.hiddenDepths(run, controls, func(x, u []float64) float64 { return h.Cost(x, u, h.Time/2) })
+		cost := func(x []float64, level int) float64 { return h.Cost(x, f.level(level), h.Time/2) }
+		coarse.troughs = findTroughs(run, coarse.State, f.levels, cost)
 	}
-	if final == nil && running == nil {
-		return nil
-	}
-	if final != nil {
-		final = h.coarsen(run, final, coarse.State)
-		coarse.Final = func(x []float64) float64 { return h.Final(x) - final[nearest(coarse.State, x)] }
-	}
-	if running != nil {
-		running = h.coarsen(run, running, coarse.State)
-		coarse.Cost = func(x, u []float64, t float64) float64 {
-			return h.Cost(x, u, t) - running[nearest(coarse.State, x)]
-		}
+	if h.Final != nil {
+		coarse.finalTroughs = findTroughs(run, coarse.State, 1, func(x []float64, _ int) float64 { return h.Final(x) })
 	}
 	return &coarse
 }
 
-// coarsen gives the depth of each point to the corners of its cell in a coarser grid, which keep the greatest.
-func (h *Problem) coarsen(run *watch.Run, depths []float64, axes []Axis) []float64 {
-	greatest, x := make([]float64, count(axes)), make([]float64, len(axes))
-	for i := 0; i < len(depths) && run.Live(); i++ {
-		for corner := 0; corner < 1<<len(axes) && depths[i] > 0; corner++ {
-			point(x, h.State, i)
-			for d, axis := range axes {
-				x[d] += (float64(corner>>d&1) - 0.5) * 0.99 * axis.Spacing() // A point of both grids stays one.
-			}
-			k := nearest(axes, x)
-			greatest[k] = max(greatest[k], depths[i])
+// hidesAMinimum reports whether a cost is least between some points.
+func (h *Problem) hidesAMinimum() bool {
+	return slices.ContainsFunc(slices.Concat(h.troughs, h.finalTroughs), func(t trough) bool { return t.depth > 0 })
+}
+
+// restingPoint returns the inner trough of least J at time 0, or nil if there is none.
+func (f *Solution) restingPoint() (rest []float64) {
+	least, x := math.Inf(1), make([]float64, len(f.problem.State))
+	for _, t := range slices.Concat(f.problem.troughs, f.problem.finalTroughs) {
+		if j := f.values[0][f.grid.locate(x, t.point)]; j < least && t.inner {
+			least, rest = j, append(rest[:0], x...)
 		}
 	}
-	return greatest
+	return rest
 }
 
-// nearest returns the number of the point of a grid that is nearest to x.
-func nearest(axes []Axis, x []float64) (number int) {
-	for d, axis := range axes {
-		number = number*axis.Points + min(max(int((x[d]-axis.Lo)/axis.Spacing()+0.5), 0), axis.Points-1)
-	}
-	return number
-}
-
-// hiddenDepths returns for each point the sum of hiddenDepth along the axes, under the control that costs least there.
-// It returns nil if all are 0.
-func (h *Problem) hiddenDepths(run *watch.Run, controls [][]float64, cost func(x, u []float64) float64) []float64 {
-	nodes, x := count(h.State), make([]float64, len(h.State))
+// findTroughs returns those of a cost on a grid, under the level of the control that costs least at each point.
+func findTroughs(run *watch.Run, axes []Axis, levels int, cost func(x []float64, level int) float64) (all []trough) {
+	nodes, x := count(axes), make([]float64, len(axes))
 	least, best := slices.Repeat([]float64{math.Inf(1)}, nodes), make([]int, nodes)
 	for i := 0; i < nodes && run.Live(); i++ {
-		point(x, h.State, i)
-		for k, u := range controls {
-			if c := cost(x, u); c < least[i] {
+		point(x, axes, i)
+		for k := range levels {
+			if c := cost(x, k); c < least[i] {
 				least[i], best[i] = c, k
 			}
 		}
 	}
-	var depths []float64
-	stride := nodes
-	for d, axis := range h.State {
-		stride /= axis.Points
-		for i := 0; i < nodes && run.Live(); i++ {
+	for i := 0; i < nodes && run.Live(); i++ {
+		t, stride := trough{point: i}, nodes
+		for d, axis := range axes {
+			stride /= axis.Points
 			at := i / stride % axis.Points
 			below, above := least[i-min(at, 1)*stride], least[i+min(axis.Points-1-at, 1)*stride]
-			if least[i] > min(below, above) || least[i] == max(below, above) {
-				continue
-			}
-			point(x, h.State, i)
-			depth := hiddenDepth(least[i], func(offset float64) float64 {
-				x[d] = min(max(axis.at(at)+offset*axis.Spacing(), axis.Lo), axis.Hi)
-				return cost(x, controls[best[i]])
-			})
-			if depth > 0 && depths == nil {
-				depths = make([]float64, nodes)
-			}
-			if depth > 0 {
-				depths[i] += depth
-			}
+			t.along[d] = least[i] <= min(below, above) && least[i] < max(below, above)
+			t.inner = t.inner || t.along[d] && at > 0 && at < axis.Points-1
+		}
+		if slices.Contains(t.along[:], true) {
+			point(x, axes, i)
+			t.depth = least[i] - t.search(axes, x, least[i], func() float64 { return cost(x, best[i]) })
+			all = append(all, t)
 		}
 	}
-	return depths
+	return all
 }
 
-// hiddenDepth returns how far f falls below its value at 0 between −1 and 1, by a search in steps that halve.
-func hiddenDepth(middle float64, f func(float64) float64) float64 {
-	const halvings = 10 // They find the depth of a kink to a thousandth of its rise over a spacing.
-	centre, least := 0.0, middle
-	for k := range halvings {
-		from := centre
-		for _, side := range [2]float64{-0.5, 0.5} {
-			offset := from + math.Ldexp(side, -k)
-			if value := f(offset); value < least && fault.IsFinite(value) {
-				centre, least = offset, value
+// search moves x downhill along the axes of the trough, in steps that halve, and returns the least cost that it finds.
+// It stays within a spacing of where it starts.
+func (t *trough) search(axes []Axis, x []float64, least float64, cost func() float64) float64 {
+	const halvings = 20 // They find the depth of a kink to a millionth of its rise over a spacing.
+	for k := 1; k <= halvings; k++ {
+		for d, axis := range axes {
+			from, best := x[d], x[d]
+			for side := -1.0; side <= 1 && t.along[d]; side += 2 {
+				x[d] = min(max(from+math.Ldexp(side, -k)*axis.Spacing(), axis.Lo), axis.Hi)
+				if value := cost(); value < least && fault.IsFinite(value) {
+					best, least = x[d], value
+				}
 			}
+			x[d] = best
 		}
 	}
-	return middle - least
+	return least
 }

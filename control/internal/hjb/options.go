@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stochastic/stochastic/control/internal/costs"
+	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -17,81 +18,122 @@ type worker struct {
 	*Solution
 	run *watch.Run
 
-	x        []float64 // the coordinates that the segment's points share, and room for the last
-	along    []float64 // their last coordinates
-	u        []float64
-	drift    []float64
-	fresh    [][]float64 // the rows of one option
-	spare    *table      // for segments whose table is not kept
-	cheapest float64     // the least cost that it has evaluated
-	chosen   [maxSegment]int
-	scratch  [maxSegment]float64
+	x       []float64   // the coordinates that the segment's points share, and room for the last
+	along   []float64   // their last coordinates
+	troughs []trough    // those among them
+	us      []float64   // the refined control of one point after another
+	drifts  []float64   // the drift of one point after another
+	fresh   [][]float64 // the rows of one option
+	spare   *table      // for segments whose table is not kept
+	values  []float64   // a row of the Hamiltonian for each level, if the control is refined
+	chosen  [maxSegment]int
+	speeds  [maxSegment]float64
 }
 
 // newWorker returns a worker whose rows have room for so many points.
 func (f *Solution) newWorker(run *watch.Run, width int) *worker {
 	const apart = 16 // Padding keeps workers off each other's cache lines.
-	n, controls := len(f.problem.State), len(f.problem.Control)
-	all := make([]float64, 2*n+controls+apart)
-	w := &worker{Solution: f, run: run, spare: new(table), cheapest: math.Inf(1)}
-	w.axes, w.x, w.drift, w.u = n, all[:n:n], all[n:2*n:2*n], slices.Clip(all[2*n:2*n+controls])
+	n := len(f.problem.State)
+	w := &worker{Solution: f, run: run, spare: new(table), drifts: make([]float64, n*width, n*width+apart)}
+	w.axes, w.x = n, make([]float64, n+apart)[:n:n]
 	w.fresh = slices.Collect(slices.Chunk(make([]float64, (1+n)*width), width))
 	return w
 }
 
-// evaluate sets entries from to to of an option's rows to those of control u.
-// It returns the greatest sum of the speeds along the axes.
-func (w *worker) evaluate(rows [][]float64, from, to int, u []float64, t float64) (fastest float64, err error) {
-	h, x, drift, velocities := &w.problem, w.x, w.drift, rows[1:]
-	for i := from; i < to; i++ {
-		x[len(x)-1] = w.along[i]
-		cost := 0.0
-		if h.Cost != nil {
-			cost = h.Cost(x, u, t)
+// evaluate sets an option's rows, and returns the greatest sum of the speeds along the axes.
+// The control of point i starts at us[i*step].
+func (w *worker) evaluate(rows [][]float64, us []float64, step int, t float64) (fastest float64, err error) {
+	points, n := len(w.along), w.axes
+	cost, drifts := rows[0][:points], w.drifts[:n*wholeVectors(points)]
+	at := sampler{x: w.x, along: w.along, us: us, entries: len(w.problem.Control), step: step, time: t}
+	at.costs(cost, w.problem.Cost)
+	clear(drifts)
+	if i := at.drifts(drifts, cost, w.problem.Drift); i < points {
+		return 0, fail.Invalid("Cost(%v, %v, %v) is %v", w.x, at.u, t, cost[i])
+	}
+	speeds := w.speeds[:wholeVectors(points)]
+	clear(speeds)
+	for d, row := range rows[1:] {
+		fastest = scale(row, speeds, drifts[d:], n, w.grid.perUnit[d])
+	}
+	if math.IsNaN(fastest) {
+		k := slices.IndexFunc(drifts, func(v float64) bool { return !fault.IsFinite(v) })
+		if k < 0 {
+			return math.Inf(1), nil
 		}
-		rows[0][i] = cost
-		if cost < w.cheapest {
-			w.cheapest = cost
+		w.x[n-1] = w.along[k/n]
+		at.control(k / n)
+		return 0, fail.Invalid("entry %d of Drift(%v, %v, %v) is %v", k%n, w.x, at.u, t, drifts[k])
+	}
+	for _, trough := range w.troughs {
+		cost[trough.point] -= trough.depth
+	}
+	w.holdAtWalls(rows[1:])
+	return fastest, nil
+}
+
+// sampler calls the caller's functions along a segment. Go saves every live variable around a call,
+// so each function has a bare loop of its own.
+type sampler struct {
+	x, u          []float64 // the present point and its control
+	along, us     []float64
+	entries, step int // of each control in us
+	time          float64
+}
+
+func (s *sampler) control(i int) { s.u = s.us[i*s.step:][:s.entries:s.entries] }
+
+func (s *sampler) costs(dst []float64, cost func(x, u []float64, t float64) float64) {
+	if cost == nil {
+		clear(dst)
+		return
+	}
+	s.control(0)
+	last := &s.x[len(s.x)-1]
+	for i := range dst {
+		if s.step != 0 {
+			s.control(i)
 		}
-		if cost <= math.MaxFloat64 {
-			h.Drift(drift, x, u, t)
+		*last = s.along[i]
+		dst[i] = cost(s.x, s.u, s.time)
+	}
+}
+
+// drifts skips the points where the control is forbidden. It stops at the first point whose cost is invalid,
+// and returns that or else the number of points.
+func (s *sampler) drifts(dst, cost []float64, drift func(dst, x, u []float64, t float64)) int {
+	s.control(0)
+	last := &s.x[len(s.x)-1]
+	for i, c := range cost {
+		if s.step != 0 {
+			s.control(i)
 		}
-		if costs.Invalid(cost) {
-			return 0, fail.Invalid("Cost(%v, %v, %v) is %v", x, u, t, cost)
-		}
-		speed := 0.0
-		for d, velocity := range drift {
-			if !(math.Abs(velocity) <= math.MaxFloat64) {
-				return 0, fail.Invalid("entry %d of Drift(%v, %v, %v) is %v", d, x, u, t, velocity)
-			}
-			velocity *= w.grid.perUnit[d]
-			velocities[d][i], drift[d] = velocity, 0
-			speed += math.Abs(velocity)
-		}
-		if speed > fastest {
-			fastest = speed
+		*last = s.along[i]
+		if n := len(s.x); fault.IsFinite(c) {
+			drift(dst[i*n:i*n+n:i*n+n], s.x, s.u, s.time)
+		} else if costs.Invalid(c) {
+			return i
 		}
 	}
-	w.holdAtWalls(velocities, from, to)
-	return fastest, nil
+	return len(cost)
 }
 
 // holdAtWalls changes the velocities of points on a wall. None points outwards, and the noise that would pass through
 // the wall comes back as a motion inwards, so that J meets the wall with no slope.
-func (w *worker) holdAtWalls(velocities [][]float64, from, to int) {
-	last := len(velocities) - 1
+func (w *worker) holdAtWalls(velocities [][]float64) {
 	for d, axis := range w.problem.State {
-		low, high := velocities[d][from:to], velocities[d][from:to]
-		first, final := w.x[d], w.x[d]
-		if d == last {
-			low, high = low[:1], high[len(high)-1:]
-			first, final = w.along[from], w.along[to-1]
+		row, inwards := velocities[d][:len(w.along)], 2*w.grid.spread[d]
+		coordinate := func(i int) float64 {
+			if d == w.axes-1 {
+				return w.along[i]
+			}
+			return w.x[d]
 		}
-		for i := 0; first == axis.Lo && i < len(low); i++ {
-			low[i] = max(low[i], 2*w.grid.spread[d])
+		for i := 0; i < len(row) && coordinate(i) == axis.Lo; i++ {
+			row[i] = max(row[i], inwards)
 		}
-		for i := 0; final == axis.Hi && i < len(high); i++ {
-			high[i] = min(high[i], -2*w.grid.spread[d])
+		for i := len(row) - 1; i >= 0 && coordinate(i) == axis.Hi; i-- {
+			row[i] = min(row[i], -inwards)
 		}
 	}
 }
@@ -99,15 +141,15 @@ func (w *worker) holdAtWalls(velocities [][]float64, from, to int) {
 // tabulate appends the rows of the segment's levels to dst, and then those given for the refined control.
 func (w *worker) tabulate(dst *table, refined [][]float64, t float64) (fastest float64, err error) {
 	start, perOption := len(dst.rows), len(w.fresh)
-	likeRows := [2]int{perOption, len(w.controls)*perOption + len(refined)} // the last level's, and the last segment's
+	likeRows := [2]int{perOption, w.levels*perOption + len(refined)} // the last level's, and the last segment's
 	for _, row := range w.fresh {
 		clear(row)
 	}
-	for _, u := range w.controls {
+	for k := range w.levels {
 		if !w.run.Live() {
 			return 0, w.run.Err()
 		}
-		speed, err := w.evaluate(w.fresh, 0, len(w.along), u, t)
+		speed, err := w.evaluate(w.fresh, w.level(k), 0, t)
 		if err != nil {
 			return 0, err
 		}
@@ -132,37 +174,47 @@ func (w *worker) checkOpen(rows [][]float64, t float64) error {
 		}
 		if k == len(rows) {
 			w.x[len(w.x)-1] = coordinate
-			return fail.Invalid("Cost forbids every control at %v, time %v; use a large finite cost", w.x, t)
+			return forbidden(w.x, t)
 		}
 	}
 	return nil
 }
 
-// refine sets the last option at point i to that of w.u: the vertex, for each entry of the control, of the parabola
-// through the values of the best level and its neighbours. The caller's functions are evaluated there, so the option
-// is a true one even where they are far from parabolas.
-func (w *worker) refine(i, best int, t float64) (speed float64, err error) {
-	moved, stride := false, 1
-	for c := len(w.u) - 1; c >= 0; c-- {
+func forbidden(x []float64, t float64) error {
+	return fail.Invalid("Cost forbids every control at %v, time %v; use a large finite cost", x, t)
+}
+
+// refine sets an option's rows to those of a control for each point, which it leaves in w.us. Each entry of that is
+// the vertex of the parabola through the values of the chosen level and its neighbours, or else that level's. The
+// caller's functions are evaluated there, so the option is a true one even where they are far from parabolas.
+// The rows of w.values lie width apart.
+func (w *worker) refine(rows [][]float64, width int, t float64) (fastest float64, err error) {
+	entries, stride := len(w.problem.Control), 1
+	w.us = slices.Grow(w.us[:0], entries*len(w.along))[:entries*len(w.along)]
+	for c := entries - 1; c >= 0; c-- {
 		axis := w.problem.Control[c]
-		w.u[c] = w.controls[best][c]
-		if axis.Points >= 3 {
-			level := best / stride % axis.Points
-			inward := min(max(level, 1), axis.Points-2) - level
-			centre := best + inward*stride
-			below, middle, above := w.of(centre-stride, i), w.of(centre, i), w.of(centre+stride, i)
+		spacing, us, controls, values := axis.Spacing(), w.us[c:], w.controls[c:], w.values
+		for i, best := range w.chosen[:len(w.along)] {
+			u := controls[best*entries]
+			us[i*entries] = u
+			if axis.Points < 3 {
+				continue
+			}
+			switch int(uint32(best) / uint32(stride) % uint32(axis.Points)) {
+			case 0:
+				best += stride
+			case axis.Points - 1:
+				best -= stride
+			}
+			at := best*width + i
+			below, middle, above := values[at-stride*width], values[at], values[at+stride*width]
 			bend := (above - middle) - (middle - below)
-			vertex := w.controls[centre][c] - (above-below)/(2*bend)*axis.Spacing()
+			vertex := controls[best*entries] - (above-below)/(2*bend)*spacing
 			if bend > 0 && vertex > axis.Lo && vertex < axis.Hi {
-				w.u[c], moved = vertex, true
+				us[i*entries] = vertex
 			}
 		}
 		stride *= axis.Points
 	}
-	refined := w.rows[len(w.rows)-len(w.fresh):]
-	if !moved {
-		refined[0][i] = math.Inf(1)
-		return 0, nil
-	}
-	return w.evaluate(refined, i, i+1, w.u, t)
+	return w.evaluate(rows, w.us, entries, t)
 }

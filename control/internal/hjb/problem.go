@@ -42,7 +42,7 @@ func count(axes []Axis) int {
 	return points
 }
 
-// Problem has the fields of control.HJB, which says what they mean.
+// Problem has the exported fields of control.HJB, which says what they mean.
 type Problem struct {
 	State, Control []Axis
 	Drift          func(dst, x, u []float64, t float64)
@@ -51,4 +51,6 @@ type Problem struct {
 	D              [MaxAxes]float64
 	Time           float64
 	Steady         bool
+
+	troughs, finalTroughs []trough // those of Cost and Final, in the problem that a solution is compared with
 }

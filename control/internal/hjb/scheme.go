@@ -1,7 +1,6 @@
 package hjb
 
 import (
-	"math"
 	"slices"
 
 	"github.com/stochastic/stochastic/internal/team"
@@ -20,7 +19,7 @@ const (
 	savedWeight  = 4.0 / 7
 )
 
-// tileOptions is about the number of points × controls in a tile.
+// tileOptions is about the number of points × controls in a tile. It affects only the speed.
 const tileOptions = 1 << 15
 
 // tile is a run of segments, and a worker's unit of work.
@@ -38,9 +37,10 @@ type scheme struct {
 	team    *team.Team
 	workers []*worker
 	tiles   []tile
-	width   int       // the most points in a segment
-	perLine int       // segments
-	line    []float64 // the coordinates along the last axis
+	width   int              // the most points in a segment
+	perLine int              // segments
+	line    []float64        // the coordinates along the last axis
+	troughs map[int][]trough // by segment, with the points numbered within it
 
 	now, next, saved []float64
 	refined          [][]float64 // the cost and the velocities of the refined control; nil if there is none
@@ -50,7 +50,7 @@ type scheme struct {
 }
 
 func newScheme(f *Solution, run *watch.Run, kept int) *scheme {
-	axes, levels := f.problem.State, len(f.controls)
+	axes, levels := f.problem.State, f.levels
 	last := axes[len(axes)-1]
 	s := &scheme{Solution: f, run: run, line: make([]float64, last.Points)}
 	for i := range s.line {
@@ -62,6 +62,13 @@ func newScheme(f *Solution, run *watch.Run, kept int) *scheme {
 	segments, perTile := count(axes)/last.Points*s.perLine, max(1, tileOptions/(s.width*levels))
 	for first := 0; first < segments; first += perTile {
 		s.tiles = append(s.tiles, tile{first: first, end: min(first+perTile, segments)})
+	}
+	s.troughs = map[int][]trough{}
+	for _, t := range f.problem.troughs {
+		along := t.point % last.Points
+		segment := t.point/last.Points*s.perLine + along/s.width
+		t.point = along % s.width
+		s.troughs[segment] = append(s.troughs[segment], t)
 	}
 	s.keep = kept / len(s.tiles)
 	s.team = team.New(run.Cores(min(len(s.tiles), count(axes)*levels/tileOptions)))
@@ -80,6 +87,7 @@ func newScheme(f *Solution, run *watch.Run, kept int) *scheme {
 func (s *scheme) visit(w *worker, segment int) (place int) {
 	from := segment % s.perLine * s.width
 	w.along = s.line[from:min(from+s.width, len(s.line))]
+	w.troughs = s.troughs[segment]
 	return s.grid.locate(w.x, segment/s.perLine*len(s.line)+from)
 }
 
@@ -148,6 +156,11 @@ func (s *scheme) sweepTile(t *tile, w *worker, dt float64, do func(t *tile, w *w
 		for d := range w.axes {
 			w.slopes[d].difference(next, from, s.now, place, s.grid.strides[d], dt*s.grid.spread[d])
 			from = next
+			for _, trough := range w.troughs {
+				if trough.along[d] {
+					w.slopes[d].tighten(trough.point, s.now, place+trough.point, s.grid.strides[d])
+				}
+			}
 		}
 		if err := do(t, w, place); err != nil {
 			return err
@@ -160,11 +173,6 @@ func (s *scheme) sweepTile(t *tile, w *worker, dt float64, do func(t *tile, w *w
 // that is stable. An Euler step with the limiter may cross half a spacing.
 func (s *scheme) hold(t float64) (longest float64, err error) {
 	s.time, s.tabulated = t, s.tabulated && s.problem.Steady
-	for _, w := range s.workers {
-		if !s.tabulated {
-			w.cheapest = math.Inf(1)
-		}
-	}
 	if !s.tabulated || s.refined != nil {
 		err = s.sweep(0, s.refineSegment)
 	}
@@ -179,41 +187,17 @@ func (s *scheme) hold(t float64) (longest float64, err error) {
 	return eulerSteps / (2*fastest + noise), err
 }
 
-// leastCost returns a lower bound on the cost of every option at the time that is held.
-func (s *scheme) leastCost() float64 {
-	least := math.Inf(1)
-	for _, w := range s.workers {
-		least = min(least, w.cheapest)
-	}
-	return least
-}
-
-// leastValue returns the least J at a point of the grid.
-func (s *scheme) leastValue() float64 {
-	least, w := math.Inf(1), s.workers[0]
-	for segment := range s.tiles[len(s.tiles)-1].end {
-		place := s.visit(w, segment)
-		least = min(least, slices.Min(s.now[place:][:len(w.along)]))
-	}
-	return least
-}
-
 func (s *scheme) refineSegment(t *tile, w *worker, _ int) error {
 	if s.refined == nil {
 		return nil
 	}
-	all := w.rows
-	w.rows = all[:len(all)-len(s.refined)]
-	w.choose(w.chosen[:wholeVectors(len(w.along))])
-	w.rows = all
-	for i := range w.along {
-		speed, err := w.refine(i, w.chosen[i], s.time)
-		if err != nil {
-			return err
-		}
-		t.fastest = max(t.fastest, speed)
-	}
-	return nil
+	split, width := len(w.rows)-len(s.refined), wholeVectors(len(w.along))
+	refined := w.rows[split:]
+	w.rows, w.values = w.rows[:split], vec.Resize(w.values, s.levels*width)
+	w.choose(w.chosen[:width], w.values)
+	speed, err := w.refine(refined, width, s.time)
+	t.fastest = max(t.fastest, speed)
+	return err
 }
 
 // step takes s.now back by the time dt.

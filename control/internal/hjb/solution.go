@@ -11,25 +11,29 @@ import (
 type Solution struct {
 	problem  Problem
 	grid     grid
-	controls [][]float64 // the levels
+	levels   int       // of the control
+	controls []float64 // one level after another
 
 	steps  int
 	times  []float64
 	values [][]float64 // J on the grid at each of the times
 	coarse *Solution   // on a grid of twice the spacing
-	// deepened is like coarse, with the minima of the costs that lie between its points. It is nil if none does.
-	deepened *Solution
-	// lowest is the least J at time 0, and floor the least that the maximum principle allows.
-	lowest, floor float64
+	rest   []float64   // where paths come to rest on that grid, or nil
 }
 
 func newSolution(run *watch.Run, h *Problem) *Solution {
-	f := &Solution{problem: *h, grid: newGrid(h.State, h.D), controls: make([][]float64, count(h.Control))}
-	for k := 0; k < len(f.controls) && run.Live(); k++ {
-		f.controls[k] = make([]float64, len(h.Control))
-		point(f.controls[k], h.Control, k)
+	f := &Solution{problem: *h, grid: newGrid(h.State, h.D), levels: count(h.Control)}
+	f.controls = make([]float64, f.levels*len(h.Control))
+	for k := 0; k < f.levels && run.Live(); k++ {
+		point(f.level(k), h.Control, k)
 	}
 	return f
+}
+
+// level returns a level of the control.
+func (f *Solution) level(k int) []float64 {
+	entries := len(f.problem.Control)
+	return f.controls[k*entries:][:entries:entries]
 }
 
 // Domain returns the axes of the state, and the final time.
@@ -50,50 +54,41 @@ func (f *Solution) CostToGo(x []float64, t float64) (sum float64) {
 }
 
 // CostError is Richardson's estimate for an error of order ½, which is the order that a kink can bring a scheme down
-// to. It takes the greatest difference from the coarser solution up to two spacings from x along each axis,
-// because the difference can cross 0 where the error does not.
+// to. The difference from the coarser solution can cross 0 where the error does not. So it takes the greatest one up to
+// two spacings from x along each axis, and where paths come to rest, since every point inherits the error there.
 func (f *Solution) CostError(x []float64, t float64) (most float64) {
+	if f.rest != nil {
+		most = f.difference(f.rest, t)
+	}
 	near := slices.Clone(x)
 	for d := range x {
 		for offset := -2.0; offset <= 2; offset++ {
 			near[d] = x[d] + offset/f.grid.perUnit[d]
-			most = max(most, f.discrepancy(f.CostToGo(f.confine(near), t), near, t))
+			most = max(most, f.difference(f.confine(near), t))
 		}
 		near[d] = x[d]
 	}
 	return most / (math.Sqrt2 - 1)
 }
 
-// discrepancy returns how far J at (x, t) is from the coarser solution, plus how far that is from the deepened one.
-// It is at least the undershoot.
-func (f *Solution) discrepancy(j float64, x []float64, t float64) float64 {
-	coarse := f.coarse.CostToGo(x, t)
-	difference := math.Abs(j - coarse)
-	if f.deepened != nil {
-		// Where the scheme finds such a minimum by itself, the deepened costs count it twice, and J undershoots.
-		twice := f.deepened.undershoot() * (1 - t/f.problem.Time)
-		difference += max(0, coarse-f.deepened.CostToGo(x, t)-twice)
-	}
-	return max(difference, f.undershoot())
-}
-
-// undershoot returns how far J at time 0 has sunk below the cost of any path. It can do so where paths rest at a
-// minimum that only looks smooth, and both grids may then sink alike.
-func (f *Solution) undershoot() float64 {
-	floor := f.floor
-	if f.deepened != nil {
-		floor = min(floor, f.deepened.floor)
-	}
-	return max(floor-f.lowest, 0)
+func (f *Solution) difference(x []float64, t float64) float64 {
+	return math.Abs(f.CostToGo(x, t) - f.coarse.CostToGo(x, t))
 }
 
 // Control returns the best control, or the first of several levels that tie.
 func (f *Solution) Control(run *watch.Run, x []float64, t float64) ([]float64, error) {
-	u, err := f.newWorker(run, vectorWords).control(x, t)
+	u, err := f.newController(run).control(x, t)
 	return slices.Clone(u), err
 }
 
-// control treats x as a segment of one point, whose neighbours it interpolates.
+// newController returns a worker for [worker.control].
+func (f *Solution) newController(run *watch.Run) *worker {
+	w := f.newWorker(run, wholeVectors(min(f.levels, maxSegment)))
+	w.along, w.values = make([]float64, len(w.fresh[0])), make([]float64, f.levels)
+	return w
+}
+
+// control interpolates the neighbours of x for its slopes. It evaluates the levels as segments whose points are all x.
 func (w *worker) control(x []float64, t float64) ([]float64, error) {
 	copy(w.x, x)
 	var stencil [1 + 2*ghosts]float64
@@ -105,21 +100,38 @@ func (w *worker) control(x []float64, t float64) ([]float64, error) {
 			}
 		}
 		w.x[d] = x[d]
-		w.slopes[d].differenceGo(w.scratch[:1], w.scratch[:], stencil[:], ghosts, 1, 0)
+		w.slopes[d].differenceGo(w.speeds[:1], w.speeds[:], stencil[:], ghosts, 1, 0)
 	}
-	w.along = x[len(x)-1:]
-	w.spare.reset()
-	if _, err := w.tabulate(w.spare, w.fresh, t); err != nil {
-		return nil, err
+	entries, best := len(w.problem.Control), 0
+	for from := 0; from < w.levels; from += maxSegment {
+		if !w.run.Live() {
+			return nil, w.run.Err()
+		}
+		w.along = w.along[:min(maxSegment, w.levels-from)]
+		for k := range w.along {
+			w.along[k] = x[len(x)-1]
+		}
+		if _, err := w.evaluate(w.fresh, w.controls[from*entries:], entries, t); err != nil {
+			return nil, err
+		}
+		for k := range w.along {
+			w.values[from+k] = w.value(w.fresh, k, 0)
+			if w.values[from+k] < w.values[best] {
+				best = from + k
+			}
+		}
 	}
-	w.rows = w.spare.rows[:len(w.spare.rows)-len(w.fresh)]
-	best, least := w.least(0)
-	w.rows = w.spare.rows
-	if _, err := w.refine(0, best, t); err != nil {
-		return nil, err
+	if math.IsInf(w.values[best], 1) {
+		return nil, forbidden(x, t)
 	}
-	if w.of(len(w.controls), 0) < least {
-		return w.u, nil
+	if w.refines() {
+		w.along, w.chosen[0] = w.along[:1], best
+		if _, err := w.refine(w.fresh, 1, t); err != nil {
+			return nil, err
+		}
+		if w.value(w.fresh, 0, 0) < w.values[best] {
+			return slices.Clip(w.us), nil
+		}
 	}
-	return w.controls[best], nil
+	return w.level(best), nil
 }

@@ -18,7 +18,7 @@ const (
 	maxUpdates = 4e12
 	// maxTabulated is the most numbers kept of the drift and the cost, and of J over time.
 	maxTabulated = 1 << 25
-	// maxError is the greatest [Solution.meanError] of a solution that can be trusted.
+	// maxError is the greatest [Solution.meanError] of a solution that can be trusted, as control.HJB.Solve promises.
 	maxError = 0.1
 )
 
@@ -26,6 +26,7 @@ const (
 // If they disagree, the solution comes with an error.
 func (h *Problem) Solve(run *watch.Run) (*Solution, error) {
 	longest := slices.MaxFunc(h.State, func(a, b Axis) int { return cmp.Compare(a.Points, b.Points) }).Points
+	// The error of holding the functions for a step must shrink with the grid, or the coarser one would not show it.
 	fewest := max(32, float64(longest)/4)
 	if work := fewest * h.updates(); work > maxUpdates {
 		return nil, fail.TooLarge("this grid needs at least %.2g updates; the limit is %.0g", work, maxUpdates)
@@ -35,21 +36,11 @@ func (h *Problem) Solve(run *watch.Run) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	coarse := *h
-	coarse.State = slices.Clone(h.State)
-	for d := range coarse.State {
-		coarse.State[d].Points = (h.State[d].Points + 1) / 2
-	}
-	f.coarse, err = coarse.solve(run.Side(ProgressParts), changes, fewest/2, maxTabulated/4)
+	f.coarse, err = f.coarsened(run).solve(run.Side(ProgressParts), changes, fewest/2, maxTabulated/4)
 	if err != nil {
 		return nil, err
 	}
-	if deepened := h.deepened(run, coarse, f.controls); deepened != nil {
-		f.deepened, err = deepened.solve(run.Side(ProgressParts), changes, fewest/2, maxTabulated/4)
-		if err != nil {
-			return nil, err
-		}
-	}
+	f.rest = f.coarse.restingPoint()
 	off := f.meanError(run)
 	if !run.Live() {
 		return nil, run.Stopped(run.Reported)
@@ -57,8 +48,8 @@ func (h *Problem) Solve(run *watch.Run) (*Solution, error) {
 	run.Report(ProgressParts)
 	if off > maxError {
 		advice := ""
-		if f.deepened != nil {
-			advice = ", or put a point at the minimum of Cost or Final that now lies between two"
+		if f.coarse.problem.hidesAMinimum() {
+			advice = ", or put a point at the minimum of Cost or Final if that lies between two"
 		}
 		return f, fail.NoConvergence("the grid is too coarse: with half the points the cost to go changes by "+
 			"%.0f%% on average; give State more points or a narrower range%s", 100*off, advice)
@@ -85,7 +76,6 @@ func (h *Problem) solve(run *watch.Run, changes variation, fewest float64, kept 
 	}
 	t, every, stable := h.Time, 1, math.Inf(1)
 	f.record(t, s.now)
-	floor := s.leastValue() // No path costs less than the least final cost plus the least cost at each time.
 	for t > 0 {
 		end := changes.earliest(t, 4/fewest)
 		if steps := math.Ceil((t - end) / min(h.Time/fewest, stable)); steps > 1 {
@@ -104,14 +94,13 @@ func (h *Problem) solve(run *watch.Run, changes variation, fewest float64, kept 
 		if err != nil {
 			return nil, err
 		}
-		stable = 0.95 * longest // The margin spares most second tries as the speed grows.
+		stable = 0.95 * longest // The margin only saves time: it spares most second tries as the speed grows.
 		if t-end > longest {
 			continue
 		}
 		if err := s.step(t - end); err != nil {
 			return nil, err
 		}
-		floor += (t - end) * s.leastCost()
 		t = end
 		f.steps++
 		if t == 0 || f.steps%every == 0 {
@@ -125,7 +114,6 @@ func (h *Problem) solve(run *watch.Run, changes variation, fewest float64, kept 
 	if !vec.AllFinite(s.now) {
 		return nil, costs.ErrOverflow
 	}
-	f.lowest, f.floor = s.leastValue(), floor
 	slices.Reverse(f.times)
 	slices.Reverse(f.values)
 	return f, nil
@@ -143,6 +131,9 @@ func (s *scheme) setFinal() error {
 		if !s.run.Live() {
 			return s.run.Stopped(0)
 		}
+	}
+	for _, t := range s.problem.finalTroughs {
+		s.now[s.grid.locate(x, t.point)] -= t.depth
 	}
 	s.grid.extrapolate(s.now)
 	return nil
@@ -167,7 +158,7 @@ func (f *Solution) meanError(run *watch.Run) (mean float64) {
 	for i := 0; i < nodes && run.Live(); i++ {
 		point(x, f.coarse.problem.State, i)
 		values[i] = f.CostToGo(x, 0)
-		differences[i] = f.discrepancy(values[i], x, 0)
+		differences[i] = math.Abs(values[i] - f.coarse.CostToGo(x, 0))
 		size += math.Abs(values[i]) / float64(nodes)
 	}
 	for i, difference := range differences {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stochastic/stochastic/internal/check"
 	"github.com/stochastic/stochastic/internal/watch"
 )
@@ -79,10 +81,29 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 		kernel.advance(got, 0.7)
 		twin.advanceGo(want, 0.7)
 		chosen, best := make([]int, n), make([]int, n)
-		kernel.choose(chosen)
-		twin.chooseGo(best)
+		values, twinValues := make([]float64, options*n), make([]float64, options*n)
+		kernel.choose(chosen, values)
+		twin.chooseGo(best, twinValues)
+		if !slices.Equal(values, twinValues) {
+			t.Errorf("on %d axes the kernel's options have the values %v, and its twin's %v", axes, values, twinValues)
+		}
 		if kernel.slopes != twin.slopes || !slices.Equal(got, want) || !slices.Equal(chosen, best) {
 			t.Errorf("on %d axes the kernels give %v by %v, and their twins %v by %v", axes, got, chosen, want, best)
+		}
+	}
+}
+
+func TestScaleMatchesItsTwin(t *testing.T) {
+	const n, stride = 8, 3
+	for _, entry := range []float64{0.5, -7, math.Inf(-1), math.NaN()} {
+		for i := range n {
+			x, got, want := check.Uniforms(1, n*stride), check.Uniforms(2, 2*n), check.Uniforms(2, 2*n)
+			x[i*stride] = entry
+			got = append(got, scale(got[:n], got[n:], x, stride, 3))
+			want = append(want, scaleGo(want[:n], want[n:], x, stride, 3))
+			if !floats.Same(got, want) {
+				t.Errorf("with %v at point %d the kernel gives %v, and its twin %v", entry, i, got, want)
+			}
 		}
 	}
 }

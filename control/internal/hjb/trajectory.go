@@ -30,7 +30,7 @@ type Path struct {
 
 // Trajectory follows the best controls from a start at time 0, by the midpoint rule.
 func (f *Solution) Trajectory(run *watch.Run, start []float64, src rand.Source) (Path, error) {
-	h, w, steps := &f.problem, f.newWorker(run, vectorWords), min(max(f.steps*eulerSteps, 1000), 1<<20)
+	h, w, steps := &f.problem, f.newController(run), min(max(f.steps*eulerSteps, 1000), 1<<20)
 	if width := len(start) + len(h.Control) + 10; steps > costs.MaxNumbers/width {
 		return Path{}, fail.TooLarge("%d steps of %d controls are too many to store", steps, len(h.Control))
 	}
