@@ -216,11 +216,3 @@ func (in *incomplete) eachTable(parent []int, cells []float64) iter.Seq2[int, []
 		}
 	}
 }
-
-// addScaled adds c·x to the start of dst. It is inlined, which suits short vectors.
-func addScaled(dst []float64, c float64, x []float64) {
-	dst = dst[:len(x)]
-	for i, p := range x {
-		dst[i] += c * p
-	}
-}

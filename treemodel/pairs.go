@@ -141,7 +141,7 @@ func (in *incomplete) addProducts(w *workspace, means []float64, row []int, shar
 		if x >= 0 {
 			means[slot[v]+x] = 1
 		} else {
-			addScaled(means[slot[v]:], 0.5, w.marginal(v)) // A pair that lacks both ends gets half from each.
+			vec.Accumulate(means[slot[v]:], 0.5, w.marginal(v)) // A pair that lacks both ends gets half from each.
 		}
 	}
 	for v, x := range row {
@@ -211,9 +211,9 @@ func (g *gapWalker) addGap(dst *pairTables, members []int, multiple float64) {
 			line := c.line(n, b)[:c.slot[n]]
 			for a, p := range g.marginal(m.parent[v]) {
 				chance, above := table[a*k+b], c.line(up, a)
-				addScaled(line, chance, above[:c.slot[up]])
+				vec.Accumulate(line, chance, above[:c.slot[up]])
 				line[c.slot[up]+a] = p * (chance - mean)
-				addScaled(line[c.slot[up+1]:], chance, above[c.slot[up]:][:len(line)-c.slot[up+1]])
+				vec.Accumulate(line[c.slot[up+1]:], chance, above[c.slot[up]:][:len(line)-c.slot[up+1]])
 			}
 			out := dst.line(v, b)
 			for j, col := range g.cols[:len(line)] {

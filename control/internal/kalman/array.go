@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/stochastic/stochastic/internal/dense"
+	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -54,6 +55,9 @@ func newArray(run *watch.Run, observed, hidden, states, inputs int) *array {
 
 func (a *array) term(k int) []float64 { return a.terms[k*a.width:][:a.width] }
 
+// effect returns how a state or an input moves each variable.
+func (a *array) effect(k int) []float64 { return a.transfer[k*a.width:][:len(a.joint.pivots)] }
+
 // effects returns a view of the transposed matrix by which the state and the inputs move some variables.
 func (a *array) effects(from, to int) dense.Matrix {
 	all := dense.Matrix{Rows: a.states + a.inputs, Cols: a.width, Stride: a.width, Data: a.transfer}
@@ -84,15 +88,9 @@ func spreadGo(a *array, prior *factor, from, to int) {
 		z := a.term(k)
 		copy(z, a.transfer[k*a.width:])
 		for j, x := range prior.below(k) {
-			addScaled(z[:len(a.joint.pivots)], x, a.transfer[(k+1+j)*a.width:])
+			vec.Accumulate(z, x, a.effect(k+1+j))
 		}
 		a.weights[k] = prior.pivots[k]
-	}
-}
-
-func addScaled(y []float64, factor float64, x []float64) {
-	for j, entry := range x[:len(y)] {
-		y[j] += factor * entry
 	}
 }
 
@@ -143,16 +141,16 @@ func advanceGo(a *array, s *stretch) {
 	for t := range s.steps {
 		clear(expected)
 		for k, x := range state[:a.states] {
-			addScaled(expected, x, a.transfer[k*a.width:])
+			vec.Accumulate(expected, x, a.effect(k))
 		}
 		for k := range a.inputs {
-			addScaled(expected, s.inputs[t*s.inputStride+k], a.transfer[(a.states+k)*a.width:])
+			vec.Accumulate(expected, s.inputs[t*s.inputStride+k], a.effect(a.states+k))
 		}
 		for i, y := range s.values[t*s.valueStride:][:a.observed] {
 			if !math.IsNaN(y) {
 				innovation := y - expected[i]
 				s.squares += innovation / a.joint.pivots[i] * innovation
-				addScaled(expected[i+1:], innovation, a.joint.below(i))
+				vec.Accumulate(expected[i+1:], innovation, a.joint.below(i))
 			}
 		}
 		state = s.means[t*a.hidden:]

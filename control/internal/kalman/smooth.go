@@ -100,7 +100,7 @@ func (f *future) stepBack(observation, inputs []float64) {
 		}
 		row := f.pending.Row(i)
 		for k, x := range f.next.joint.below(i) { // This makes the noise of the later rows independent of this one's.
-			addScaled(f.pending.Row(i+1+k), -x, row)
+			vec.Accumulate(f.pending.Row(i+1+k), -x, row)
 		}
 		f.merge(row, f.next.joint.pivots[i])
 	}

@@ -76,7 +76,7 @@ func (m *Model) Steady(predicted dense.Matrix) (gain, filtered dense.Matrix, err
 		column := a.joint.below(i)
 		copy(gains.Row(i), column[p-1-i:])
 		for k, x := range column[:p-1-i] {
-			addScaled(gains.Row(i), -x, gains.Row(i+1+k))
+			vec.Accumulate(gains.Row(i), -x, gains.Row(i+1+k))
 		}
 	}
 	filtered = dense.New(n, n)
