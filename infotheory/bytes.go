@@ -10,12 +10,14 @@ import (
 
 // This file counts small integers in a dense table, in one pass that copies nothing whole.
 
-const byteBlock = 2048
+// byteBlock is how many symbols are narrowed at a time. It is small, so that those which the kernel has asked for
+// arrive from memory while a block is counted. The thresholds in this file only choose the quicker of two methods.
+const byteBlock = 256
 
 // bytePairs returns the contingency table of n pairs. It fails unless the symbols are integers that fit in bytes,
 // and enough to pay for a table of all pairs.
 func bytePairs(x, y numbers, n int) (_ contingency, ok bool) {
-	if x == nil || y == nil || n < 4*byteBlock {
+	if x == nil || y == nil || n < 8192 {
 		return contingency{}, false
 	}
 	counts, a, b := new([1 << 16]int32), make([]byte, byteBlock), make([]byte, byteBlock)
@@ -54,16 +56,15 @@ func byteHistories(source, target numbers, n, history int) (_ contingency, ok bo
 	}
 	height, width := 1<<h.targetBits, 1<<(history*h.sourceBits)
 	cells := make([]float64, len(h.counts))
-	for code, count := range h.counts {
-		if count == 0 {
-			continue
-		}
-		next, rest, sources, targets := code&(height-1), code>>h.targetBits, 0, 0
+	for past := range len(h.counts) / height {
+		rest, sources, targets := past, 0, 0
 		for range history {
 			sources, rest = sources<<h.sourceBits|rest&(1<<h.sourceBits-1), rest>>h.sourceBits
 			targets, rest = targets<<h.targetBits|rest&(height-1), rest>>h.targetBits
 		}
-		cells[(targets*height+next)*width+sources] = float64(count)
+		for next, count := range h.counts[past*height:][:height] {
+			cells[(targets*height+next)*width+sources] = float64(count)
+		}
 	}
 	return denseContingency(cells, height, width), true
 }

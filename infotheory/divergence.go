@@ -11,6 +11,7 @@ import (
 	"github.com/stochastic/stochastic/infotheory/internal/neighbors"
 	"github.com/stochastic/stochastic/internal/dense"
 	"github.com/stochastic/stochastic/internal/special"
+	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -127,14 +128,11 @@ func divergenceOf(run *watch.Run, k int, p, q frame) divergenceEstimate {
 		line = newVariable(run, discriminant(run, all, n, fold), true)
 		projected = frame{line}.score(run)
 	}
-	if !run.Live() {
-		return divergenceEstimate{}
-	}
 	// If P is Q, the estimate has a variance near (1/n + 1/m)/k. Within three such errors there is nothing to correct.
 	scarcity := 1/float64(n) + 1/float64(m)
 	chance := 3 * math.Sqrt(scarcity/float64(k))
-	trees := newSampleTrees(run, projected, n, m)
-	best := divergenceEstimate{ballCounts: trees.count(run, k)}
+	search := newBallSearch(run, projected, n)
+	best := divergenceEstimate{ballCounts: search.count(run, k, m)}
 	if best.counted > chance {
 		best.tails = line.tailDivergence(n, k)
 	}
@@ -144,14 +142,14 @@ func divergenceOf(run *watch.Run, k int, p, q frame) divergenceEstimate {
 		// Each parameter of a normal distribution that is fitted to n rows costs 1/2n nats.
 		best.bias += min(d*(d+3)/2*scarcity/2, max(0, best.counted))
 		// Neither a ball nor a function of the rows can add to a divergence, so the greater estimate is the nearer.
-		space := newSampleTrees(run, all, n, m)
-		if counts := space.count(run, k); counts.counted > best.nats() {
-			best, trees, inSpace = divergenceEstimate{ballCounts: counts}, space, true
+		space := newBallSearch(run, all, n)
+		if counts := space.count(run, k, m); counts.counted > best.nats() {
+			best, search, inSpace = divergenceEstimate{ballCounts: counts}, space, true
 		}
 	}
 	best.rows = min(n, m)
 	if best.counted > chance && k <= best.rows/2/widerBalls { // Balls that hold over half of a sample cannot grow.
-		best.blurred = best.hidden(trees.count(run, widerBalls*k))
+		best.blurred = best.hidden(search.count(run, widerBalls*k, m))
 	}
 	if inSpace {
 		best.bias = best.blurred
@@ -159,14 +157,41 @@ func divergenceOf(run *watch.Run, k int, p, q frame) divergenceEstimate {
 	return best
 }
 
-// sampleTrees holds the k-d trees of the n rows of p and the m rows of q.
-type sampleTrees struct {
-	p, q *neighbors.Tree
-	n, m int
-}
+// ballSearch returns, for each of the n rows of p in some order, the radius of the ball that reaches k other rows of p
+// and k rows of q, and how many rows of each lie inside. The results are meaningless if the run stops.
+type ballSearch func(k int) (radii []float64, own, other []int32)
 
-func newSampleTrees(run *watch.Run, variables []scored, n, m int) sampleTrees {
-	return sampleTrees{newTree(run, variables, 0, n), newTree(run, variables, n, n+m), n, m}
+// newBallSearch indexes some variables whose first n rows are those of p. It returns nil if the run stops.
+func newBallSearch(run *watch.Run, variables []scored, n int) ballSearch {
+	if !run.Live() {
+		return nil
+	}
+	all := variables[0].scores
+	widen := func(radii, others []float64) []float64 {
+		for i, radius := range others {
+			radii[i] = max(radii[i], radius)
+		}
+		coverAtoms(radii, len(all))
+		return radii
+	}
+	if len(variables) > 1 {
+		p, q := newTree(run, variables, 0, n), newTree(run, variables, n, len(all))
+		return func(k int) ([]float64, []int32, []int32) {
+			radii := widen(p.Radii(run, p, k+1), q.Radii(run, p, k))
+			return radii, p.Counts(run, p, radii), q.Counts(run, p, radii)
+		}
+	}
+	p, q := slices.Clone(all[:n]), slices.Clone(all[n:])
+	vec.Sort(run, p)
+	vec.Sort(run, q)
+	if !run.Live() {
+		return nil
+	}
+	lineP, lineQ := neighbors.NewLine(run, p), neighbors.NewLine(run, q)
+	return func(k int) ([]float64, []int32, []int32) {
+		radii := widen(lineP.Radii(p, k+1), lineQ.Radii(p, k))
+		return radii, lineP.Counts(run, p, radii), lineQ.Counts(run, p, radii)
+	}
 }
 
 // ballCounts is what the balls around the rows of p say about the divergence.
@@ -188,17 +213,12 @@ func (c ballCounts) hidden(wider ballCounts) float64 {
 // count takes the balls that reach k rows of each sample. The result is meaningless if the run stops.
 //
 // With the density ratio r, the variance is Var(ln r)/n from the rows of p, and (E r − 1)/m from those of q.
-func (t sampleTrees) count(run *watch.Run, k int) ballCounts {
+func (search ballSearch) count(run *watch.Run, k, rowsQ int) ballCounts {
 	if !run.Live() {
 		return ballCounts{}
 	}
-	radii := t.p.Radii(run, t.p, k+1)
-	for i, radius := range t.q.Radii(run, t.p, k) {
-		radii[i] = max(radii[i], radius)
-	}
-	coverAtoms(radii, t.n+t.m)
-	own, other := t.p.Counts(run, t.p, radii), t.q.Counts(run, t.p, radii)
-	known, atom := make([]float64, max(t.n, t.m)+2), atomRadius(t.n+t.m)
+	radii, own, other := search(k)
+	known, atom := make([]float64, max(len(own), rowsQ)+2), atomRadius(len(own)+rowsQ)
 	psi := func(count int32) float64 {
 		if known[count] == 0 {
 			known[count] = digamma(int(count))
@@ -206,8 +226,8 @@ func (t sampleTrees) count(run *watch.Run, k int) ballCounts {
 		return known[count]
 	}
 	var terms, squares, ratios, inside float64
-	offset := digamma(t.m+1) - digamma(t.n)
-	for from, to := range run.Pieces(t.n) {
+	offset := digamma(rowsQ+1) - digamma(len(own))
+	for from, to := range run.Pieces(len(own)) {
 		for i := from; i < to; i++ {
 			term := offset + psi(own[i]) - psi(other[i]+1)
 			terms, squares = terms+term, squares+term*term
@@ -217,7 +237,7 @@ func (t sampleTrees) count(run *watch.Run, k int) ballCounts {
 			}
 		}
 	}
-	n, m := float64(t.n), float64(t.m)
+	n, m := float64(len(own)), float64(rowsQ)
 	mean := terms / n
 	ofP, ofQ := max(0, squares/n-mean*mean)/n, max(0, ratios/n/n-1/m)
 	chiSquare := (1/n + 1/m) * (1/n + 1/m) / 2 // what is left for atoms that are as likely in P as in Q

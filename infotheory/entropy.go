@@ -29,10 +29,14 @@ func weighProbabilities(name string, p []float64) (entropy.Weights, error) {
 
 // weighPlain adds up some weights, and reports whether package entropy can take them as they are.
 func weighPlain(weights []float64) (entropy.Weights, bool) {
-	if compensated.Within(weights, 0, math.MaxFloat64) < len(weights) {
-		return entropy.Weights{}, false
+	w := entropy.Weights{Values: weights}
+	for part := range slices.Chunk(weights, 1<<14) { // The second pass finds a part in the cache.
+		if compensated.Within(part, 0, math.MaxFloat64) < len(part) {
+			return entropy.Weights{}, false
+		}
+		sum := compensated.Total(part)
+		w.Total = compensated.Sum{Hi: w.Total.Hi, Lo: w.Total.Lo + sum.Lo}.Plus(sum.Hi)
 	}
-	w := entropy.Weigh(weights)
 	return w, w.Total.Hi > 0x1p-20 && w.Total.Hi < 0x1p60
 }
 

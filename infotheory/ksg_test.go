@@ -87,7 +87,9 @@ func TestNeighborEstimatesMatchAFullSearch(t *testing.T) {
 		near(" given", must(NeighborInformation(columnsOf(a), columnsOf(b), columnsOf(u, v), k)), max(0, conditional))
 		near(" entropy", must(NeighborEntropy(columnsOf(a, b), k)), entropy)
 		both := newFrame(nil, slices.Concat(a, u), slices.Concat(b, v)).score(nil)
-		near(" divergence", newSampleTrees(nil, both, n, n).count(nil, k).counted/math.Ln2, divergence)
+		near(" divergence", newBallSearch(nil, both, n).count(nil, k, n).counted/math.Ln2, divergence)
+		line, twice := newBallSearch(nil, both[:1], n), newBallSearch(nil, []scored{both[0], both[0]}, n)
+		check.Near(t, name+" on a line", line.count(nil, k, n).counted, twice.count(nil, k, n).counted, 1e-12)
 	}
 }
 

@@ -1,6 +1,8 @@
 package infotheory
 
 import (
+	"math"
+
 	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/portable"
 	"github.com/stochastic/stochastic/internal/rng"
@@ -29,39 +31,41 @@ func newLogFactorials(run *watch.Run, n int) logFactorials {
 }
 
 // hypergeometric returns how many of the marked items of a population are among some drawn without replacement.
-// It inverts the distribution outward from the mode, in a number of steps near the standard deviation.
+// The method is that of Stadlober (1990), "The ratio of uniforms approach for generating discrete random variates".
+// It takes about 1.4 trials for a wide distribution, and 4 for a nearly certain result.
+// The conversions keep products from being fused, so that every CPU draws alike.
 func (f logFactorials) hypergeometric(random *rng.SFC64, population, marked, drawn int) int {
 	spare := population - marked - drawn // Add the result for the items that are neither marked nor drawn.
 	lo, hi := max(0, -spare), min(marked, drawn)
 	if lo == hi {
 		return lo
 	}
-	mode := max(lo, min(hi, int(float64(marked+1)*float64(drawn+1)/float64(population+2))))
-	peak := portable.Exp(f[marked] + f[drawn] + f[population-marked] + f[population-drawn] - f[population] -
-		f[mode] - f[marked-mode] - f[drawn-mode] - f[spare+mode])
-	for { // Rounding may leave the probabilities just short of the uniform number.
-		u := rng.Unit(random.Uint64()) - peak
-		if u < 0 {
-			return mode
+	// surprise is −ln of the probability of a count, up to a constant.
+	surprise := func(count int) float64 { return f[count] + f[marked-count] + (f[drawn-count] + f[spare+count]) }
+	n := float64(population)
+	atMode := surprise(max(lo, min(hi, int(float64(marked+1)*float64(drawn+1)/(n+2)))))
+	mean := float64(marked) * float64(drawn) / n
+	variance := mean * float64(population-marked) * float64(population-drawn) / (n * (n - 1))
+	const slope, offset = 1.7155277699214135, 0.8989161620588988 // 2√(2/e) and 3 − 2√(3/e)
+	width := float64(slope*math.Sqrt(variance+0.5)) + offset
+	for {
+		u := 1 - rng.Unit(random.Uint64())
+		x := mean + 0.5 + width*(rng.Unit(random.Uint64())-0.5)/u
+		if !(x >= float64(lo) && x < float64(hi+1)) {
+			continue
 		}
-		// The four cells of the 2 × 2 table at the mode. A probability past either end of the support is 0.
-		both, neither := float64(mode), float64(spare+mode)
-		onlyMarked, onlyDrawn := float64(marked-mode), float64(drawn-mode)
-		for step, above, below := 0.0, peak, peak; above+below > 0x1p-80; {
-			rise, fall := (onlyMarked-step)*(onlyDrawn-step), (both-step)*(neither-step)
-			step++
-			above = float64(above * (rise / ((both + step) * (neither + step))))
-			below = float64(below * (fall / ((onlyMarked + step) * (onlyDrawn + step))))
-			u -= above + below
-			if u < 0 {
-				return mode + int(step)*(2*btoi(u+above >= 0)-1)
-			}
+		// Accept if 2·ln u is at most the log ratio. It lies between u − 1/u and u(4 − u) − 3.
+		count := int(x)
+		ratio := atMode - surprise(count)
+		if u*(4-u) <= ratio+3 || u*(u-ratio) < 1 && u*u <= portable.Exp(ratio) {
+			return count
 		}
 	}
 }
 
-// randomTable draws the table that a shuffle would give, cell by cell (Patefield, 1981), and returns the sum
-// of the terms of its counts. It overwrites the totals of the columns.
+// randomTable draws the table that a shuffle would give, cell by cell, and returns the sum of the terms of its counts.
+// It overwrites the totals of the columns. The method is that of Patefield (1981), "Algorithm AS 159: An efficient
+// method of generating r × c tables with given row and column totals".
 func (f logFactorials) randomTable(run *watch.Run, random *rng.SFC64, rows, columns []int32, terms []int64) int64 {
 	remaining, sum := len(f)-1, int64(0)
 	for _, row := range rows {

@@ -57,10 +57,10 @@ func PermutationTest[X, Y comparable](
 		threshold += null.terms[int(count)]
 	}
 
-	const batch = 16 // shuffles on one stream
+	const batch = 16 // shuffles on one stream, enough to pay for seeding it
 	jobs, reached := (permutations-1)/batch+1, 0
 	spare := fault.MaxBytes - bytesEach*float64(n) - countingBytes(n, float64(len(observed.cells)))
-	worthwhile := min(float64(jobs), float64(permutations)*null.cost/1e5)
+	worthwhile := min(float64(jobs), float64(permutations)*null.cost/1e5) // A worker has to pay for its start.
 	workers := run.Cores(int(min(worthwhile, 1+spare/(4*float64(n+b.size)))))
 	err = watch.Jobs(run, workers, jobs, rng.KeyFrom(src), func(j *watch.Job, sh *shuffler) error {
 		random, count := rng.New(j.Key()), 0
@@ -99,9 +99,8 @@ func newNullTables(run *watch.Run, observed contingency, second codes) *nullTabl
 	}
 	t := &nullTables{rows: margin(observed.rows), columns: margin(observed.columns), second: second, cost: observed.n}
 	t.terms = countTerms(run, len(second.of), int(slices.Max(t.rows)))
-	// A cell takes about twenty times the instructions of a sample, and a step for each standard deviation.
-	cells := float64(len(t.rows)) * float64(len(t.columns))
-	if cost := cells * (20 + math.Sqrt(observed.n/cells)); cost < t.cost {
+	// Both ways give the same distribution. A cell takes about twelve times the instructions of a sample.
+	if cost := 12 * float64(len(t.rows)) * float64(len(t.columns)); cost < t.cost {
 		t.factorials, t.cost = newLogFactorials(run, len(second.of)), cost
 	}
 	return t

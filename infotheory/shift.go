@@ -58,7 +58,7 @@ func ShiftTest[X, Y any](
 	}
 	// Equal values may differ by the rounding of their sums.
 	threshold, reached := observed*(1-math.Copysign(1e-12, observed)), 0
-	workers := run.Cores(int(min(float64(total), float64(total)*float64(n)/1e4)))
+	workers := run.Cores(int(min(float64(total), float64(total)*float64(n)/1e4))) // Each has to pay for its start.
 	err = watch.Jobs(run, workers, total, rng.KeyFrom(src), func(j *watch.Job, _ *struct{}) error {
 		shift := j.Index + 1
 		if !every {

@@ -59,7 +59,7 @@ func main() {
 		write("../../control/internal/hjb/kernel_avx2_amd64.s", "AVX2", 4, (*generator).hamiltonian),
 		write("../../infotheory/internal/neighbors/kernel_avx2_amd64.s", "AVX2", 4, (*generator).neighbors),
 		write("../../infotheory/internal/narrow/narrow_avx2_amd64.s", "AVX2", 4, (*generator).narrowWords),
-		write("../entropy/deviance_avx2_amd64.s", "AVX2", 4, (*generator).deviances),
+		write("../entropy/deviance_avx2_amd64.s", "AVX2", 4, (*generator).entropy),
 	)
 	if err != nil {
 		log.Fatal(err)

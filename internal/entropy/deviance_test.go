@@ -36,3 +36,14 @@ func TestRowDevianceMatchesItsTerms(t *testing.T) {
 		check.AllClose(t, "the sum", []float64{sum}, []float64{want}, 2e-14)
 	}
 }
+
+func TestAddToMatchesItsTwin(t *testing.T) {
+	const width = 11
+	got, twin := make([]float64, 2*width), make([]float64, 2*width)
+	for seed := range uint64(20) {
+		row := check.Uniforms(seed, width)
+		addTo(got[:width], got[width:], row)
+		addToGo(twin[:width], twin[width:], row)
+	}
+	check.AllClose(t, "the high and the low parts", got, twin, 0)
+}

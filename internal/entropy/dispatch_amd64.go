@@ -15,5 +15,17 @@ func deviances(dst, cells, high, low []float64, f *factors) {
 	deviancesGo(dst[done:], cells[done:], high[done:], low[done:], f)
 }
 
+func addTo(high, low, row []float64) {
+	for vectorized && len(row) >= 4 {
+		done := min(len(row)&^3, simd.Batch)
+		addToAVX2(&high[0], &low[0], &row[0], done)
+		high, low, row = high[done:], low[done:], row[done:]
+	}
+	addToGo(high, low, row)
+}
+
+//go:noescape
+func addToAVX2(high, low, row *float64, n int)
+
 //go:noescape
 func deviancesAVX2(dst, cells, high, low *float64, factors *factors, n int)

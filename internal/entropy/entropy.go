@@ -133,8 +133,8 @@ func Mutual(run *watch.Run, cells []float64, width int) float64 {
 	return sum.Value() / total.Value()
 }
 
-// addTo adds a row to the compensated sums high + low.
-func addTo(high, low, row []float64) {
+// addToGo adds a row to the compensated sums high + low.
+func addToGo(high, low, row []float64) {
 	high, low = high[:len(row)], low[:len(row)]
 	for j, x := range row {
 		s := compensated.Sum{Hi: high[j], Lo: low[j]}.PlusFinite(x)

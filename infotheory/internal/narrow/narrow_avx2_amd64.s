@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func narrowAVX2(dst *byte, words *byte, n int) (all uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·narrowAVX2(SB), NOSPLIT, $32-32
 	MOVQ  dst+0(FP), AX
 	MOVQ  words+8(FP), CX
@@ -18,6 +18,8 @@ loop1:
 	VMOVDQU      32(CX), Y2
 	VMOVDQU      64(CX), Y3
 	VMOVDQU      96(CX), Y4
+	PREFETCHT0   2048(CX)
+	PREFETCHT0   2112(CX)
 	VPOR         Y2, Y1, Y5
 	VPOR         Y4, Y3, Y6
 	VPOR         Y6, Y5, Y5

@@ -43,6 +43,19 @@ func (l *Line) Counts(run *watch.Run, queries, radii []float64) []int32 {
 	return counts
 }
 
+// Radii returns the distance from each of some queries, in rising order, to the k-th nearest of at least k points.
+// It takes one pass, since the window of those k points only moves right.
+func (l *Line) Radii(queries []float64, k int) []float64 {
+	radii, start := make([]float64, len(queries)), 0
+	for i, x := range queries {
+		for start+k < len(l.points) && l.points[start+k]-x <= x-l.points[start] {
+			start++
+		}
+		radii[i] = max(x-l.points[start], l.points[start+k-1]-x)
+	}
+	return radii
+}
+
 // before returns how many points are less than x.
 func (l *Line) before(x float64) int {
 	if x <= l.points[0] {
