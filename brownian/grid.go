@@ -66,9 +66,8 @@ func checkGridDensity(p []float64, cells []int) error {
 // the error wraps [stochastic.ErrNoConvergence]. A feature of the force or the noise is sure to be seen if it is as
 // wide as a cell, or as 1/1000 of the Box in two dimensions and 1/100 in three. Give the edges of others as Breaks.
 //
-// A coordinate may have no noise. Noise that coordinates share becomes jumps along the diagonals of a mesh, so it
-// allows no Breaks, and for some widths h of the cells A = B·Bᵀ must have Aᵢᵢ/hᵢ ≥ Σⱼ≠ᵢ |Aᵢⱼ|/hⱼ throughout the Box.
-// If it has not, the error wraps [stochastic.ErrInvalid].
+// A coordinate may have no noise, and the noise of coordinates may be correlated. That needs equal cells, so with
+// Breaks the error wraps [stochastic.ErrInvalid].
 //
 // If a wall absorbs, there is Decay, or there are many stationary densities, the error wraps
 // [stochastic.ErrNoSolution]. Past 10⁷ cells or three dimensions it wraps [stochastic.ErrTooLarge].

@@ -91,6 +91,56 @@ func TestStationaryGrid(t *testing.T) {
 	}
 }
 
+// A rotation leaves Boltzmann's density of a Hopf oscillator as it is, however weak the noise.
+func TestStationaryGridOfALimitCycle(t *testing.T) {
+	skipIfShort(t)
+	const d, tolerance = 0.002, 1e-2
+	l := plane(d, walled(2, -1.25, 1.25, brownian.Reflecting), func(x, y, _ float64) (fx, fy float64) {
+		return (1-x*x-y*y)*x - y, (1-x*x-y*y)*y + x
+	})
+	counts := []int{50, 50}
+	want := gridMeans(l.Box, counts, func(x, y float64) float64 {
+		return math.Exp(-(1-x*x-y*y)*(1-x*x-y*y)/(4*d)) / (2 * math.Pi * math.Sqrt(math.Pi*d))
+	})
+	got := check.Must(l.StationaryGrid(ctx, counts, &brownian.Settings{Tolerance: tolerance}))
+	within(t, "ring", got, want, tolerance)
+}
+
+// Noise along the circles about the origin is diagonally dominant on no cells. With the force that is its divergence,
+// it does not disturb a density or a mean time that depends on the radius alone.
+func TestGridsUnderNoiseThatTurns(t *testing.T) {
+	skipIfShort(t)
+	const radial, tolerance = 0.1, 1e-2
+	l := plane(1, walled(2, -1.1, 1.1, brownian.Reflecting), func(x, y, _ float64) (fx, fy float64) { return -x, -y })
+	l.NoiseSources, l.NoiseMatrix = 3, func(dst, x []float64, _ float64) {
+		dst[0], dst[4], dst[2], dst[5] = math.Sqrt(radial), math.Sqrt(radial), -x[1], x[0]
+	}
+	counts, settings := []int{24, 24}, &brownian.Settings{Tolerance: tolerance}
+	within(t, "stationary", check.Must(l.StationaryGrid(ctx, counts, settings)), copies(24*24, 1/2.2/2.2), tolerance)
+
+	outside := func(x []float64) bool { return math.Hypot(x[0], x[1]) > 1 }
+	within(t, "exit times", check.Must(l.MeanExitTimes(ctx, counts, outside, settings)),
+		gridPoints(l.Box, counts, func(x, y float64) float64 { return max(0, 1-x*x-y*y) / (4 * radial) }), tolerance)
+
+	p := gridMeans(l.Box, counts, binormal(0, 0, 0.05, 0, 0.05))
+	check.Must(0, l.EvolveGrid(ctx, p, counts, 0, 0.1, settings))
+	within(t, "evolved", p, gridMeans(l.Box, counts, binormal(0, 0, 0.07, 0, 0.07)), tolerance)
+}
+
+// Whatever noise the other coordinate shares, the way across a channel takes the time of free diffusion.
+func TestObliqueJumpsEndAtAWall(t *testing.T) {
+	const tolerance = 2e-3
+	l := brownian.Langevin{D: 1, Dimensions: 2, Box: walled(2, 0, 1, brownian.Absorbing)}
+	l.Box[1].Lower, l.Box[1].Upper = brownian.Periodic, brownian.Periodic
+	l.NoiseMatrix = func(dst, x []float64, _ float64) { dst[0], dst[2], dst[3] = 0.1+x[0], 1, 0.2 }
+	counts, settings := []int{10, 3}, &brownian.Settings{Tolerance: tolerance}
+	within(t, "times", check.Must(l.MeanExitTimes(ctx, counts, nil, settings)),
+		gridPoints(l.Box, counts, func(x, _ float64) float64 { return math.Log(1+10*x) - x*math.Log(11) }), tolerance)
+	upper := func(x []float64) bool { return x[0] >= 1 }
+	within(t, "committor", check.Must(l.Committor(ctx, counts, nil, upper, settings)),
+		gridPoints(l.Box, counts, func(x, _ float64) float64 { return x }), tolerance)
+}
+
 // In the chemical Langevin equation of 0 → X → Y → 0, both species have the mean and the variance of a Poisson
 // distribution, and no covariance.
 func TestStationaryGridOfReactions(t *testing.T) {
@@ -175,15 +225,15 @@ func TestGridsInSpace(t *testing.T) {
 func TestExitTimesAndCommittors(t *testing.T) {
 	skipIfShort(t)
 	free := brownian.Langevin{D: 2, Dimensions: 2, Box: walled(2, -1.1, 1.1, brownian.Reflecting)}
-	counts, loose := []int{30, 41}, &brownian.Settings{Tolerance: 2e-3}
+	counts := []int{30, 41}
 	outside := func(x []float64) bool { return math.Hypot(x[0], x[1]) > 1 }
 	inside := func(x []float64) bool { return math.Hypot(x[0], x[1]) < 0.25 }
-	within(t, "disc", check.Must(free.MeanExitTimes(ctx, counts, outside, loose)),
-		gridPoints(free.Box, counts, func(x, y float64) float64 { return max(0, 1-x*x-y*y) / 8 }), 2e-3)
-	within(t, "annulus", check.Must(free.Committor(ctx, counts, outside, inside, loose)),
+	within(t, "disc", check.Must(free.MeanExitTimes(ctx, counts, outside, nil)),
+		gridPoints(free.Box, counts, func(x, y float64) float64 { return max(0, 1-x*x-y*y) / 8 }), 1e-4)
+	within(t, "annulus", check.Must(free.Committor(ctx, counts, outside, inside, nil)),
 		gridPoints(free.Box, counts, func(x, y float64) float64 {
 			return max(0, min(math.Log(math.Hypot(x, y))/math.Log(0.25), 1))
-		}), 2e-3)
+		}), 1e-4)
 
 	// A flow along a periodic channel changes nothing across it.
 	channel := plane(0.1, []brownian.Axis{
@@ -201,17 +251,18 @@ func TestExitTimesAndCommittors(t *testing.T) {
 func TestGridErrors(t *testing.T) {
 	box, counts := walled(2, 0, 1, brownian.Reflecting), []int{8, 8}
 	l, all := plane(1, box, spiral), func([]float64) bool { return true }
-	open, frozen, twisted := l, brownian.Langevin{D: 1, Dimensions: 2, Box: box}, l
+	open, frozen, broken := l, brownian.Langevin{D: 1, Dimensions: 2, Box: box}, l
 	open.Box = nil
 	frozen.NoiseMatrix = func(dst, _ []float64, _ float64) { dst[0] = 1 }
-	twisted.NoiseMatrix = func(dst, x []float64, _ float64) { dst[0], dst[2] = 1, 1+x[0] }
+	broken.NoiseMatrix = func(dst, _ []float64, _ float64) { dst[0], dst[2], dst[3] = 1, 1, 1 }
+	broken.Breaks = [][]float64{{0.3}}
 	for name, c := range map[string]struct{ got, want error }{
 		"no Box":          {check.Err(open.StationaryGrid(ctx, counts, nil)), stochastic.ErrInvalid},
 		"one count":       {check.Err(l.StationaryGrid(ctx, counts[:1], nil)), stochastic.ErrInvalid},
 		"too many cells":  {check.Err(l.StationaryGrid(ctx, []int{4000, 4000}, nil)), stochastic.ErrTooLarge},
 		"short density":   {l.EvolveGrid(ctx, []float64{1}, counts, 0, 1, nil), stochastic.ErrInvalid},
 		"many states":     {check.Err(frozen.StationaryGrid(ctx, counts, nil)), stochastic.ErrNoSolution},
-		"one noise":       {check.Err(twisted.StationaryGrid(ctx, counts, nil)), stochastic.ErrInvalid},
+		"unequal cells":   {check.Err(broken.StationaryGrid(ctx, counts, nil)), stochastic.ErrInvalid},
 		"no way out":      {check.Err(l.MeanExitTimes(ctx, counts, nil, nil)), stochastic.ErrNoSolution},
 		"regions overlap": {check.Err(l.Committor(ctx, counts, all, all, nil)), stochastic.ErrInvalid},
 		"empty target": {

@@ -1,7 +1,6 @@
 package fokker
 
 import (
-	"errors"
 	"math"
 
 	"github.com/stochastic/stochastic/internal/chains"
@@ -14,10 +13,11 @@ func (m *mesh) currents(x []float64) (currents [][]float64, gross float64) {
 	for range m.Axes {
 		currents = append(currents, make([]float64, m.size))
 	}
-	for direction, lines := range m.directions {
-		through := make([]float64, m.size) // the sum of the flows along the two links of each cell
+	through := make([]float64, m.size) // the mean of the flows along the two links of each cell
+	for _, d := range m.directions {
+		lines := d.lines()
 		lines.Each(m.Run, func(i, j int, rate float64, up bool) {
-			flow := rate * x[i]
+			flow := rate * x[i] / 2
 			if !up {
 				flow = -flow
 			}
@@ -26,13 +26,16 @@ func (m *mesh) currents(x []float64) (currents [][]float64, gross float64) {
 				through[j] += flow
 			}
 		})
-		for at := 0; at < m.size && chains.Live(m.Run, at); at++ {
-			cell := lines.States[at]
-			place := m.locate(int(cell))
-			for k, g := range m.axes {
-				half := float64(m.steps[direction][k]) / (2 * g.inverseWidth[place[k]])
-				currents[k][cell] += half * through[cell]
-				gross += math.Abs(half) * x[cell] * (lines.Up[at] + lines.Down[at])
+		for _, line := range lines.Spans {
+			for at := line.From; at < line.To && chains.Live(m.Run, at); at++ {
+				cell := lines.States[at]
+				place := m.locate(int(cell))
+				for k, g := range m.axes {
+					length := float64(d.step[k]) / g.inverseWidth[place[k]]
+					currents[k][cell] += length * through[cell]
+					gross += math.Abs(length/2*x[cell]) * (math.Abs(lines.Up[at]) + math.Abs(lines.Down[at]))
+				}
+				through[cell] = 0
 			}
 		}
 	}
@@ -52,16 +55,11 @@ func (e *Equation) Currents(masses []float64, t float64) ([][]float64, error) {
 		a.Breaks = nil
 		plain.Axes[k], partitions = a, append(partitions, newPartition(&a, a.Cells, 0))
 	}
-	s, _ := plain.newSurvey(t) // Its only error is about breaks.
-	m := plain.newMesh(partitions, s.correlated)
+	m := plain.newMesh(partitions)
 	if !e.Run.Live() {
 		return nil, nil
 	}
 	_, err := m.update(t)
-	if errors.Is(err, errCorrelated) {
-		err = fail.Invalid("the noise is too strongly correlated for jumps between these cells; " +
-			"make their widths proportional to the noise on each coordinate")
-	}
 	if err != nil || !e.Run.Live() {
 		return nil, err
 	}
@@ -72,7 +70,7 @@ func (e *Equation) Currents(masses []float64, t float64) ([][]float64, error) {
 // EdgeCurrents returns the current through each edge of the caller's cells on a line, given their masses. It is the
 // one that would be steady in the two cells beside the edge, so it is right for a stationary density on any cells.
 func (e *Equation) EdgeCurrents(masses []float64, t float64) ([]float64, error) {
-	s, _ := e.newSurvey(t) // Its only error is about correlated noise.
+	s := e.newSurvey(t)
 	l := &ladder{base: []partition{newPartition(&s.Axes[0], len(masses), 1e-6)}, parts: 1}
 	g := goal{aim: 1e-13, limit: math.Inf(1), patience: 1e7, budget: 2e9}
 	solve := func(m *mesh, _ *ladder, budget *float64) (result, error) {
@@ -84,10 +82,10 @@ func (e *Equation) EdgeCurrents(masses []float64, t float64) ([]float64, error) 
 		return m.edgeCurrents(masses), nil
 	}
 	if l.nextCells() > maxMesh { // So many cells need no parts.
-		r, err := solve(e.newMesh(l.base, false), l, new(float64))
+		r, err := solve(e.newMesh(l.base), l, new(float64))
 		return r.values, err
 	}
-	return e.race([]*ladder{l}, false, g, solve)
+	return e.race([]*ladder{l}, g, solve)
 }
 
 // edgeCurrents is [Equation.EdgeCurrents] on a mesh that has the caller's edges among its own.
@@ -123,7 +121,7 @@ type side struct{ rate, resistance wide.Number }
 
 // side returns that of the cells from first to last, which lie below the edge or above it.
 func (m *mesh) side(first, last int, below bool) side {
-	onward, backward, next := m.directions[0].Up, m.directions[0].Down, 1
+	onward, backward, next := m.lines[0].Up, m.lines[0].Down, 1
 	if !below {
 		onward, backward, next = backward, onward, -1
 	}

@@ -3,6 +3,8 @@ package fokker
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stochastic/stochastic/internal/vec"
 )
 
@@ -11,7 +13,7 @@ import (
 // isUnresolved reports whether most of the mass lies in peaks that are under two cells wide. How a stationary density
 // shares it among them then depends on where the cells happen to lie.
 func (m *mesh) isUnresolved(x []float64) bool {
-	for k, lines := range m.directions[:len(m.Axes)] {
+	for k, lines := range m.lines[:len(m.Axes)] {
 		variation, inverse := 0.0, m.axes[k].inverseWidth
 		for _, line := range lines.Spans {
 			states := lines.States[line.From:line.To]
@@ -46,7 +48,7 @@ func (m *mesh) sharpness(x []float64) (sum float64) {
 func (m *mesh) maskedShare(x []float64) float64 {
 	const large = 4
 	masked, added, steep := 0.0, 1e-300, math.Exp(large)
-	for _, lines := range m.directions[:len(m.Axes)] {
+	for _, lines := range m.lines {
 		for at, cell := range lines.States {
 			with, against, weight := lines.Up[at], lines.Down[at], math.Abs(x[cell])
 			if with < against {
@@ -67,7 +69,7 @@ func (m *mesh) maskedShare(x []float64) float64 {
 // thinLayers returns about how much of the masses x moves in layers that are thinner than two cells,
 // when they diffuse for a time. A jump of the density makes such a layer.
 func (m *mesh) thinLayers(x []float64, t float64) (mass float64) {
-	for k, lines := range m.directions[:len(m.Axes)] {
+	for k, lines := range m.lines[:len(m.Axes)] {
 		a := &m.Axes[k]
 		reach := math.Sqrt(m.axes[k].largestSpread*t) * float64(m.counts[k]) / (a.Hi - a.Lo)
 		for n := 0; n < len(lines.Spans) && reach < 2; n++ {
@@ -85,4 +87,17 @@ func (m *mesh) thinLayers(x []float64, t float64) (mass float64) {
 		}
 	}
 	return mass
+}
+
+// wallLayer returns the share of the weights x in cells whose oblique steps a reflecting wall blocks. The error that
+// this makes is about as large at most, and is of first order.
+func (m *mesh) wallLayer(x []float64) float64 {
+	if m.stencils == nil {
+		return 0
+	}
+	share, total := 0.0, floats.Norm(x, 1)+math.SmallestNonzeroFloat64
+	for _, cell := range m.stencils.layer {
+		share += math.Abs(x[cell]) / total
+	}
+	return share
 }

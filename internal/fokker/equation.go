@@ -1,8 +1,8 @@
 // Package fokker solves the Fokker-Planck equation and its backward equation in one to three dimensions.
 //
-// A mesh (mesh.go) turns the diffusion into a Markov chain of jumps between its cells (jumps.go), which package
-// chains solves. A ladder (ladder.go) does so on ever finer meshes, moves each result to the caller's cells
-// (transfer.go), and extrapolates the results by Richardson's method until two of them agree.
+// A mesh (mesh.go) turns the diffusion into a Markov chain of jumps between its cells (jumps.go and oblique.go),
+// which package chains solves. A ladder (ladder.go) does so on ever finer meshes, moves each result to the caller's
+// cells (transfer.go), and extrapolates the results by Richardson's method until two of them agree.
 // The model is known only by its samples, from which survey.go chooses the meshes and spans.go the spans of time.
 package fokker
 

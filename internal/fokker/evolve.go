@@ -33,16 +33,9 @@ func (e *Equation) Evolve(masses []float64, t0, t1 float64) ([]float64, error) {
 // as it is, which suits a rough one and a short time. The last has central differences, which do not smear a density
 // that drifts much faster than it diffuses. If the first few meshes do not do, it may start again in a window.
 func (e *Equation) evolve(masses []float64, spans []span) ([]float64, error) {
-	s, err := e.newSurvey(surveyTimes(spans, len(masses))...)
-	if err != nil {
-		return nil, err
-	}
-	usual, aligned, err := s.ladders()
-	if err != nil {
-		return nil, err
-	}
-	central, g := *usual, e.goal()
-	central.central = true
+	s := e.newSurvey(surveyTimes(spans, len(masses))...)
+	usual, aligned := s.ladders()
+	g := e.goal()
 	var w window
 	mayCrop := !e.Absorbs() && !s.correlated
 	solve := func(m *mesh, l *ladder, budget *float64) (result, error) {
@@ -54,7 +47,7 @@ func (e *Equation) evolve(masses []float64, spans []span) ([]float64, error) {
 		}
 		return m.evolve(masses, spans, l.aligned, budget)
 	}
-	end, err := e.race([]*ladder{usual, &central, aligned}, s.correlated, g, solve)
+	end, err := e.race([]*ladder{usual, usual.withCentralDifferences(), aligned}, g, solve)
 	if w == nil {
 		return end, err
 	}
@@ -77,7 +70,7 @@ func (m *mesh) evolve(masses []float64, spans []span, aligned bool, budget *floa
 	if err != nil || !m.Run.Live() {
 		return result{}, err
 	}
-	r := result{values: m.gather(x, false), scale: 1, sharpness: m.sharpness(x)}
+	r := result{values: m.gather(x, false), scale: 1, sharpness: m.sharpness(x), firstOrder: m.wallLayer(x)}
 	r.hidden = m.thinLayers(start, spans[len(spans)-1].to-spans[0].from)
 	if !m.central {
 		r.masked = max(m.maskedShare(start), m.maskedShare(x))
@@ -101,7 +94,7 @@ const mostTicks = 2e4
 
 // follow moves the masses of the mesh through the spans.
 func (m *mesh) follow(x []float64, spans []span, tolerance float64, budget *float64) (_ []float64, err error) {
-	driven := chains.Driven{Directions: m.directions, Closed: !m.Absorbs(), Budget: budget}
+	driven := chains.Driven{Directions: m.lines, Closed: !m.Absorbs(), Budget: budget}
 	for k := 0; k < len(spans) && err == nil && m.Run.Live(); k++ {
 		s := &spans[k]
 		length := s.to - s.from
@@ -199,7 +192,10 @@ func (m *mesh) paddedChain() (rates *chains.Rates, states []int32) {
 				return int(states[cell]) + strides[k]
 			}
 		}
-		return int(states[cell])
+		if states[0] > 0 { // A long step may end in any such state, and the first or the last is one.
+			return 0
+		}
+		return size - 1
 	}
 	return chains.Collect(m.Run, size, func(add func(i, j int, rate float64)) {
 		m.each(func(i, j int, rate float64, _ bool) {

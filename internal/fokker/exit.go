@@ -30,8 +30,16 @@ func (e *Equation) backward(from, to Region) ([]float64, error) {
 	if from != nil || to != nil {
 		share = 0.5
 	}
-	values, err := e.steady(e.goal(), share, func(m *mesh, l *ladder, budget *float64) (result, error) {
-		x, err := m.backward(from, to, budget)
+	places, err := e.classify(product(e.cells()), e.centre, from, to)
+	if err != nil {
+		return nil, err
+	}
+	values, err := e.steady(e.goal(), share, false, func(m *mesh, l *ladder, budget *float64) (result, error) {
+		kinds, err := e.classify(m.size, m.point, from, to)
+		if err != nil {
+			return result{}, err
+		}
+		x, err := m.backward(kinds, from, to, budget)
 		switch {
 		case err != nil || !e.Run.Live():
 			return result{}, err
@@ -41,22 +49,14 @@ func (e *Equation) backward(from, to Region) ([]float64, error) {
 			return result{}, nil
 		}
 		isEmpty = false
-		return result{values: m.sample(x), masked: m.maskedShare(x)}, nil
+		values := m.sampleBeside(x, kinds, places)
+		return result{values: values, masked: m.maskedShare(x), firstOrder: m.wallLayer(x)}, nil
 	})
-	if err != nil {
-		return nil, err
+	clip(values)
+	for i := 0; i < len(values) && to != nil; i++ {
+		values[i] = min(values[i], 1)
 	}
-	x := make([]float64, len(e.Axes))
-	for i := 0; i < len(values) && e.Run.Live(); i++ {
-		e.centre(x, i)
-		switch {
-		case from.has(x) || values[i] < 0:
-			values[i] = 0
-		case to != nil && (to(x) || values[i] > 1):
-			values[i] = 1
-		}
-	}
-	return values, nil
+	return values, err
 }
 
 // The kinds of cell.
@@ -66,11 +66,11 @@ const (
 	inTo
 )
 
-// backward solves on the mesh. It returns nil if the mesh does not see the region to be reached.
-func (m *mesh) backward(from, to Region, budget *float64) ([]float64, error) {
-	kinds, x := make([]uint8, m.size), make([]float64, len(m.Axes))
-	for cell := 0; cell < m.size && (from != nil || to != nil) && m.Run.Live(); cell++ {
-		m.point(x, cell)
+// classify returns the kind of each of so many cells, given their centres.
+func (e *Equation) classify(cells int, centre func(x []float64, cell int), from, to Region) ([]uint8, error) {
+	kinds, x := make([]uint8, cells), make([]float64, len(e.Axes))
+	for cell := 0; cell < cells && (from != nil || to != nil) && e.Run.Live(); cell++ {
+		centre(x, cell)
 		switch a, b := from.has(x), to.has(x); {
 		case a && b:
 			return nil, fail.Invalid("the point %.6g is in both regions", x)
@@ -80,6 +80,11 @@ func (m *mesh) backward(from, to Region, budget *float64) ([]float64, error) {
 			kinds[cell] = inTo
 		}
 	}
+	return kinds, nil
+}
+
+// backward solves on the mesh. It returns nil if the mesh does not see the region to be reached.
+func (m *mesh) backward(kinds []uint8, from, to Region, budget *float64) ([]float64, error) {
 	ends := m.endings(kinds, [...]Region{inFrom: from, inTo: to})
 	unit, b, seen := m.fastest(), make([]float64, m.size+1), to == nil && len(ends) > 0 || slices.Contains(kinds, inTo)
 	for _, end := range ends {
@@ -101,6 +106,7 @@ func (m *mesh) backward(from, to Region, budget *float64) ([]float64, error) {
 	})
 	outside := func(i int) bool { return i == m.size || kinds[i] != free }
 	if trapped := m.trapped(rates, outside); trapped >= 0 && m.Run.Live() {
+		x := make([]float64, len(m.Axes))
 		m.point(x, trapped)
 		return nil, fail.NoSolution("no path from x = %.6g ever ends", x)
 	}
@@ -166,7 +172,8 @@ type ending struct {
 func (m *mesh) endings(kinds []uint8, regions [3]Region) (ends []ending) {
 	d := len(m.Axes)
 	start, end, x := make([]float64, d), make([]float64, d), make([]float64, d)
-	for direction, lines := range m.directions {
+	for _, along := range m.directions {
+		lines := along.lines()
 		back := map[[2]int]float64{} // the rates out of the regions, which tell the drift
 		lines.Each(m.Run, func(i, j int, rate float64, _ bool) {
 			if j != absorbed && kinds[i] != free && kinds[j] == free {
@@ -178,7 +185,7 @@ func (m *mesh) endings(kinds []uint8, regions [3]Region) (ends []ending) {
 				return
 			}
 			m.point(start, i)
-			m.linkEnd(end, i, m.steps[direction], up)
+			m.linkEnd(end, i, along.step, up)
 			kind := uint8(inFrom)
 			if j != absorbed {
 				kind = kinds[j]
@@ -202,24 +209,26 @@ func (m *mesh) endings(kinds []uint8, regions [3]Region) (ends []ending) {
 // linkEnd sets x to the end of a cell's link: the centre of its neighbour, which may lie past a periodic wall,
 // or the point of the absorbing wall.
 func (m *mesh) linkEnd(x []float64, cell int, s step, up bool) {
-	at := m.locate(cell)
+	at, sign := m.locate(cell), -1
+	if up {
+		sign = 1
+	}
+	share, _ := m.reach(at, s, sign)
 	for k := range x {
 		a, p := &m.Axes[k], &m.partitions[k]
-		i := at[k] - s[k]
-		if up {
-			i = at[k] + s[k]
+		i, n := at[k]+sign*s[k], p.count()
+		if share == 1 {
+			inBox := (i%n + n) % n
+			x[k] = a.place(p.centre(inBox) + float64((i-inBox)/n))
+			continue
 		}
-		switch {
-		case i >= 0 && i < p.count():
-			x[k] = a.place(p.centre(i))
-		case a.Periodic && i < 0:
-			x[k] = a.place(p.centre(p.count()-1) - 1)
-		case a.Periodic:
-			x[k] = a.place(p.centre(0) + 1)
-		case i < 0:
+		switch cells := float64(at[k]) + 0.5 + share*float64(sign*s[k]); {
+		case !a.Periodic && cells < roundingSlack:
 			x[k] = a.Lo
-		default:
+		case !a.Periodic && cells > float64(n)-roundingSlack:
 			x[k] = a.Hi
+		default:
+			x[k] = a.place(p.centre(at[k]) + share*float64(sign*s[k])/float64(n))
 		}
 	}
 }

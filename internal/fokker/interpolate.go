@@ -183,7 +183,7 @@ func (m *mesh) sample(values []float64) []float64 {
 // valueAt returns the value at x, which lies in cell i.
 func (d *differences) valueAt(i, from, to int, x float64) float64 {
 	first, count, steep := d.window(i, from, to)
-	if !steep {
+	if !steep || math.IsNaN(d.table[count-1][first]) { // A NaN in the window spreads.
 		var p polynomial
 		d.load(&p, first, count, 0)
 		return p.at(x)

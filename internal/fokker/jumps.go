@@ -1,8 +1,8 @@
 package fokker
 
 import (
-	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,12 +11,9 @@ import (
 	"github.com/stochastic/stochastic/internal/vec"
 )
 
-// Along an axis the jumps have the rates of Scharfetter and Gummel, which carry the exact current of a constant drift.
-// They are never negative, and keep the Boltzmann weights of the cells' centres. Correlated noise adds jumps along the
-// diagonals, and takes as much diffusion from the axes.
-
-// errCorrelated marks a mesh on which those jumps would take more than there is.
-var errCorrelated = errors.New("correlated")
+// Along an axis the jumps have the rates of Scharfetter and Gummel (1969), "Large-signal analysis of a silicon Read
+// diode oscillator", which carry the exact current of a constant drift. They are never negative, and keep the Boltzmann
+// weights of the cells' centres. Correlated noise has the jumps of oblique.go instead.
 
 // sampler holds what the rates of one line of cells are made from.
 type sampler struct {
@@ -70,24 +67,52 @@ func (m *mesh) update(t float64) (cost float64, err error) {
 	for k := len(m.axes); k < len(m.Axes); k++ {
 		m.axes = append(m.axes, m.geometry(k))
 	}
-	for k, lines := range m.directions[:len(m.Axes)] {
-		for _, line := range lines.Spans {
-			states := lines.States[line.From:line.To]
-			up, down := lines.Up[line.From:line.To], lines.Down[line.From:line.To]
-			if err := m.sampleLine(k, int(states[0]), t); err != nil || !m.Run.Live() {
-				return 0, err
-			}
-			if !m.setRates(k, up, down) {
-				return 0, m.notFinite(states, up, down, t)
-			}
-		}
+	if m.stencils == nil {
+		err = m.updateAxes(t)
 	}
-	m.updateDiagonals(t)
-	cost = float64(len(m.Axes)) * (10*float64(m.size)*float64(len(m.Axes)) + 200)
+	d := float64(len(m.Axes))
+	cost = d * (10*float64(m.size)*d + 200)
 	if m.Diffusion != nil {
 		cost *= 5
 	}
-	return cost, nil
+	if m.stencils == nil || err != nil {
+		return cost, err
+	}
+	if slices.ContainsFunc(m.partitions, func(p partition) bool { return len(p.pieces) > 2 }) {
+		return 0, fail.Invalid("correlated noise needs equal cells, so it allows no Breaks")
+	}
+	return 2 * cost, m.updateCorrelated(t)
+}
+
+// updateAxes sets the rates along the axes, unless it finds that the noise is correlated.
+func (m *mesh) updateAxes(t float64) error {
+	for k, lines := range m.lines[:len(m.Axes)] {
+		for _, line := range lines.Spans {
+			states := lines.States[line.From:line.To]
+			up, down := lines.Up[line.From:line.To], lines.Down[line.From:line.To]
+			m.sampleLine(k, int(states[0]), t)
+			switch {
+			case !m.Run.Live():
+				return nil
+			case isCorrelated(m.tensors, len(m.Axes)):
+				m.stencils = new(stencils)
+				return nil
+			case !m.setRates(k, up, down):
+				return m.notFinite(states, up, down, t)
+			}
+		}
+	}
+	return nil
+}
+
+// isCorrelated reports whether any of some tensors has an entry off its diagonal.
+func isCorrelated(tensors []float64, d int) bool {
+	for ; d > 1 && len(tensors) > 0; tensors = tensors[d*d:] {
+		if tensors[1] != 0 || d == 3 && (tensors[2] != 0 || tensors[5] != 0) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *mesh) notFinite(states []int32, up, down []float64, t float64) error {
@@ -108,7 +133,7 @@ func notFinite(x []float64, t float64) error {
 }
 
 // sampleLine sets the drift and the diffusion along axis k, on the line that starts at a cell.
-func (m *mesh) sampleLine(k, first int, t float64) error {
+func (m *mesh) sampleLine(k, first int, t float64) {
 	d, n, along := len(m.Axes), m.counts[k], m.axes[k].points
 	if m.Diffusion == nil {
 		along = along[:2*n]
@@ -137,27 +162,12 @@ func (m *mesh) sampleLine(k, first int, t float64) error {
 			m.drift[i] = m.force[i*d+k]
 		}
 	}
-	if m.Diffusion == nil {
-		return nil
-	}
-	m.tensors, m.diffusion = m.Diffusion(m.tensors, x, t), vec.Resize(m.diffusion, 3*n)
-	for i := range m.diffusion {
-		row := m.tensors[(i*d+k)*d:][:d]
-		rest := row[k]
-		for j, shared := range row {
-			if j != k && shared != 0 {
-				rest -= math.Abs(shared) * m.axes[j].inverseWidth[0] / m.axes[k].inverseWidth[0]
-				if len(m.directions) == d {
-					rest = -row[k] // The survey saw no correlation.
-				}
-			}
+	if m.Diffusion != nil {
+		m.tensors, m.diffusion = m.Diffusion(m.tensors, x, t), vec.Resize(m.diffusion, 3*n)
+		for i := range m.diffusion {
+			m.diffusion[i] = m.tensors[(i*d+k)*d+k]
 		}
-		if rest < -roundingSlack*row[k] {
-			return errCorrelated
-		}
-		m.diffusion[i] = max(rest, 0)
 	}
-	return nil
 }
 
 // roundingSlack allows for the rounding of the cells' widths.
@@ -275,41 +285,4 @@ func bernoulliFunction(x float64) float64 {
 func bernoulliSeries(x float64) float64 {
 	s := x * x / 4
 	return (2027025+s*(945945+s*(51975+s*(630+s))))/(2027025+s*(270270+s*(6930+s*36))) - x/2
-}
-
-// updateDiagonals sets the rates of correlated noise. The cells are equal, since it allows no breaks.
-func (m *mesh) updateDiagonals(t float64) {
-	d := len(m.Axes)
-	if len(m.directions) == d {
-		return
-	}
-	m.x = vec.Resize(m.x, d*m.size)
-	for cell := 0; cell < m.size && chains.Live(m.Run, cell); cell++ {
-		m.point(m.x[cell*d:][:d], cell)
-	}
-	m.tensors = m.Diffusion(m.tensors, m.x, t)
-	for direction := d; direction < len(m.steps) && m.Run.Live(); direction++ {
-		s, lines, i, j := m.steps[direction], m.directions[direction], 0, d-1
-		for s[i] == 0 {
-			i++
-		}
-		for s[j] == 0 {
-			j--
-		}
-		scale := float64(s[j]) * m.axes[i].inverseWidth[0] * m.axes[j].inverseWidth[0]
-		for at, cell := range lines.States {
-			lines.Up[at] = max(0, scale*m.tensors[(int(cell)*d+i)*d+j])
-		}
-		copy(lines.Down, lines.Up)
-		// A wall is half as far away as a cell would be.
-		atWall := func(at, sign int) float64 {
-			return 2 * float64(m.neighbour(int(lines.States[at]), s, sign)-reflected)
-		}
-		for _, line := range lines.Spans {
-			if !line.Ring {
-				lines.Down[line.From] *= atWall(line.From, -1)
-				lines.Up[line.To-1] *= atWall(line.To-1, 1)
-			}
-		}
-	}
 }

@@ -48,6 +48,8 @@ type result struct {
 	sharpness  float64
 	// No comparison of meshes shows the hidden error, nor the masked share of an extrapolation's correction.
 	hidden, masked float64
+	// firstOrder bounds the share of the result that is known to err in proportion to the cells' width.
+	firstOrder float64
 }
 
 // level is a result, with its mesh.
@@ -80,6 +82,11 @@ type ladder struct {
 	order    float64                      // that the last levels show
 	latest   estimate
 	finished bool
+}
+
+// withCentralDifferences returns a ladder with the meshes of a new one.
+func (l *ladder) withCentralDifferences() *ladder {
+	return &ladder{base: l.base, parts: l.parts, seeing: l.seeing, central: true}
 }
 
 // maxMesh is the most cells of a mesh, which then takes under 3 GB.
@@ -122,7 +129,7 @@ const headStart = 6
 var errAbandoned = errors.New("abandoned")
 
 // race climbs the ladders in turn until an estimate meets the goal.
-func (e *Equation) race(ladders []*ladder, correlated bool, g goal, solve solver) ([]float64, error) {
+func (e *Equation) race(ladders []*ladder, g goal, solve solver) ([]float64, error) {
 	best, spent, failure := estimate{miss: math.Inf(1), share: 1}, 0.0, error(nil)
 	for e.Run.Live() {
 		l, cost := pick(ladders, best, g.budget-spent)
@@ -136,7 +143,7 @@ func (e *Equation) race(ladders []*ladder, correlated bool, g goal, solve solver
 		if spent == 0 {
 			budget = firstBudget
 		}
-		found, err := e.climb(l, correlated, budget, g.limit, solve)
+		found, err := e.climb(l, budget, g.limit, solve)
 		if spent == 0 && err == nil {
 			g.patience, g.budget = max(g.patience, g.stretch*l.spent), max(g.budget, 10*g.stretch*l.spent)
 		}
@@ -148,7 +155,7 @@ func (e *Equation) race(ladders []*ladder, correlated bool, g goal, solve solver
 		case err != nil: // A finer mesh may be stable where this was not.
 			*l = ladder{
 				base: l.base, parts: l.parts, seeing: l.seeing, aligned: l.aligned, central: l.central,
-				climbed: l.climbed, spent: l.spent, finished: errors.Is(err, errCorrelated),
+				climbed: l.climbed, spent: l.spent,
 			}
 			failure = cmp.Or(failure, err)
 		case found.values != nil:
@@ -192,8 +199,6 @@ func pick(ladders []*ladder, best estimate, budget float64) (picked *ladder, cos
 func refusal(best estimate, g goal, failure error) error {
 	const advice = "narrow the range, or give Breaks where the force jumps"
 	switch {
-	case best.values == nil && errors.Is(failure, errCorrelated):
-		return correlationError()
 	case best.values == nil && failure != nil:
 		return fail.NoConvergence("no mesh can be solved within the limits of time and memory: %v", failure)
 	case best.miss*best.share < 1:
@@ -203,13 +208,8 @@ func refusal(best estimate, g goal, failure error) error {
 	return fail.NoConvergence("no mesh within the limits of time and memory resolves the solution; %s", advice)
 }
 
-func correlationError() error {
-	return fail.Invalid("the noise of the coordinates is too strongly correlated for jumps between neighbouring " +
-		"cells, whatever their shape; change to coordinates along which the noise is more nearly independent")
-}
-
 // climb solves on the next mesh of a ladder. The error of an unresolved result counts as at least doubt.
-func (e *Equation) climb(l *ladder, correlated bool, budget, doubt float64, solve solver) (estimate, error) {
+func (e *Equation) climb(l *ladder, budget, doubt float64, solve solver) (estimate, error) {
 	parts, cells, partitions := l.parts, l.nextCells(), make([]partition, len(l.base))
 	for k := range l.base {
 		partitions[k] = l.base[k].divide(parts)
@@ -220,7 +220,7 @@ func (e *Equation) climb(l *ladder, correlated bool, budget, doubt float64, solv
 	} else {
 		l.parts = parts / 3 * 4
 	}
-	m, left := e.newMesh(partitions, correlated), budget
+	m, left := e.newMesh(partitions), budget
 	m.central = l.central
 	if !e.Run.Live() {
 		return estimate{}, nil

@@ -70,9 +70,10 @@ type mesh struct {
 	size       int
 	central    bool // whether the rates are those of central differences, and may be negative
 
-	// The first directions are the axes. With correlated noise, the diagonals of each pair of axes follow.
-	directions []*chains.Lines
-	steps      []step
+	// The lines are those of each axis. If the noise could be correlated, one more holds all the oblique ones.
+	lines      []*chains.Lines
+	directions []direction // the axes come first
+	stencils   *stencils   // nil until the noise is found to be correlated
 
 	sampler
 }
@@ -80,23 +81,40 @@ type mesh struct {
 // step is a jump, in cells along each axis. It also holds the place of a cell.
 type step [3]int
 
-func (e *Equation) newMesh(partitions []partition, correlated bool) *mesh {
+// axis returns the axis of a step that is one cell forward along it, or else −1.
+func (s step) axis() int { return slices.Index([]step{{0: 1}, {1: 1}, {2: 1}}, s) }
+
+// length returns the cells along the longest side of a step.
+func (s step) length() int { return max(s[0], -s[0], s[1], -s[1], s[2], -s[2]) }
+
+// direction is a range of the spans of some lines, which all run along one step.
+type direction struct {
+	step     step
+	all      *chains.Lines
+	from, to int
+}
+
+func (d direction) lines() *chains.Lines {
+	own := *d.all
+	own.Spans = own.Spans[d.from:d.to]
+	return &own
+}
+
+func (e *Equation) newMesh(partitions []partition) *mesh {
 	m := &mesh{Equation: e, partitions: partitions}
+	for k := range partitions {
+		m.counts = append(m.counts, partitions[k].count())
+	}
+	m.size = product(m.counts)
 	for k := range partitions {
 		var along step
 		along[k] = 1
-		m.counts, m.steps = append(m.counts, partitions[k].count()), append(m.steps, along)
+		lines := m.axisLines(k)
+		m.lines = append(m.lines, lines)
+		m.directions = append(m.directions, direction{along, lines, 0, len(lines.Spans)})
 	}
-	m.size = product(m.counts)
-	for i := 0; correlated && i < len(partitions); i++ {
-		for j := range i {
-			var rising, falling step
-			rising[j], rising[i], falling[j], falling[i] = 1, 1, 1, -1
-			m.steps = append(m.steps, rising, falling)
-		}
-	}
-	for k := range m.steps {
-		m.directions = append(m.directions, m.lines(k))
+	if e.Diffusion != nil && len(partitions) > 1 {
+		m.lines = append(m.lines, new(chains.Lines))
 	}
 	return m
 }
@@ -118,64 +136,71 @@ func (m *mesh) point(x []float64, cell int) {
 	}
 }
 
-// Past a wall there is no cell.
-const reflected, absorbed = -2, -1
+// cellAt returns the cell that holds a point.
+func (m *mesh) cellAt(x []float64) (cell int) {
+	for k, place := range x {
+		a, p := &m.Axes[k], &m.partitions[k]
+		i, _ := slices.BinarySearch(p.edges[1:p.count()], (place-a.Lo)/(a.Hi-a.Lo))
+		cell = cell*p.count() + i
+	}
+	return cell
+}
 
-// neighbour returns the cell that a step, times a sign, leads to.
+// Past a wall there is no cell.
+const absorbed = -1
+
+// neighbour returns the cell that a step, times a sign, leads to, or absorbed if there is none.
 func (m *mesh) neighbour(cell int, s step, sign int) int {
-	at, next, past := m.locate(cell), 0, 0
+	at, next := m.locate(cell), 0
 	for k, count := range m.counts {
 		i := at[k] + sign*s[k]
 		switch {
 		case i >= 0 && i < count:
 		case m.Axes[k].Periodic:
-			i = (i + count) % count
-		case m.Axes[k].Absorbing[min(i+1, 1)]:
-			past = min(past, absorbed)
+			i = (i%count + count) % count
 		default:
-			past = reflected
+			return absorbed
 		}
 		next = next*count + i
-	}
-	if past != 0 {
-		return past
 	}
 	return next
 }
 
-// lines lays out the lines of cells along a direction.
-func (m *mesh) lines(direction int) *chains.Lines {
-	l := &chains.Lines{States: make([]int32, 0, m.size), Up: make([]float64, m.size), Down: make([]float64, m.size)}
-	if direction < len(m.Axes) {
-		count, stride := m.counts[direction], product(m.counts[direction+1:])
-		for line := range m.size / count {
-			first, from := line/stride*stride*count+line%stride, len(l.States)
-			for i := range count {
-				l.States = append(l.States, int32(first+i*stride))
-			}
-			l.Spans = append(l.Spans, chains.Line{From: from, To: from + count, Ring: m.Axes[direction].Periodic})
+// reach returns the share of a step, times a sign, that lies before the first wall, and whether that wall reflects.
+// The cells are equal.
+func (m *mesh) reach(at, s step, sign int) (share float64, reflects bool) {
+	share = 1
+	for k, count := range m.counts {
+		cells, a := sign*s[k], &m.Axes[k]
+		if i := at[k] + cells; i >= 0 && i < count || a.Periodic {
+			continue
 		}
-		return l
+		end := max(0, min(cells, 1))
+		before := (float64(end*count-at[k]) - 0.5) / float64(cells)
+		if before < share || before == share && a.Absorbing[end] {
+			share, reflects = before, !a.Absorbing[end]
+		}
 	}
-	s, seen := m.steps[direction], make([]bool, m.size)
-	for _, ring := range []bool{false, true} { // What no wall leads to lies on rings.
-		for first := 0; first < m.size && chains.Live(m.Run, first); first++ {
-			if seen[first] || !ring && m.neighbour(first, s, -1) >= 0 {
-				continue
-			}
-			from := len(l.States)
-			for cell := first; cell >= 0 && !seen[cell]; cell = m.neighbour(cell, s, 1) {
-				seen[cell], l.States = true, append(l.States, int32(cell))
-			}
-			l.Spans = append(l.Spans, chains.Line{From: from, To: len(l.States), Ring: ring})
+	return share, reflects
+}
+
+// axisLines lays out the lines of cells along an axis.
+func (m *mesh) axisLines(k int) *chains.Lines {
+	l := &chains.Lines{States: make([]int32, 0, m.size), Up: make([]float64, m.size), Down: make([]float64, m.size)}
+	count, stride := m.counts[k], product(m.counts[k+1:])
+	for line := range m.size / count {
+		first, from := line/stride*stride*count+line%stride, len(l.States)
+		for i := range count {
+			l.States = append(l.States, int32(first+i*stride))
 		}
+		l.Spans = append(l.Spans, chains.Line{From: from, To: from + count, Ring: m.Axes[k].Periodic})
 	}
 	return l
 }
 
 // each calls f on every jump. One that is absorbed leads to −1.
 func (m *mesh) each(f func(i, j int, rate float64, up bool)) {
-	for _, lines := range m.directions {
+	for _, lines := range m.lines {
 		lines.Each(m.Run, f)
 	}
 }

@@ -14,7 +14,7 @@ func unitLine(cells int, breaks ...float64) *Equation {
 }
 
 func meshOf(e *Equation, count int) *mesh {
-	return e.newMesh([]partition{newPartition(&e.Axes[0], count, 0)}, false)
+	return e.newMesh([]partition{newPartition(&e.Axes[0], count, 0)})
 }
 
 // pointwise returns the field that is f on each coordinate.
@@ -104,7 +104,7 @@ func TestSurveySeesFeatures(t *testing.T) {
 	} {
 		e := unitLine(1000)
 		e.Drift = pointwise(c.force)
-		s := check.Must(e.newSurvey(0))
+		s := e.newSurvey(0)
 		if s.needed[0] < c.least || s.needed[0] > c.most {
 			t.Errorf("%s needs %d cells, want %d to %d", name, s.needed[0], c.least, c.most)
 		}
@@ -120,7 +120,7 @@ func TestRaceFindsLimits(t *testing.T) {
 		solve := func(m *mesh, _ *ladder, _ *float64) (result, error) {
 			return result{values: []float64{math.Exp(math.Pow(float64(m.size), -power))}}, nil
 		}
-		got, err := e.race([]*ladder{l}, false, goal{aim: 1e-6, limit: 1e-6, patience: 1e9, budget: 1e9}, solve)
+		got, err := e.race([]*ladder{l}, goal{aim: 1e-6, limit: 1e-6, patience: 1e9, budget: 1e9}, solve)
 		check.AllClose(t, fmt.Sprint(power), check.Must(got, err), []float64{1}, 1e-6)
 	}
 }

@@ -50,6 +50,9 @@ func (l *ladder) extrapolate(run *watch.Run) estimate {
 			pace, before := change/fold, cmp.Or(paces[family][count], paces[family][count-1])
 			l.paces[family][count] = pace
 			miss := change / max(slowest-1, min(before/(pace+1e-300)-1, 1))
+			if family == 0 { // Even powers leave an error of first order, which is one pace.
+				miss = max(miss, min(pace, last.firstOrder))
+			}
 			if miss < found.miss {
 				found.miss, best, bestGap = miss, weights, change
 			}

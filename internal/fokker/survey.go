@@ -19,7 +19,7 @@ type survey struct {
 }
 
 // newSurvey samples the model at some times.
-func (e *Equation) newSurvey(times ...float64) (*survey, error) {
+func (e *Equation) newSurvey(times ...float64) *survey {
 	d := len(e.Axes)
 	s := &survey{Equation: e, needed: make([]int, d)}
 	counts, most := e.cells(), [...]int{1 << 21, 1 << 10, 100}[d-1]
@@ -55,13 +55,10 @@ func (e *Equation) newSurvey(times ...float64) (*survey, error) {
 			s.noteFeatures(values, counts)
 		}
 	}
-	if s.correlated && slices.ContainsFunc(e.Axes, func(a Axis) bool { return len(a.Breaks) > 0 }) {
-		return nil, fail.Invalid("correlated noise needs equal cells, so it allows no Breaks")
-	}
 	if !s.correlated {
 		s.findJumps(times)
 	}
-	return s, nil
+	return s
 }
 
 // findJumps adds breaks where the fields jump on one line along each axis. Meshes that merely sample a jump converge
@@ -202,24 +199,23 @@ func (e *Equation) probes() (x []float64) {
 }
 
 // ladders returns the usual ladder, which starts from a few cells, and one that starts from the caller's.
-func (s *survey) ladders() (usual, aligned *ladder, err error) {
+func (s *survey) ladders() (usual, aligned *ladder) {
 	d := len(s.Axes)
 	counts := slices.Repeat([]int{[...]int{16, 12, 6}[d-1]}, d)
 	const toSee = 8 // parts, which the fifth level has
+	var shaped []int
 	if s.correlated {
-		counts = s.shape(counts[0])
-		if counts == nil {
-			return nil, nil, correlationError()
-		}
+		shaped = s.shape(counts[0])
 	}
 	usual, aligned = &ladder{parts: 2}, &ladder{parts: 1, aligned: true}
 	for k := range s.Axes {
-		if !s.correlated {
-			counts[k] = max(counts[k], (s.needed[k]+toSee-1)/toSee)
+		counts[k] = max(counts[k], (s.needed[k]+toSee-1)/toSee)
+		if shaped != nil {
+			counts[k] = shaped[k]
 		}
 		usual.seeing = max(usual.seeing, (s.needed[k]+counts[k]-1)/counts[k])
 		usual.base = append(usual.base, newPartition(&s.Axes[k], counts[k], 0))
 		aligned.base = append(aligned.base, newPartition(&s.Axes[k], min(s.Axes[k].Cells, maxMesh+1), 0.25))
 	}
-	return usual, aligned, nil
+	return usual, aligned
 }

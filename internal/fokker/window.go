@@ -49,7 +49,7 @@ func (e *Equation) leftOnCoarseMesh(masses []float64, spans []span, share float6
 	for k := range e.Axes {
 		partitions = append(partitions, newPartition(&e.Axes[k], [...]int{256, 64, 20}[len(e.Axes)-1], 0))
 	}
-	m := e.newMesh(partitions, false)
+	m := e.newMesh(partitions)
 	if !e.Run.Live() {
 		return 0, false
 	}
