@@ -56,6 +56,7 @@ type Block struct {
 	signs, reach    []float64 // the signs of the draws, and g times those: the way to Platen's supporting points
 	above, below    []float64 // g at the two supporting points
 	lows, highs     []float64 // for each coordinate, the range within which a step does not feel the walls
+	draws           []float64 // for the bridges of the coordinates that are outside those ranges
 }
 
 // Seed starts the random stream, for about so many draws. Close the stream afterward.

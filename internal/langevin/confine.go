@@ -16,7 +16,8 @@ import (
 // With the zero value, each is drawn when it is needed.
 //
 // A step that spans two steps of another path goes through a midpoint, which is set by the difference of their
-// noises, and dips in each half as they do (Giles, 2008). It is then still a Brownian bridge.
+// noises, and dips in each half as they do (Giles, 2008, "Improved multilevel Monte Carlo convergence using the
+// Milstein scheme"). It is then still a Brownian bridge.
 type Bridge struct {
 	Dips  [2][]float64 // an exponential draw for each coordinate: for the step, or for each of its halves
 	Bends []float64    // nil, or that difference for each source of noise: it has a variance of 2
@@ -41,9 +42,15 @@ type contact struct {
 	velocities []float64 // or nil
 
 	// push makes a reflecting wall push a path back by as much as it went through, which solves Skorokhod's problem
-	// and is exact for a constant force (Lépingle, 1995). Otherwise the wall mirrors the end of the step.
+	// and is exact for a constant force (Lépingle, 1995, "Euler scheme for reflected stochastic differential
+	// equations"). Otherwise the wall mirrors the end of the step.
 	push bool
+
+	dips []float64 // Bridge.Dips[0], or draws for the coordinates that are near a wall, or nil
 }
+
+// bridges reports whether a wall acts on the path between the ends of the step.
+func (c *contact) bridges(w Wall) bool { return w == Absorbing || w == Reflecting && c.push }
 
 func (b *Block) confine(c contact) bool {
 	if len(b.X) == 0 {
@@ -51,9 +58,15 @@ func (b *Block) confine(c contact) bool {
 	}
 	b.findInterior(c)
 	d, sound, next := len(b.Box), true, 0
+	c.dips = b.Bridge.Dips[0]
+	sifts := !b.ScaledNoise() && b.Bridge.Bends == nil && len(b.X) <= Size &&
+		slices.ContainsFunc(b.Box, func(a Axis) bool { return c.bridges(a.Lower) || c.bridges(a.Upper) })
 	for from := 0; from < len(b.X); from += Size {
 		var near marks
 		outside(&near, b.X[from:min(from+Size, len(b.X))], b.Before[from:], b.lows[from:], b.highs[from:])
+		if sifts {
+			b.sift(&near, &c)
+		}
 		for k, word := range near {
 			for ; word != 0; word &= word - 1 {
 				if i := from + 64*k + bits.TrailingZeros64(word); i >= next {
@@ -66,14 +79,50 @@ func (b *Block) confine(c contact) bool {
 	return sound
 }
 
+// sift draws the dips of the coordinates that are near a wall, unless they are given, and unmarks those whose bridges
+// keep clear of both ends of their axis. Most do, and this costs far less than the full treatment of a particle.
+func (b *Block) sift(near *marks, c *contact) {
+	var draws []float64
+	if c.dips == nil {
+		count := 0
+		for _, word := range near {
+			count += bits.OnesCount64(word)
+		}
+		b.draws = vec.Resize(b.draws, len(b.X)+count)
+		c.dips, draws = b.draws[:len(b.X)], b.draws[len(b.X):]
+		rng.Exponential.Fill(draws, 0, 1, &b.Random)
+	}
+	x, box, half := b.X, b.Box, c.variance/2
+	if slices.ContainsFunc(box, func(a Axis) bool { return !a.resolves(c.variance) }) {
+		half = math.Inf(1)
+	}
+	before, dips := b.Before[:len(x)], c.dips[:len(x)]
+	for k, word := range near {
+		for rest := word; rest != 0; rest &= rest - 1 {
+			i, axis := 64*k+bits.TrailingZeros64(rest), &box[0]
+			if len(box) > 1 {
+				axis = &box[i%len(box)]
+			}
+			if len(draws) > 0 {
+				dips[i], draws = draws[0], draws[1:]
+			}
+			// Before the step it was not outside, so a positive product also puts its end inside.
+			least, from, to := half*dips[i], before[i], x[i]
+			if (from-axis.Lo)*(to-axis.Lo) > least && (from-axis.Hi)*(to-axis.Hi) > least {
+				word &^= rest & -rest
+			}
+		}
+		near[k] = word
+	}
+}
+
 // findInterior finds the range of each coordinate within which a step does not feel the walls.
 func (b *Block) findInterior(c contact) {
 	changed := len(b.lows) != len(b.X)
 	b.lows, b.highs = vec.Resize(b.lows, len(b.X)), vec.Resize(b.highs, len(b.X))
 	for k, axis := range b.Box {
 		variance := c.variance
-		bridged := func(w Wall) bool { return w == Absorbing || w == Reflecting && c.push }
-		if b.ScaledNoise() && (bridged(axis.Lower) || bridged(axis.Upper)) {
+		if b.ScaledNoise() && (c.bridges(axis.Lower) || c.bridges(axis.Upper)) {
 			variance = 0
 			for i := k; i < len(b.X); i += len(b.Box) {
 				if spread := b.Spread(i, c.dt); spread > variance {
@@ -82,10 +131,10 @@ func (b *Block) findInterior(c contact) {
 			}
 		}
 		lo, hi, margin := axis.Lo, axis.Hi, math.Sqrt(unlikely/2*variance)
-		if bridged(axis.Lower) {
+		if c.bridges(axis.Lower) {
 			lo += margin
 		}
-		if bridged(axis.Upper) {
+		if c.bridges(axis.Upper) {
 			hi -= margin
 		}
 		changed = changed || b.lows[k] != lo || b.highs[k] != hi
@@ -123,7 +172,7 @@ func (b *Block) confineCoordinate(c *contact, i int, axis *Axis) (sound bool) {
 	if b.ScaledNoise() {
 		variance = b.Spread(i, c.dt)
 	}
-	resolved := axis.Lower == Periodic || variance <= axis.widestVariance()*(1+1e-9)
+	resolved := axis.resolves(variance)
 	b.Unresolved = b.Unresolved || !resolved
 	for _, end := range [2]side{{axis.Lower, axis.Lo, 1}, {axis.Upper, axis.Hi, -1}} {
 		if end.wall != Absorbing && (end.wall != Reflecting || !c.push || !resolved) {
@@ -181,7 +230,7 @@ func (b *Block) nearest(c *contact, i int, end side, variance float64) float64 {
 	case 2*before*after > unlikely*variance, after <= 0 && end.wall == Absorbing:
 		return after
 	case !b.SecondOrder || !b.ScaledNoise():
-		return b.lowest(i, before, after, end.inward, variance)
+		return b.lowest(c, i, before, after, end.inward, variance)
 	}
 	// The path is a bridge in Lamperti's coordinate ∫dx/g, which the midpoint rule gives.
 	scale := func(distance float64) float64 { return b.scaleAt(i, end.at+end.inward*distance, c.t+c.dt/2) }
@@ -189,7 +238,7 @@ func (b *Block) nearest(c *contact, i int, end side, variance float64) float64 {
 	if !(first > 0 && last > 0) {
 		return after
 	}
-	least := b.lowest(i, before/first, after/last, end.inward, 2*b.D*c.dt)
+	least := b.lowest(c, i, before/first, after/last, end.inward, 2*b.D*c.dt)
 	if least < 0 && end.wall == Reflecting {
 		least *= scale(0)
 	}
@@ -209,13 +258,13 @@ func (b *Block) scaleAt(i int, y, t float64) float64 {
 	return floats.Norm(b.above[k*columns:][:columns], 2)
 }
 
-// lowest is bridgeMinimum for coordinate i, with the draws of b.Bridge.
-func (b *Block) lowest(i int, before, after, inward, variance float64) float64 {
+// lowest is bridgeMinimum for coordinate i, with the draws that there are.
+func (b *Block) lowest(c *contact, i int, before, after, inward, variance float64) float64 {
 	switch {
-	case b.Bridge.Dips[0] == nil:
+	case c.dips == nil:
 		return bridgeMinimum(before, after, variance, rng.Exponential.Next(&b.Random))
 	case b.Bridge.Bends == nil:
-		return bridgeMinimum(before, after, variance, b.Bridge.Dips[0][i])
+		return bridgeMinimum(before, after, variance, c.dips[i])
 	}
 	middle := (before+after)/2 + inward*math.Sqrt(variance/8)*b.bend(i)
 	return min(bridgeMinimum(before, middle, variance/2, b.Bridge.Dips[0][i]),

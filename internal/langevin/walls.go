@@ -34,6 +34,11 @@ func (a Axis) LongestStep(d float64) float64 {
 // widestVariance is that of a step for which the walls are five standard deviations apart.
 func (a Axis) widestVariance() float64 { return (a.Hi - a.Lo) * (a.Hi - a.Lo) / 25 }
 
+// resolves reports whether a step of this variance, which may be rounded, all but never meets both walls.
+func (a Axis) resolves(variance float64) bool {
+	return a.Lower == Periodic || variance <= a.widestVariance()*(1+1e-9)
+}
+
 // Fold returns where walls that do not absorb put x, and whether they turn it round.
 func (a Axis) Fold(x float64) (y float64, turned bool) {
 	width := a.Hi - a.Lo
@@ -109,7 +114,8 @@ func (b *Block) TouchTime(before, after, dt float64) float64 {
 }
 
 // PassageTime draws the time to cover a distance, with a drift toward it that is not negative,
-// by the method of Michael, Schucany and Haas.
+// by the method of Michael, Schucany and Haas (1976), "Generating random variates using transformations with
+// multiple roots".
 func PassageTime(distance, drift, d float64, random *rng.Stream) float64 {
 	z := rng.Normal.Next(random)
 	spread := d * z * z / distance
