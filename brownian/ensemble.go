@@ -111,9 +111,13 @@ func withBreaks(times, breaks []float64) []float64 {
 func (e *ensemble) plan() {
 	steps := 0.0
 	for from, to := range e.Run.Pieces(len(e.stops) - 1) {
-		for k, end := range e.stops[from+1 : to+1] {
-			steps += e.stepsOver(end - e.stops[from+k])
+		start, dt := e.stops[from], e.dt
+		for _, end := range e.stops[from+1 : to+1] {
+			steps, start = steps+countSteps(end-start, dt), end
 		}
+	}
+	if e.halved {
+		steps *= 2
 	}
 	particles := langevin.Size / e.dimensions
 	if e.NoiseMatrix != nil {
@@ -148,19 +152,24 @@ func (e *ensemble) checkState() error {
 	return e.Run.Err()
 }
 
-// stepsOver returns the number of steps across a span of time. A span within rounding of a multiple of dt is one.
-func (e *ensemble) stepsOver(span float64) float64 {
-	steps := 1.0
+// countSteps returns the number of steps of at most dt across a span of time. A span within rounding of a multiple of
+// dt is one.
+func countSteps(span, dt float64) float64 {
 	switch {
-	case span == 0:
-		return 0
-	case span > e.dt:
-		steps = math.Ceil(span / e.dt * (1 - 1e-10))
+	case span > dt:
+		return math.Ceil(span / dt * (1 - 1e-10))
+	case span > 0:
+		return 1
 	}
+	return 0
+}
+
+// stepsOver returns the number of steps that the paths take across a span of time.
+func (e *ensemble) stepsOver(span float64) float64 {
 	if e.halved {
-		return 2 * steps
+		return 2 * countSteps(span, e.dt)
 	}
-	return steps
+	return countSteps(span, e.dt)
 }
 
 // run has a walker take each block through all the times, one block at a time so that it stays in the cache.

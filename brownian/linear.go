@@ -26,8 +26,8 @@ func (o OrnsteinUhlenbeck) check(start float64) error {
 func (o OrnsteinUhlenbeck) step(t float64) (kept, pulled, variance float64) {
 	x := o.Spring * t
 	if math.Abs(x) <= shortStep {
-		faded := meanDecay(x)
-		return 1 - x*faded, x * faded, o.D * t * faded * (2 - x*faded)
+		pulled, variance = o.short(t, meanDecay(x))
+		return 1 - pulled, pulled, variance
 	}
 	kept = special.Exp(-x)
 	pulled = 1 - kept
@@ -38,6 +38,12 @@ func (o OrnsteinUhlenbeck) step(t float64) (kept, pulled, variance float64) {
 		variance = o.D * (pulled / o.Spring) * (1 + kept)
 	}
 	return kept, pulled, variance
+}
+
+// short is step for a short time, given its meanDecay. The compiler inlines it.
+func (o OrnsteinUhlenbeck) short(t, faded float64) (pulled, variance float64) {
+	pulled = o.Spring * t * faded
+	return pulled, o.D * t * faded * (2 - pulled)
 }
 
 // shortStep is the largest x for which meanDecay is right to the last place.
@@ -106,13 +112,20 @@ func (o OrnsteinUhlenbeck) Path(start float64, times []float64, src rand.Source)
 // follow turns the normal draws that come after a position into the positions at the later times.
 // It returns the index of the first that is not finite, or else 0.
 func (o OrnsteinUhlenbeck) follow(path, times []float64) int {
-	x := path[0]
+	x, start := path[0], times[0]
 	path = path[:len(times)]
 	for i := 1; i < len(times); i++ {
-		kept, pulled, variance := o.step(times[i] - times[i-1])
-		x = o.mean(x, kept, pulled) + math.Sqrt(variance)*path[i]
+		t := times[i] - start
+		start = times[i]
+		if rate := o.Spring * t; rate <= shortStep && -rate <= shortStep {
+			pulled, variance := o.short(t, meanDecay(rate))
+			x = x + pulled*(o.Center-x) + math.Sqrt(variance)*path[i]
+		} else {
+			kept, pulled, variance := o.step(t)
+			x = o.mean(x, kept, pulled) + math.Sqrt(variance)*path[i]
+		}
 		path[i] = x
-		if !fault.IsFinite(x) {
+		if x*0 != 0 {
 			return i
 		}
 	}

@@ -91,13 +91,20 @@ func newTable(rows, width int) table {
 func (t table) cut(run *watch.Run) ([][]float64, error) {
 	width := len(t.all) / len(t.rows)
 	for from, to := range run.Pieces(len(t.rows)) {
-		all := t.all[from*width:]
-		for k := from; k < to; k++ {
-			t.rows[k], all = all[:width:width], all[width:]
-		}
+		setRows(t.rows[from:to], t.all[from*width:], width)
 	}
 	if err := run.Err(); err != nil {
 		return nil, err
 	}
 	return t.rows, nil
+}
+
+// As a function of its own, this loop keeps to the registers.
+//
+//go:noinline
+func setRows(rows [][]float64, all []float64, width int) {
+	at := 0
+	for k := range rows {
+		rows[k], at = all[at:at+width:at+width], at+width
+	}
 }

@@ -106,33 +106,51 @@ func (w *walker) record(path []float64, stride int) error {
 // recordFew gathers the steps between two checks, however many of the times they pass, and takes them together.
 func (w *walker) recordFew(path []float64, stride int) error {
 	var legs [checkEvery]langevin.Leg
-	n, start, place := 0, w.times[0], w.first
-	w.store(path[place:], &w.fine)
-	for k, end := range w.times[1:] {
-		place += stride
-		steps, dt := 1.0, end-start
-		if dt > w.dt {
-			steps = w.stepsOver(dt)
-			dt /= steps
+	w.store(path[w.first:], &w.fine)
+	ahead := itinerary{ensemble: w.ensemble, place: w.first, stride: stride}
+	for n := ahead.fill(&legs); n > 0; n = ahead.fill(&legs) {
+		taken := w.fine.EulerSteps(legs[:n], path)
+		if last := legs[min(taken, n-1)]; taken < n || last.Dt > 0 && w.unstable(last.T, last.Dt) {
+			return w.diverged(last.T, last.Dt)
 		}
-		for i := 0.0; i < steps; i++ {
-			legs[n] = langevin.Leg{T: start + i*dt, Dt: dt, Place: place}
-			n++
-			if n < len(legs) && (i+1 < steps || k+2 < len(w.times)) {
-				continue
-			}
-			taken := w.fine.EulerSteps(legs[:n], path)
-			if last := legs[min(taken, n-1)]; taken < n || last.Dt > 0 && w.unstable(last.T, last.Dt) {
-				return w.diverged(last.T, last.Dt)
-			}
-			w.done, n = w.done+int64(n), 0
-			if !w.report(float64(w.done) / w.steps) {
-				return nil
-			}
+		w.done += int64(n)
+		if !w.report(float64(w.done) / w.steps) {
+			break
 		}
-		start = end
 	}
 	return nil
+}
+
+// itinerary lists the steps through the times of an ensemble.
+type itinerary struct {
+	*ensemble
+	passed        int     // the times that are behind, after the first
+	taken         float64 // the steps since the last of those
+	place, stride int     // of its row in the path
+}
+
+// fill sets the next legs, and returns their number.
+func (it *itinerary) fill(legs *[checkEvery]langevin.Leg) (n int) {
+	times, place, stride, longest := it.times[it.passed:], it.place, it.stride, it.dt
+	for ; n < len(legs) && len(times) > 1; times, place = times[1:], place+stride {
+		start, span := times[0], times[1]-times[0]
+		if span <= longest {
+			legs[n] = langevin.Leg{T: start, Dt: span, Place: place + stride}
+			n++
+			continue
+		}
+		steps, i := countSteps(span, longest), it.taken
+		for dt := span / steps; i < steps && n < len(legs); i, n = i+1, n+1 {
+			legs[n] = langevin.Leg{T: start + i*dt, Dt: dt, Place: place + stride}
+		}
+		if i < steps {
+			it.taken = i
+			break
+		}
+		it.taken = 0
+	}
+	it.passed, it.place = len(it.times)-len(times), place
+	return n
 }
 
 func (w *walker) diverged(t, dt float64) error {

@@ -25,19 +25,8 @@ func (b *Block) EulerSteps(legs []Leg, path []float64) int {
 	n := len(b.X)
 	z := b.Normals(n * len(legs))
 	b.force = vec.Resize(b.force, n)
-	if n == 1 && b.Force != nil { // Each step waits for the last, so the coordinate stays out of the slices.
-		x, force := b.X[0], 0.0
-		for i, leg := range legs {
-			move := float64(math.Sqrt(2*b.D*leg.Dt) * z[i])
-			force = b.Force(x, leg.T)
-			x = x + float64(force*leg.Dt) + move
-			path[leg.Place] = x
-			if x*0 != 0 {
-				return i
-			}
-		}
-		b.X[0], b.force[0] = x, force
-		return len(legs)
+	if n == 1 && b.Force != nil {
+		return b.eulerAlone(legs, z, path)
 	}
 	for i := range legs {
 		leg := &legs[i]
@@ -58,5 +47,22 @@ func (b *Block) EulerSteps(legs []Leg, path []float64) int {
 			copy(path[leg.Place:], b.X)
 		}
 	}
+	return len(legs)
+}
+
+// eulerAlone is EulerSteps for one coordinate. Each step waits for the last, so that stays out of the slices.
+func (b *Block) eulerAlone(legs []Leg, z, path []float64) int {
+	x, force := b.X[0], 0.0
+	z = z[:len(legs)]
+	for i := range legs {
+		force = b.Force(x, legs[i].T)
+		leg := &legs[i]
+		x = x + float64(force*leg.Dt) + float64(math.Sqrt(2*b.D*leg.Dt)*z[i])
+		path[leg.Place] = x
+		if x*0 != 0 {
+			return i
+		}
+	}
+	b.X[0], b.force[0] = x, force
 	return len(legs)
 }
