@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/series"
 	"github.com/stochastic/stochastic/internal/vec"
@@ -137,9 +135,6 @@ func (a *analysis) transient(station int) int {
 			waits[p], sojourns[p] = waits[last], sojourns[last]
 		}
 	}
-	if floats.Min(waits[periods/2:]) == 0 { // Rare waits show no trend.
-		return series.Warmup(sojourns[:])
-	}
 	return max(series.Warmup(sojourns[:]), series.Warmup(waits[:]))
 }
 
@@ -239,12 +234,8 @@ func (a *analysis) checkSpread() error {
 		mean, s := p.spread(sojourns, admitted)
 		if i == len(a.stations) {
 			name = "the network"
-			least := float64(series.LeastESS)
-			if slices.Contains(a.vague[:i], true) { // No theory has vouched for the warm-up of each replication.
-				least *= float64(a.replications)
-			}
-			if ess := effective(mean, s, p.total.Squares, p.total.Admitted); ess < least {
-				return tooShort(name, ess, least)
+			if ess := effective(mean, s, p.total.Squares, p.total.Admitted); ess < series.LeastESS {
+				return tooShort(name, ess, series.LeastESS)
 			}
 		}
 		if s.Short > 0 && s.StdErr > clockRounding*mean && a.random {

@@ -2,8 +2,10 @@ package queue
 
 import (
 	"math"
+	"slices"
 	"testing"
 
+	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/check"
 	"github.com/stochastic/stochastic/queue/internal/sim"
 )
@@ -26,4 +28,31 @@ func TestALateShareAllowsForItsBin(t *testing.T) {
 	}
 	e := h.late(ofWaits, 2)
 	check.AllClose(t, "the share and its error", []float64{e.Value, e.StdErr}, []float64{0.5, 0.5}, 1e-15)
+}
+
+// Among unit services of a distribution with no variance, one of 1000 is the length that carries their squares.
+func TestLongJobsAreThoseThatWereDrawn(t *testing.T) {
+	a := &analysis{network: &network{stations: []*station{{}}}, Layout: &sim.Layout{Horizon: 1}}
+	p := &part{analysis: a, periods: make([]sim.Sums, periods)}
+	for i := range p.periods {
+		p.periods[i] = sim.Sums{Admitted: 100, Service: 100, ServiceSquares: 100}
+		if i == 0 {
+			p.periods[i].Add(&sim.Sums{Admitted: 1, Service: 1e3, ServiceSquares: 1e6})
+		}
+		p.total.Add(&p.periods[i])
+	}
+	// The unit services are a share of 0.0064 of the squares.
+	check.Close(t, "the length", p.draws(timing{mean: 1, variability: math.Inf(1)}).long, 1e3, 0.0064)
+}
+
+// A regression on three events would fit their noise.
+func TestRareEventsGetNoControlVariate(t *testing.T) {
+	x, weights := make([]float64, periods), slices.Repeat([]float64{100}, periods)
+	copy(x, []float64{1, 1, 1})
+	e := evidence{surplus: make([]float64, periods)}
+	copy(e.surplus, []float64{1, 1, 1, -1})
+	plain := stochastic.Estimate{Value: 3. / 100 / periods, StdErr: math.Sqrt(3) / 100 / periods}
+	if got := e.control(plain, x, weights); got != plain {
+		t.Errorf("got %v, want %v", got, plain)
+	}
 }

@@ -160,7 +160,7 @@ func (p *part) draws(service timing) draws {
 		d.squares = math.Sqrt(short-2*noise) * math.Sqrt(short+2*noise)
 		d.work = min(math.Sqrt(d.squares), max(0, count(t)*service.mean-t.Service))
 	}
-	drawn := noise / math.Sqrt(t.ServiceSquares)
+	drawn := noise / math.Sqrt(t.ServiceSquares) // √(Σx⁴/Σx²), the length that carries the squares of the run
 	if fault.IsFinite(drawn) && (drawn > d.long || math.IsInf(d.long, 1)) {
 		d.long = drawn
 	}
@@ -186,7 +186,9 @@ func (e *exposure) allowForLongJobs(lane *part, expected, length float64) (delay
 	}
 	for jamming := first; jamming <= min(e.servers, first+series.Episodes); jamming++ {
 		jams, random := jobs, peakedness
-		if jamming > 1 { // Regular jobs overlap as seldom as more and smaller Poisson ones do (Hayward's rule).
+		if jamming > 1 {
+			// Regular jobs overlap as seldom as more and smaller Poisson ones do. That is Hayward's approximation,
+			// in Fredericks (1980), "Congestion in blocking systems: a simple approximation technique".
 			others, mean := jamming/peakedness-1, busy/peakedness
 			logFactorial, _ := math.Lgamma(others + 1)
 			jams, random = jobs*math.Exp(others*math.Log(mean)-mean-logFactorial), 1

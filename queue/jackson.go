@@ -48,7 +48,9 @@ func (e Equilibrium) Prob(counts ...int) float64 {
 // To cancel it, see [Network.WithContext].
 func (n Network) Steady() (Equilibrium, error) { return n.solve((*network).closedExactly) }
 
-// solve checks a network and applies a formula, which is given for a closed one.
+// solve checks a network and applies a formula, which is given for a closed one. An open one is solved as in
+// Jackson (1957), "Networks of waiting lines", and Baskett, Chandy, Muntz and Palacios (1975), "Open, closed, and
+// mixed networks of queues with different classes of customers".
 func (n Network) solve(closed func(*network) (Equilibrium, error)) (e Equilibrium, err error) {
 	checked, err := n.check(sim.MaxLanes)
 	if err == nil {

@@ -97,7 +97,8 @@ func (n Network) simulate(ctx context.Context, customers int, src rand.Source, s
 	}
 	replications := min(r.Replications, customers)
 	if replications == 0 {
-		// They grow as a square root, so that each grows too.
+		// Any number gives a right answer or a refusal, so these constants only trade warm-up, which they keep to
+		// a tenth at most, against workers. The number grows as a square root, so that each replication grows too.
 		each := max(1<<16, 300*r.memory()*r.EntryRate, float64(len(n.Stations))*r.EntryRate/r.EventRate)
 		shares := float64(customers) / each
 		replications = 1 << min(max(0, math.Ilogb(max(shares, 1))/2), 6)

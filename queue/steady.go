@@ -15,7 +15,8 @@ import (
 //     and Sources (Engset);
 //   - any service distributions, if nobody waits in line: Sharing, Infinite servers, or Capacity = Servers;
 //   - M/G/1: any service distributions at one server with no Capacity, Abandon or Sources, by the formulas of
-//     Pollaczek, Khinchine and Cobham. A distribution of infinite variance makes the waits +Inf;
+//     Pollaczek and Khinchine, and of Cobham (1954), "Priority assignment in waiting line problems".
+//     A distribution of infinite variance makes the waits +Inf;
 //   - M/M/c+G: one exponential service time and any Patience, fixed timeouts included, in one line with
 //     no Capacity or Sources;
 //   - G/M/c: any ArrivalLaw and one exponential service time, in one line with no losses, Sources or Classes.
@@ -135,8 +136,9 @@ func (s *station) insensitiveChain() (birthdeath.Chain, error) {
 	return s.markovChain()
 }
 
-// Approximate returns an approximate steady state of a G/G/c queue, by the rule of Allen and
-// Cunneen: the wait of the M/M/c queue times the mean of the squared coefficients of variation of
+// Approximate returns an approximate steady state of a G/G/c queue, by the Allen-Cunneen approximation in
+// Allen (1990), "Probability, Statistics, and Queueing Theory with Computer Science Applications":
+// the wait of the M/M/c queue times the mean of the squared coefficients of variation of
 // the gaps and the service. That is exact for M/M/c and M/G/1, and good near a load of 1. At moderate
 // loads it can be off by tens of percent, and at light ones by much more. PWait is that of M/M/c.
 //

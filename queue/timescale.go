@@ -8,7 +8,7 @@ import (
 	"github.com/stochastic/stochastic/queue/internal/sim"
 )
 
-// timeScale is what the diffusion limit says of a station (Whitt, "Planning queueing simulations", 1989).
+// timeScale is what the diffusion limit says of a station, as in Whitt (1989), "Planning queueing simulations".
 type timeScale struct {
 	load, servers float64 // of the station, or of its group
 
@@ -85,16 +85,14 @@ func (n *network) timeScale(i int, asked traffic) timeScale {
 	if n.rules[i] == sim.ShorterOfTwo { // The stations even out only as fast as each one serves.
 		t.queueing = max(t.queueing, min(noise*service.mean*4*min(load, 1)/t.slack, 2*patience))
 	}
-	if s.Repair != nil {
-		t.queueing = max(t.queueing, s.outage()/t.slack*(1-s.capacity()/float64(s.Servers)))
+	if s.Repair != nil { // An outage holds up, or turns away, all who come during it.
 		t.depth, t.losses = max(t.depth, min(s.outage()/2, patience)), max(t.losses, s.outage()*load/turn)
 	}
-	t.losses = max(t.losses, s.batchSize())
 	if s.retries() {
 		t.allowForRetries(s, asked, noise*turn)
 	}
 	t.settling = settlingTimes * (t.queueing + service.mean*(1+variability))
-	if load > 1 {
+	if load > 1 { // The room must fill first, by drift or by diffusion, unless patience holds the queue short.
 		t.settling += settlingTimes * min(turn*min(t.room/gap, t.room*t.room), settlingTimes*patience)
 	}
 	return t
@@ -113,10 +111,10 @@ func (t *timeScale) allowForRetries(s *station, asked traffic, step float64) {
 	gap := max(math.Abs(1-t.load), 1e-100)
 	orbit := min(4*min(t.load, 1)*(step+round*asked.failing)/gap/gap, 2*stay)
 	t.queueing = max(t.queueing, orbit)
-	t.losses *= 1 + min(float64(s.Retries), asked.failing/max(1-asked.failing, 1e-100))
 }
 
 // memory returns about how long the slowest station takes to forget, before anything has been measured.
+// It only chooses the number of replications, so its guesses trade warm-up against workers.
 func (r *run) memory() (longest float64) {
 	for i := range r.stations {
 		asked := r.traffic(i)
@@ -216,11 +214,15 @@ func (a *analysis) likelyOverload(traffic []traffic) error {
 	return nil
 }
 
-// overloaded reports whether a measured load is over 1 by more than chance, at a station that nothing else limits.
+// overloaded reports whether a measured load is over 1 by more than six standard deviations, at a station that
+// nothing else limits.
 func (p *part) overloaded(load float64) bool {
 	arrivals := (arrived(&p.total) - p.total.Repeats) * float64(len(p.pool(p.station)))
-	if p.Returns && p.total.Wait < p.total.Service*arrived(&p.total)/16*(load-1)/float64(p.replications) {
-		return false // Its waits have not grown with the run.
+	// As a fluid, one who leaves an overload at time t has waited t(1 − 1/load). The part is the second half of
+	// the run, so its mean wait would be 1.5 times that at its start. Half of that parts it from no growth.
+	grown := 1.5 * (1 - 1/load) * p.duration / float64(p.replications)
+	if p.Returns && p.total.Wait < p.total.Admitted*grown/2 {
+		return false
 	}
 	bounded := !p.straggles(p.station)
 	if bounded && p.population > 0 || !((load-1)*math.Sqrt(arrivals/p.Dispersion) > 6) {

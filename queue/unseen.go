@@ -101,7 +101,9 @@ func (p *part) counted(u unseen, whole *part) unseen {
 		return u
 	}
 	queue := max(s.batchSize(), customers*min(e.queueing, p.Horizon)/p.duration)
-	wait := queue * 3 * min(e.depth, p.Horizon) // Long episodes have long waits too.
+	// Long episodes have long waits too. In the diffusion limit, with a drift of −g and a variance of 2, the area A
+	// under an excursion has E[A²]/E[A] = 10/g³, while queueing is 4/g² and depth is 1/g.
+	wait := queue * min(e.depth, p.Horizon) * 10 / 4
 	u.episode = max(u.episode, queue/max(customers, arrived(&whole.total)))
 	allow(&u.waited, waited, queue)
 	allow(&u.waited, func(s *sim.Sums) float64 { return arrived(s) - s.Waited }, losses)

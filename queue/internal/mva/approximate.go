@@ -8,8 +8,11 @@ import (
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
-// Approximate finds the fixed point of Bard and Schweitzer: an arrival sees the mean queues, with those of its own
-// class shrunk by one customer's share. A queue of s servers counts as one server that is s times as fast,
+// Approximate is the approximate MVA of Bard (1979), "Some extensions to multiclass queueing network analysis", and
+// Schweitzer (1979), "Approximate analysis of multiclass closed networks of queues". It finds the fixed point at
+// which an arrival sees the mean queues, with those of its own class shrunk by one customer's share.
+//
+// A queue of s servers counts as one server that is s times as fast,
 // followed by a delay for the rest of the service. PWait is left as the mean number of busy servers that is seen.
 func (n Network) Approximate(run *watch.Run) (Solution, error) {
 	const tolerance, maxSteps = 1e-10, 2e9

@@ -49,7 +49,9 @@ func (e *event) before(f *event) bool { return e.time < f.time || e.time == f.ti
 
 // calendar holds the events to come. It is a wheel of buckets so narrow that most are empty, with a
 // bit for each that is not, so that an event costs the same however many there are. Events that
-// lie past the wheel or crowd a bucket go to a heap, which bounds the worst case.
+// lie past the wheel or crowd a bucket go to a heap, which bounds the worst case. The wheel is after
+// Brown (1988), "Calendar queues: a fast O(1) priority queue implementation for the simulation event set problem".
+// Its constants change only the cost.
 type calendar struct {
 	earliest float64 // the time of the next event, or +Inf
 

@@ -125,7 +125,8 @@ func (e *engine) enter(l *lane, now float64) {
 		if job := s.Trace[s.replayed-1]; job.Service > 0 || l.service.scale == 0 {
 			service = job.Service
 		}
-	case s.Rate != nil: // Thinning.
+	case s.Rate != nil:
+		// This is Lewis and Shedler (1979), "Simulation of nonhomogeneous Poisson processes by thinning".
 		rate := s.Rate(now)
 		if !(rate >= 0 && rate <= s.Peak*(1+1e-9)) {
 			e.stop(fault.Internal.Invalid("station %d: Rate(%v) is %v; need 0 to its Arrival, %v",

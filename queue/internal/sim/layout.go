@@ -154,7 +154,7 @@ func (l *Layout) findDirect(run *watch.Run) {
 }
 
 // chooseBins sets the resolution of the histograms, for a run of so many customers: as fine as the
-// run can use, if that takes little memory.
+// run can use, if that takes little memory. A quantile's error includes the resolution, so this changes only the cost.
 func (l *Layout) chooseBins(customers float64) {
 	finest := min(256, 8192/float64(len(l.Stations)*len(l.Routes)))
 	coarsest := 16.0

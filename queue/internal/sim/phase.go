@@ -41,7 +41,8 @@ func (e *engine) firstArrival(l *lane, phase float64) float64 {
 	case gap.Fixed:
 		return max(0, float64((math.Floor(phase/gap.Mean)+1)*gap.Mean)-phase)
 	}
-	// An instant falls in one of many gaps in proportion to its length, and anywhere within it.
+	// An instant falls in one of many gaps in proportion to its length, and anywhere within it. With 256,
+	// the bias in the mean of that gap is about a 256th of its variability, and the warm-up drops it.
 	var chosen, total float64
 	for range 256 {
 		length := l.gap.time()

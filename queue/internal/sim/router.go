@@ -66,6 +66,7 @@ func (r *roundRobin) choose(float64) *site {
 	return s
 }
 
+// shorterOfTwo is the rule of Mitzenmacher (2001), "The power of two choices in randomized load balancing".
 type shorterOfTwo struct {
 	sites  []*site
 	random *rng.Stream
