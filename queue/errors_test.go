@@ -39,14 +39,22 @@ func TestBadStations(t *testing.T) {
 		s := queue.Station{Arrival: 1, Service: 1, Servers: 2}
 		change(&s)
 		n, target := alone(s), queue.Target{Wait: 1}
-		for k, err := range []error{
-			check.Err(s.Steady()), check.Err(s.SteadyClasses()), check.Err(s.Approximate()),
-			check.Err(s.Occupancy()), check.Err(s.WaitLaw()), check.Err(s.SojournLaw()), check.Err(s.Transient(0, 1)),
-			check.Err(s.FewestServers(ctx, target, nil, nil)), check.Err(s.HighestArrival(ctx, target, nil, nil)),
-			check.Err(n.Steady()), check.Err(n.Simulate(ctx, 10, nil, nil)), check.Err(n.Follow(ctx, 1, 1, nil, nil)),
+		for call, err := range map[string]error{
+			"Steady":         check.Err(s.Steady()),
+			"SteadyClasses":  check.Err(s.SteadyClasses()),
+			"Approximate":    check.Err(s.Approximate()),
+			"Occupancy":      check.Err(s.Occupancy()),
+			"WaitLaw":        check.Err(s.WaitLaw()),
+			"SojournLaw":     check.Err(s.SojournLaw()),
+			"Transient":      check.Err(s.Transient(0, 1)),
+			"FewestServers":  check.Err(s.FewestServers(ctx, target, nil, nil)),
+			"HighestArrival": check.Err(s.HighestArrival(ctx, target, nil, nil)),
+			"Network.Steady": check.Err(n.Steady()),
+			"Simulate":       check.Err(n.Simulate(ctx, 10, nil, nil)),
+			"Follow":         check.Err(n.Follow(ctx, 1, 1, nil, nil)),
 		} {
 			if !errors.Is(err, stochastic.ErrInvalid) || strings.Count(err.Error(), "queue: ") != 1 {
-				t.Errorf("%s, call %d: %v", name, k, err)
+				t.Errorf("%s, %s: %v", name, call, err)
 			}
 		}
 	}
@@ -103,12 +111,17 @@ func TestErrorsNameTheCause(t *testing.T) {
 	}
 	var law queue.Occupancy
 	var delay queue.Delay
-	for i, x := range []float64{
-		law.Prob(0), law.CDF(0), delay.CDF(1), delay.Quantile(0.5), delay.Mean(),
-		queue.Equilibrium{}.Prob(), check.Must(s.WaitLaw()).Survival(math.NaN()),
+	for name, x := range map[string]float64{
+		"a zero Occupancy, Prob": law.Prob(0),
+		"a zero Occupancy, CDF":  law.CDF(0),
+		"a zero Delay, CDF":      delay.CDF(1),
+		"a zero Delay, Quantile": delay.Quantile(0.5),
+		"a zero Delay, Mean":     delay.Mean(),
+		"a zero Equilibrium":     queue.Equilibrium{}.Prob(),
+		"the survival at NaN":    check.Must(s.WaitLaw()).Survival(math.NaN()),
 	} {
 		if !math.IsNaN(x) {
-			t.Error(i, x)
+			t.Errorf("%s: got %v, want NaN", name, x)
 		}
 	}
 }

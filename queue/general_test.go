@@ -162,12 +162,18 @@ func TestFormulasRefuseWhatTheyAreNotExactFor(t *testing.T) {
 		"timeouts and a room": {Patience: one, Capacity: 5},
 	} {
 		s.Arrival, s.Service, s.Servers = 0.1, 1, 1
-		for _, err := range []error{
-			check.Err(s.Steady()), check.Err(s.SteadyClasses()), check.Err(s.WaitLaw()), check.Err(s.SojournLaw()),
-			check.Err(s.Occupancy()), check.Err(s.Transient(0, 1)), check.Err(s.Approximate()),
-			check.Err(queue.Tandem(s).Steady()), check.Err(queue.Tandem(s, s).Steady()),
+		for call, err := range map[string]error{
+			"Steady":           check.Err(s.Steady()),
+			"SteadyClasses":    check.Err(s.SteadyClasses()),
+			"Approximate":      check.Err(s.Approximate()),
+			"Occupancy":        check.Err(s.Occupancy()),
+			"WaitLaw":          check.Err(s.WaitLaw()),
+			"SojournLaw":       check.Err(s.SojournLaw()),
+			"Transient":        check.Err(s.Transient(0, 1)),
+			"a network of one": check.Err(queue.Tandem(s).Steady()),
+			"a network of two": check.Err(queue.Tandem(s, s).Steady()),
 		} {
-			check.Wraps(t, name, stochastic.ErrInvalid, err)
+			check.Wraps(t, name+", "+call, stochastic.ErrInvalid, err)
 		}
 	}
 	s, both := queue.Station{Arrival: 0.1, Service: 1, Servers: 1}, [][]int{{0, 1}}

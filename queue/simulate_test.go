@@ -174,14 +174,15 @@ func TestNetworksMatchFormulas(t *testing.T) {
 	loop := mat.NewDense(3, 3, []float64{0.2, 0.5, 0.3, 0.5, 0, 0.5, 1, 0, 0})
 	uniform := check.Must(distributions.NewUniform(0, 1))
 	two := []queue.Class{{Arrival: 1, Service: 5}, {Arrival: 0.5, ServiceLaw: uniform}}
-	for i, n := range []queue.Network{
-		feedback(), mesh(40),
-		{Population: 7, Routing: loop, Stations: []queue.Station{
+	for name, n := range map[string]queue.Network{
+		"feedback": feedback(),
+		"a mesh":   mesh(40),
+		"a closed loop": {Population: 7, Routing: loop, Stations: []queue.Station{
 			{Service: 1, Servers: 2},
 			{ServiceLaw: uniform, Servers: 1, Discipline: queue.Sharing},
 			{ServiceLaw: uniform, Servers: queue.Infinite},
 		}},
-		{
+		"classes with their own routes": {
 			Stations: []queue.Station{
 				{Classes: two, Servers: 1, Discipline: queue.Sharing}, {Service: 1, Servers: 2},
 			},
@@ -198,12 +199,12 @@ func TestNetworksMatchFormulas(t *testing.T) {
 		if n.Population > 0 {
 			run = 4 * float64(n.Population)
 		}
-		check.CoversMean(t, fmt.Sprint(i, " sojourn"), r.Sojourn, e.Sojourn, e.Sojourn*e.Sojourn, 400_000/run)
-		check.CoversMean(t, fmt.Sprint(i, " wait"), r.Wait, e.Wait, e.Sojourn*e.Sojourn, 400_000/run)
-		check.CoversMean(t, fmt.Sprint(i, " throughput"), r.Throughput, e.Throughput, e.Throughput*e.Throughput,
+		check.CoversMean(t, name+", sojourn", r.Sojourn, e.Sojourn, e.Sojourn*e.Sojourn, 400_000/run)
+		check.CoversMean(t, name+", wait", r.Wait, e.Wait, e.Sojourn*e.Sojourn, 400_000/run)
+		check.CoversMean(t, name+", throughput", r.Throughput, e.Throughput, e.Throughput*e.Throughput,
 			400_000)
 		for j, m := range e.Stations[:2] {
-			covers(t, fmt.Sprint(i, " station ", j), r.Stations[j], m, run)
+			covers(t, fmt.Sprint(name, ", station ", j), r.Stations[j], m, run)
 		}
 	}
 }
@@ -311,16 +312,19 @@ func TestSimultaneousEvents(t *testing.T) {
 		trace = append(trace, queue.Job{Time: float64(2*k + 2), Service: 2})
 	}
 	for _, d := range []queue.Discipline{queue.FirstCome, queue.Sharing} {
-		for _, s := range []queue.Station{{Trace: trace}, {ArrivalLaw: constant(2), ServiceLaw: constant(2)}} {
+		for name, s := range map[string]queue.Station{
+			"a trace":     {Trace: trace},
+			"fixed times": {ArrivalLaw: constant(2), ServiceLaw: constant(2)},
+		} {
 			s.Servers, s.Capacity, s.Discipline = 1, 1, d
 			r := check.Must(alone(s).Follow(ctx, 20, 1, nil, nil))
 			if counts(r) != [5]int{10, 9, 0, 0, 1} || r.Utilization.Value != 0.9 {
-				t.Error(d, counts(r), r.Utilization)
+				t.Error(name, d, counts(r), r.Utilization)
 			}
 			second := queue.Station{ServiceLaw: constant(2), Servers: 1, Capacity: 1, Discipline: d}
 			r = check.Must(queue.Tandem(s, second).Follow(ctx, 21, 1, nil, nil))
 			if counts(r) != [5]int{10, 8, 0, 0, 2} || r.InSystem.Value != 36./21 {
-				t.Error(d, counts(r), r.InSystem)
+				t.Error(name, "in tandem", d, counts(r), r.InSystem)
 			}
 		}
 	}
@@ -331,10 +335,14 @@ func TestSimultaneousEvents(t *testing.T) {
 }
 
 func TestDecimalTies(t *testing.T) {
-	for _, s := range []queue.Station{{}, {Capacity: 3}, {Capacity: 3, Discipline: queue.Sharing}} {
+	for name, s := range map[string]queue.Station{
+		"unlimited room":       {},
+		"no room":              {Capacity: 3},
+		"sharing with no room": {Capacity: 3, Discipline: queue.Sharing},
+	} {
 		s.ArrivalLaw, s.ServiceLaw, s.Servers = constant(0.1), constant(0.3), 3
 		if r := simulate(alone(s), 10_000); r.Blocked > 0 || r.PWait.Value > 0 {
-			t.Error(s, r.Blocked, r.PWait)
+			t.Error(name, r.Blocked, r.PWait)
 		}
 	}
 }
@@ -342,14 +350,16 @@ func TestDecimalTies(t *testing.T) {
 // A server that never rests must keep in step with the arrivals, as it does in whole numbers.
 func TestDecimalTimesDoNotDrift(t *testing.T) {
 	for _, d := range []queue.Discipline{queue.FirstCome, queue.Priority} {
-		for _, c := range [][4]int{{3, 7, 1, 4}, {1, 4, 2, 10}, {1, 2, 1, 5}, {7, 30, 3, 9}} {
+		for _, c := range []struct{ gap, service, servers, capacity int }{
+			{3, 7, 1, 4}, {1, 4, 2, 10}, {1, 2, 1, 5}, {7, 30, 3, 9},
+		} {
 			sojourn := func(unit float64) float64 {
-				classes := []queue.Class{{ArrivalLaw: constant(float64(c[0]) / unit)}, {}}
-				s := queue.Station{Classes: classes, Servers: c[2], Capacity: c[3], Discipline: d}
-				s.ServiceLaw = constant(float64(c[1]) / unit)
+				classes := []queue.Class{{ArrivalLaw: constant(float64(c.gap) / unit)}, {}}
+				s := queue.Station{Classes: classes, Servers: c.servers, Capacity: c.capacity, Discipline: d}
+				s.ServiceLaw = constant(float64(c.service) / unit)
 				return unit * simulate(alone(s), 50_000).Sojourn.Value
 			}
-			check.AllClose(t, fmt.Sprint(d, c), []float64{sojourn(10), sojourn(100)},
+			check.AllClose(t, fmt.Sprintf("%v, %+v", d, c), []float64{sojourn(10), sojourn(100)},
 				[]float64{sojourn(1), sojourn(1)}, 1e-7)
 		}
 	}
@@ -457,9 +467,9 @@ func TestCancellation(t *testing.T) {
 	}})
 	_, followErr := n.Follow(stopping, 1e9, 10, nil, nil)
 	_, planErr := n.Stations[0].FewestServers(stopping, queue.Target{Wait: 1}, nil, nil)
-	for _, err := range []error{err, followErr, planErr} {
+	for call, err := range map[string]error{"Simulate": err, "Follow": followErr, "FewestServers": planErr} {
 		if !errors.Is(err, context.Canceled) {
-			t.Error(err)
+			t.Error(call, err)
 		}
 	}
 	cancel()

@@ -81,8 +81,10 @@ func TestDisciplinesMatchTheirDefinitions(t *testing.T) {
 			now += random.ExpFloat64()
 			trace[i] = Job{now, float64(servers) * random.ExpFloat64(), random.IntN(3)}
 		}
-		for d := FirstCome; d <= Sharing; d++ {
-			name := fmt.Sprintf("discipline %d at %d servers", d, servers)
+		for name, d := range map[string]Discipline{
+			"first come": FirstCome, "priority": Priority, "preemption": Preemptive, "sharing": Sharing,
+		} {
+			name := fmt.Sprintf("%s at %d servers", name, servers)
 			// Each of 600 events rounds a time once, and sharing among up to 30 magnifies that.
 			check.AllClose(t, name, departures(trace, d, servers), slowDepartures(trace, d, servers), 600*30*0x1p-53)
 		}
