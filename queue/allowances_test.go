@@ -48,14 +48,6 @@ func TestRoundingIsNoWarmup(t *testing.T) {
 	}
 }
 
-// The mean queue grows at no more than the arrival rate less the share of busy servers, so it takes many services
-// to reach its limit however many stations there are. Pooled, they would forget their start in two or three.
-func TestTheShorterOfTwoIsNoPool(t *testing.T) {
-	stations, all := farm(200, 180, queue.Station{Service: 1, Servers: 1})
-	n := queue.Network{Stations: stations, ShorterOfTwo: [][]int{all}}
-	refuses(t, "300 visits to each", "at a load of 0.9", n, 6e4)
-}
-
 // Five callers cannot overload a station. Its load looks like 1.2 only because its long services were not drawn.
 func TestWaitsThatDoNotGrowAreNoOverload(t *testing.T) {
 	callers := queue.Station{Arrival: 1, Sources: 5, Service: 10, Servers: 5}

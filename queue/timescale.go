@@ -86,6 +86,7 @@ func (n *network) timeScale(i int, asked traffic) timeScale {
 		t.queueing = max(t.queueing, min(noise*service.mean*4*min(load, 1)/t.slack, 2*patience))
 	}
 	if s.Repair != nil { // An outage holds up, or turns away, all who come during it.
+		t.queueing = max(t.queueing, s.outage()/t.slack*(1-s.capacity()/float64(s.Servers)))
 		t.depth, t.losses = max(t.depth, min(s.outage()/2, patience)), max(t.losses, s.outage()*load/turn)
 	}
 	if s.retries() {

@@ -3,7 +3,6 @@ package sim
 import (
 	"math"
 	"math/bits"
-	"slices"
 )
 
 // servers knows when each server of a first-come station is next free. So a customer's whole
@@ -19,31 +18,36 @@ type servers struct {
 	leaves []uint32 // of each time
 }
 
-// fewServers is the most for which a sorted list costs less than the tree. It is a power of two.
+// fewServers is the most for which a sorted list costs less than the tree.
 const fewServers = 16
 
 func (s *servers) release() {
-	s.free = append(s.free[:0], make(times, min(s.count, fewServers))...)
-	if s.count > fewServers {
-		s.grow()
+	s.free = append(s.free[:0], 0)
+	if s.count <= fewServers {
+		s.free = append(s.free, make(times, s.count-1)...)
+	} else {
+		s.leaves = append(s.leaves[:0], 1)
 	}
 }
 
-// grow doubles the tree with idle servers, and past the last of those with times that never come.
+// grow makes the tree the left half of a new one. The right half has idle servers, and past the last of those,
+// times that never come.
 func (s *servers) grow() {
-	size := 2 * len(s.free)
-	for len(s.free) < size {
-		if len(s.free) < s.count {
-			s.free = append(s.free, 0)
-		} else {
-			s.free = append(s.free, never)
-		}
+	n := len(s.free)
+	s.free, s.leaves = append(s.free, make(times, n)...), append(s.leaves, make([]uint32, n)...)
+	for node := n - 1; node > 0; node-- {
+		below := node + 1<<(bits.Len(uint(node))-1)
+		s.free[below], s.leaves[below] = s.free[node], s.leaves[node]+uint32(n)
 	}
-	sorted := slices.Sorted(slices.Values(s.free))
-	s.leaves = append(s.leaves[:0], make([]uint32, size)...)
-	for leaf, time := range sorted { // Each loses as soon as it comes from the right, and the first never does.
-		node := (size + leaf) >> (bits.TrailingZeros(uint(size+leaf)) + 1)
-		s.free[node], s.leaves[node] = time, uint32(size+leaf)
+	s.free[1], s.leaves[1] = s.free[0], s.leaves[0]+uint32(n)
+	s.free[0], s.leaves[0] = 0, uint32(3*n)
+	for server := n + 1; server < 2*n; server++ { // Being in order, each loses when it first comes from the right.
+		leaf := 2*n + server
+		node := leaf >> (bits.TrailingZeros(uint(leaf)) + 1)
+		s.free[node], s.leaves[node] = 0, uint32(leaf)
+		if server >= s.count {
+			s.free[node] = never
+		}
 	}
 }
 

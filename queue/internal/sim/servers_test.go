@@ -14,7 +14,7 @@ import (
 // The oracle gives each arrival to the server that is free first, by search.
 func TestServersFollowKieferAndWolfowitz(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, count := range []int{1, 2, fewServers, fewServers + 1, 100} {
+	for _, count := range []int{1, 2, fewServers, fewServers + 1, 64, 100, 1000} {
 		s, free, now := servers{count: count}, make([]float64, count), 0.0
 		s.release()
 		for i := range 2000 {
