@@ -58,8 +58,9 @@ type Settings struct {
 // For n complete rows and d variables the time is proportional to n·d². Variables with values below 16 are
 // packed in bits and counted by population count, hundreds of rows at a time; rows of bytes are the quickest to pack.
 // Beyond the input and the model it takes 4d² bytes, from two bits an entry for binary data to four bytes,
-// and scratch space of about 1 GiB at most, however many workers there are. Missing values take some tens of passes of
-// belief propagation over the distinct rows, and 24 bytes for each ordered pair of values of two variables.
+// and scratch space of about 1 GiB at most, however many workers there are. Missing values take a few passes of
+// belief propagation over the distinct rows, and some tens of passes over the missing values. They need up to 32 bytes
+// each, and 32 for each ordered pair of values of two variables.
 //
 // It returns stochastic.ErrTooLarge past 32768 variables, 65535 values of one, 2²⁶ cells in
 // a pair table or in the model, or 10 GB for missing values.
@@ -165,6 +166,7 @@ func cellsOf(parent, levels []int) (cells int64) {
 }
 
 // parameterPrice returns what BIC charges for a parameter in nats a row, given the logarithm of the number of rows.
+// See Schwarz (1978), "Estimating the dimension of a model".
 func parameterPrice(logRows float64) float64 { return logRows / 2 * math.Exp(-logRows) }
 
 // mostSeenFirst lists the variables from the least often missing to the most. The distribution of a root reaches its

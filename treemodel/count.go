@@ -33,7 +33,7 @@ type pairCounter struct {
 // cells that are not 0.
 //
 // Two variables with few values are counted by population count, and two with a moderate number in bundles. A wide
-// variable takes a pass over the rows with each of the others.
+// variable takes a pass over the rows with each of the others. The counts are the same: the choice is only one of cost.
 func (d *dataset) countPairs(loose bool, newSink func() pairSink) error {
 	var packed, narrow []bundle.Column
 	var wide []int

@@ -152,6 +152,17 @@ func (d *dataset) hasGaps() bool {
 	return slices.ContainsFunc(d.values, func(values []int) bool { return values[len(values)-1] == bitcount.Missing })
 }
 
+// countGaps returns the number of missing values, whatever their weights.
+func (d *dataset) countGaps() (gaps float64) {
+	var decoder bitcount.Decoder
+	for v, values := range d.values {
+		if last := len(values) - 1; values[last] == bitcount.Missing && d.run.Live() {
+			gaps += histogram[float64](nil, d.column(v, &decoder), 1, len(values), nil)[last]
+		}
+	}
+	return gaps
+}
+
 // settleLevels turns the levels found into those of the model.
 func (d *dataset) settleLevels() error {
 	widest := 0
@@ -220,7 +231,8 @@ func (d *dataset) column(v int, decoder *bitcount.Decoder) []uint16 {
 	return decoder.Column(d.packed, v)[:d.rows]
 }
 
-// workers returns how many workers gain on so many passes down a pair of columns, packed and plain.
+// workers returns how many workers gain on so many passes down a pair of columns, packed and plain. Its rough costs
+// change no result.
 func (d *dataset) workers(packed, plain float64) int {
 	rows := float64(d.rows)
 	nanoseconds := packed*(50+rows/1000) + plain*rows

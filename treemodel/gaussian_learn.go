@@ -27,8 +27,8 @@ import (
 // A column that is a linear function of another has a correlation within 6e-14 of ±1. A constant column is kept, with
 // the standard deviation 0 and no edge. A column with no value at all is an error that names it.
 //
-// For n complete rows and d variables the time is that of a matrix product, n·d² operations. The memory is a copy of
-// the data and 12d² bytes, or 48d² with missing values. It returns stochastic.ErrTooLarge past 32768 variables
+// For n complete rows and d variables the time is that of a matrix product, n·d² operations. The memory is up to 12
+// bytes an entry and 12d² more, or 48d² with missing values. It returns stochastic.ErrTooLarge past 32768 variables
 // or 10 GB.
 func ChowLiuGaussian(ctx context.Context, data mat.Matrix, settings *Settings) (*Gaussian, error) {
 	s := cmp.Or(settings, &Settings{})

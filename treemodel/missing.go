@@ -15,12 +15,12 @@ import (
 
 // learnIncomplete is learnShared for data with missing values. The search has its costs, shares and rows.
 func learnIncomplete(run *watch.Run, groups []*dataset, search structure.Search) ([]*Model, error) {
-	levels, rows := groups[0].levels, 0
+	levels, rows, gaps := groups[0].levels, 0, 0.0
 	for _, d := range groups {
-		rows += d.rows
+		rows, gaps = rows+d.rows, gaps+d.countGaps()
 	}
 	variables, pairs := float64(len(levels)), pairEntries(levels)
-	bytes := 8*pairs*float64(2*len(groups)+1) + float64(rows)*(4*variables+64) + 8*variables*variables
+	bytes := 8*pairs*float64(3*len(groups)+1) + float64(rows)*(4*variables+64) + 32*gaps + 8*variables*variables
 	err := fail.Memory(bytes, "learning from %d rows with missing values, over %.0f pairs of values", rows, pairs/2)
 	if err != nil {
 		return nil, err

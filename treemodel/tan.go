@@ -160,7 +160,8 @@ func (s *Settings) learnPooled(run *watch.Run, groups []*dataset) ([]*Model, err
 	shares, logTotal := sharesOf(groups)
 	shareOf := func(weight float64) float64 { return min(maxPrior, math.Exp(math.Log(weight)-logTotal)) }
 	unit := rowWeight(s.Weights)
-	price := shareOf(unit) // AIC charges one nat for a parameter.
+	// AIC charges one nat for a parameter: Akaike (1974), "A new look at the statistical model identification".
+	price := shareOf(unit)
 	if s.BIC {
 		price = max(price, parameterPrice(logTotal))
 	}

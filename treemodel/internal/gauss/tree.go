@@ -64,10 +64,11 @@ func NewPosterior(n int) *Posterior {
 	return &Posterior{vector(), vector(), vector(), vector(), vector(), vector()}
 }
 
-// Condition finds the posterior given a row by Gaussian belief propagation, and returns the row's log-likelihood.
+// Condition finds the posterior given a row by Gaussian belief propagation, and returns the row's log-likelihood. See
+// Weiss and Freeman (2001), "Correctness of belief propagation in Gaussian graphical models of arbitrary topology".
 //
-// That is log p(row, x) − log p(x | row) for any values x of the missing variables. It is taken at their posterior
-// means, where it is a sum of squared residuals and nothing cancels.
+// The result is log p(row, x) − log p(x | row) for any values x of the missing variables. It is taken at their
+// posterior means, where it is a sum of squared residuals and nothing cancels.
 func (q *Posterior) Condition(t Tree, row []float64) float64 {
 	// Slices of one length share their bounds checks.
 	n := len(row)

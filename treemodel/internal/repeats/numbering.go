@@ -10,7 +10,7 @@ import (
 type pair struct{ pattern, state int32 }
 
 // numbering numbers distinct pairs in the order in which they come. It is a hash table with linear probing, which
-// takes a quarter of the instructions of a map.
+// is sized once and emptied by one clear, where a map would grow anew for each variable.
 type numbering struct {
 	pairs []pair
 	slots []int32 // 1 + a place in pairs, or 0

@@ -86,8 +86,8 @@ type anchor struct {
 	weight float64
 }
 
-// BlockWords bounds the messages of a block of rows, unless the tables are larger. It trades memory for repeats.
-const BlockWords = 1 << 22
+// blockWords bounds the messages of a block of rows, unless the tables are larger. It trades memory for repeats.
+const blockWords = 1 << 22
 
 // On finds the patterns on a tree. The order lists parents before their children.
 func (d *Data) On(parent, order []int) (*Patterns, error) {
@@ -103,7 +103,7 @@ func (d *Data) On(parent, order []int) (*Patterns, error) {
 	}
 	starts, filled := []int{0}, 0
 	for r, size := range words {
-		if filled > max(BlockWords, len(t.complete)) {
+		if filled > max(blockWords, len(t.complete)) {
 			starts, filled = append(starts, r), 0
 		}
 		filled += size

@@ -1,4 +1,5 @@
 // Package scaled does belief propagation on a tree in plain probabilities, which it rescales by powers of two.
+// See Kschischang, Frey and Loeliger (2001), "Factor graphs and the sum-product algorithm".
 //
 // Every stored number is 0 or at least 2⁻³⁰⁰, so that a product of three cannot underflow. Tables or evidence that
 // need a wider range are declined, and are left to a method that works in logarithms.

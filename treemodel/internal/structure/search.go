@@ -29,11 +29,13 @@ type Data interface {
 	Start(parent []int, step func(v, u int) float64) []float64
 }
 
-// Search is a structural EM algorithm for groups of rows that share a tree, and have parameters of their own.
+// Search is the structural EM algorithm of Friedman (1997), "Learning belief networks in the presence of missing values
+// and hidden variables", for groups of rows that share a tree, and have parameters of their own.
 //
 // The plain algorithm fills the gaps from the current tree, and so keeps finding that tree in them. If a share f of the
 // rows has both ends of a pair, the statistics of the pair move only about f of the way to the truth. So each round
-// also tries the trees of ever longer over-relaxed steps, and keeps the one of greatest likelihood.
+// also tries the trees of ever longer over-relaxed steps, and keeps the one of greatest likelihood. Those are the steps
+// of Salakhutdinov and Roweis (2003), "Adaptive overrelaxed bound optimization methods".
 type Search struct {
 	Rules
 	Groups []Data

@@ -51,7 +51,8 @@ func (a offer) beats(b offer) bool {
 	return max(a.from, a.to) < max(b.from, b.to)
 }
 
-// Span returns the parents in the maximum spanning tree or forest, by Prim's algorithm.
+// Span returns the parents in the maximum spanning tree or forest, by the algorithm of Prim (1957), "Shortest
+// connection networks and some generalizations".
 func (r Rules) Span(run *watch.Run, scores Triangle) ([]int, error) {
 	parent := make([]int, len(scores))
 	waiting := make([]offer, len(scores)) // the best offer to each variable outside, in order

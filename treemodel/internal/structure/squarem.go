@@ -8,7 +8,8 @@ const MostShrinkage = 100
 
 // converge runs the EM algorithm on a fixed tree until a cycle gains less than the tolerance, and returns the
 // parameters with their mean log-likelihood. A cycle takes two steps and extrapolates along them, by the SQUAREM method
-// of Varadhan and Roland (2008). It falls back on the plain steps where that would lose likelihood.
+// of Varadhan and Roland (2008), "Simple and globally convergent methods for accelerating the convergence of any EM
+// algorithm". It falls back on the plain steps where that would lose likelihood.
 func converge(data Data, parent []int, params []float64, tolerance float64) ([]float64, float64, error) {
 	step, err := data.On(parent)
 	if err != nil {
