@@ -25,9 +25,6 @@ var (
 
 	callsHeader = regexp.MustCompile(`(?i)^(no\.? of |number of )?(calls?|volumes?|offered|contacts|forecast)\b`)
 	totalLabel  = regexp.MustCompile(`(?i)^(grand )?(total|sum)\b`)
-
-	plainNumber = regexp.MustCompile(`^\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$`)
-	grouped     = regexp.MustCompile(`^[1-9]\d{0,2}([., '’])\d{3}(?:[., '’]\d{3})*?(?:([.,])\d+)?$`)
 )
 
 // readVolumes reads a table with a row for each interval. It has a column of calls, and may have one of times.
@@ -58,12 +55,8 @@ func (q question) readVolumes(data []byte) ([]volume, error) {
 		return nil, err
 	}
 	volumes := make([]volume, len(t.Records))
-	for i, record := range t.Records {
-		volumes[i].start = time.Duration(i) * q.interval
-		volumes[i].calls, err = q.number(record[calls], t.Separator)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", t.Lines[i], err)
-		}
+	if err := q.readCalls(volumes, t, calls); err != nil {
+		return nil, err
 	}
 	for column, cell := range t.Records[0] {
 		if column != calls && clock.MatchString(cell) && (!isNumber(cell) || len(t.Records[0]) == 2) {
@@ -73,7 +66,7 @@ func (q question) readVolumes(data []byte) ([]volume, error) {
 	return volumes, nil
 }
 
-func isNumber(cell string) bool { return plainNumber.MatchString(cell) || grouped.MatchString(cell) }
+func isNumber(cell string) bool { return sheet.IsNumber(sheet.Fold(cell)) }
 
 // callsColumn returns the column that is named, or else the only one that can be the calls.
 func (q question) callsColumn(header []string, t sheet.Table) (int, error) {
@@ -99,27 +92,25 @@ func (q question) callsColumn(header []string, t sheet.Table) (int, error) {
 		"and head that column Calls or name it with -column", t.Lines[0], t.Records[0])
 }
 
-// number reads a count of calls, which in a forecast need not be whole.
-func (q question) number(cell, separator string) (float64, error) {
-	digits := cell
-	if match := grouped.FindStringSubmatch(cell); match != nil {
-		mark, decimal := match[1], q.decimal
-		if decimal == "" && separator == "," && strings.ContainsAny(mark, ".,") {
-			decimal = "."
-		}
-		switch unclear := strings.ContainsAny(mark, ".,") && len(cell)-strings.Index(cell, mark) == len(",000"); {
-		case unclear && decimal == "":
-			return 0, fmt.Errorf("%q may be thousands or a fraction; give -decimal . or -decimal ,", cell)
-		case match[2] == mark && len(cell)-strings.LastIndex(cell, mark) != len(",000"):
-		case !unclear || mark != decimal:
-			digits = strings.ReplaceAll(cell, mark, "")
-		}
+// readCalls sets the calls from a column. In a forecast they need not be whole.
+func (q question) readCalls(volumes []volume, t sheet.Table, column int) error {
+	numbers := make([]string, len(t.Records))
+	for i, record := range t.Records {
+		numbers[i] = sheet.Fold(record[column])
 	}
-	calls, err := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
-	if err != nil || !plainNumber.MatchString(digits) {
-		return 0, fmt.Errorf("the calls are %q; need a number, and 0 if there are none", cell)
+	mark, err := t.DecimalMark(numbers, q.decimal)
+	if err != nil {
+		return err
 	}
-	return calls, nil
+	for i, text := range numbers {
+		calls, ok := sheet.Number(text, mark)
+		if !ok || calls < 0 {
+			return fmt.Errorf("line %d: the calls are %q; need a number with the decimal mark %q, and 0 for none",
+				t.Lines[i], t.Records[i][column], mark)
+		}
+		volumes[i] = volume{time.Duration(i) * q.interval, calls}
+	}
+	return nil
 }
 
 // readTimes sets the starts from a column, and checks that each is one interval after the last.

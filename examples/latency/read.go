@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/stochastic/stochastic/distributions"
 	"github.com/stochastic/stochastic/examples/internal/sheet"
 )
@@ -39,18 +37,13 @@ var units = map[string]float64{
 var (
 	timeCell    = regexp.MustCompile(`^(>=?|≥)? ?\+?([\d.,][\d.,' ’]*?(?:e[-+]?\d+)?) ?(\pL*)(\+?)$`)
 	timeoutCell = regexp.MustCompile(`^(timed?[ _-]?out|\+?inf(inity)?|∞)$`)
-	emptyCell   = regexp.MustCompile(`^(|-|–|—|na|#?n/a|nan|null|none)$`)
 	latencyName = regexp.MustCompile(`latenc|duration|elapsed|took|taken|response.?time|rtt|\PL[nμum]s\PL?$`)
-	summaryCell = regexp.MustCompile(`^((grand )?totals?|sum|average|mean|median):?$`)
 	words       = regexp.MustCompile(`\pL+`)
 )
 
-// plain returns text in lower case, and with the usual forms of digits, spaces and µ.
-func plain(text string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(text))) }
-
 func isValue(cell string) bool {
-	match := timeCell.FindStringSubmatch(plain(cell))
-	return match != nil && (match[3] == "" || units[match[3]] > 0) || timeoutCell.MatchString(plain(cell))
+	match := timeCell.FindStringSubmatch(sheet.Fold(cell))
+	return match != nil && (match[3] == "" || units[match[3]] > 0) || timeoutCell.MatchString(sheet.Fold(cell))
 }
 
 func (f format) read(data []byte) (m measured, err error) {
@@ -70,24 +63,24 @@ func (f format) read(data []byte) (m measured, err error) {
 		return m, err
 	}
 	name := fmt.Sprint("column ", column+1)
-	if first := table.Records[0][column]; !isValue(first) && !emptyCell.MatchString(plain(first)) {
+	if first := table.Records[0][column]; !isValue(first) && !sheet.IsMissing(first) {
 		name, table.Records, table.Lines = first, table.Records[1:], table.Lines[1:]
 	}
-	for _, word := range slices.Backward(words.FindAllString(plain(name), -1)) {
+	for _, word := range slices.Backward(words.FindAllString(sheet.Fold(name), -1)) {
 		if units[word] > 0 {
 			f.unit = cmp.Or(f.unit, word)
 		}
 	}
-	f.unit = plain(cmp.Or(f.unit, "ms"))
+	f.unit = sheet.Fold(cmp.Or(f.unit, "ms"))
 	if units[f.unit] == 0 {
 		return m, fmt.Errorf("unknown -unit %q; use ns, us, ms or s", f.unit)
 	}
 	cells, numbers := make([]string, len(table.Records)), make([]string, len(table.Records))
 	for i, record := range table.Records {
-		if i == len(cells)-1 && summaryCell.MatchString(plain(record[0])) {
+		if i == len(cells)-1 && sheet.IsSummary(record[0]) {
 			return m, fmt.Errorf("line %d is a row of %q; remove it", table.Lines[i], record[0])
 		}
-		cells[i] = plain(record[column])
+		cells[i] = sheet.Fold(record[column])
 		if match := timeCell.FindStringSubmatch(cells[i]); match != nil {
 			numbers[i] = match[2]
 		}
@@ -107,7 +100,7 @@ func (f format) read(data []byte) (m measured, err error) {
 // isOneColumnWithCommas reports whether there are commas below a header that has none, and each line is a time.
 func isOneColumnWithCommas(records [][]string) bool {
 	hasComma := func(r []string) bool { return strings.Contains(r[0], ",") }
-	isOther := func(r []string) bool { return len(r) > 1 || !isValue(r[0]) && !emptyCell.MatchString(plain(r[0])) }
+	isOther := func(r []string) bool { return len(r) > 1 || !isValue(r[0]) && !sheet.IsMissing(r[0]) }
 	return !hasComma(records[0]) && slices.ContainsFunc(records, hasComma) &&
 		!slices.ContainsFunc(records[1:], isOther)
 }
@@ -118,15 +111,15 @@ func (f format) pick(records [][]string) (int, error) {
 	if n, err := strconv.Atoi(f.column); err == nil && n >= 1 && n <= len(header) {
 		return n - 1, nil
 	}
-	key := func(name string) string { return strings.Join(words.FindAllString(plain(name), -1), "") }
+	key := func(name string) string { return strings.Join(words.FindAllString(sheet.Fold(name), -1), "") }
 	tests := []func(i int) bool{
-		func(i int) bool { return plain(header[i]) == plain(f.column) },
+		func(i int) bool { return sheet.Fold(header[i]) == sheet.Fold(f.column) },
 		func(i int) bool { return key(f.column) != "" && strings.HasPrefix(key(header[i]), key(f.column)) },
 	}
 	if f.column == "" {
 		tests = []func(i int) bool{
 			func(int) bool { return true },
-			func(i int) bool { return latencyName.MatchString(plain(header[i])) },
+			func(i int) bool { return latencyName.MatchString(sheet.Fold(header[i])) },
 			func(i int) bool { return isValue(header[i]) }, // There is no header.
 		}
 	}
@@ -171,7 +164,7 @@ func (f format) measure(cells []string, lines []int) (m measured, err error) {
 	var ended, bounds []float64
 	m.timeout = cmp.Or(milliseconds(f.timeout), math.Inf(1))
 	for i, cell := range cells {
-		if emptyCell.MatchString(cell) {
+		if sheet.IsMissing(cell) {
 			continue
 		}
 		value, isBound, err := f.parse(cell)

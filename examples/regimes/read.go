@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/stochastic/stochastic/examples/internal/sheet"
 )
@@ -17,33 +14,20 @@ import (
 // format is what the user has said of a file.
 type format struct{ column, decimal, encoding string }
 
-var (
-	missing = regexp.MustCompile(`^(|-|–|—|na|#?n/a|nan|null|none)$`)
-	totals  = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|average|mean):?$`)
-)
-
-// fold returns a cell in lower case, with the usual digits, spaces and minus sign.
-func fold(cell string) string {
-	return strings.ReplaceAll(strings.ToLower(norm.NFKC.String(strings.TrimSpace(cell))), "−", "-")
-}
-
 // number returns the value of a cell with the given decimal mark, or NaN if it is missing.
 func number(cell, mark string) (x float64, ok bool) {
-	cell = fold(cell)
-	if missing.MatchString(cell) {
+	if sheet.IsMissing(cell) {
 		return math.NaN(), true
 	}
 	return sheet.Number(digits(cell), mark)
 }
 
-// digits returns a folded cell without its percent sign.
-func digits(cell string) string { return strings.TrimSpace(strings.TrimSuffix(cell, "%")) }
+// digits returns a cell folded, and without its percent sign.
+func digits(cell string) string { return strings.TrimSpace(strings.TrimSuffix(sheet.Fold(cell), "%")) }
 
-func isValue(cell string) bool {
-	_, point := number(cell, ".")
-	_, comma := number(cell, ",")
-	return point || comma
-}
+func isNumber(cell string) bool { return sheet.IsNumber(digits(cell)) }
+
+func isValue(cell string) bool { return isNumber(cell) || sheet.IsMissing(cell) }
 
 func (f format) read(data []byte) (series []float64, summary string, err error) {
 	text, err := sheet.Decode(data, cmp.Or(f.encoding, "utf-8"))
@@ -87,13 +71,11 @@ func (f format) read(data []byte) (series []float64, summary string, err error) 
 func (f format) pick(records [][]string) (int, error) {
 	var found []int
 	for i, name := range records[0] {
-		isNumeric := slices.ContainsFunc(records, func(r []string) bool {
-			return isValue(r[i]) && !missing.MatchString(fold(r[i]))
-		})
+		isNumeric := slices.ContainsFunc(records, func(r []string) bool { return isNumber(r[i]) })
 		if f.column == strconv.Itoa(i+1) {
 			return i, nil
 		}
-		if f.column == "" && isNumeric || f.column != "" && fold(name) == fold(f.column) {
+		if f.column == "" && isNumeric || f.column != "" && sheet.Fold(name) == sheet.Fold(f.column) {
 			found = append(found, i)
 		}
 	}
@@ -107,7 +89,7 @@ func (f format) pick(records [][]string) (int, error) {
 func (f format) values(table sheet.Table, column int) ([]float64, error) {
 	numbers := make([]string, len(table.Records))
 	for t, record := range table.Records {
-		numbers[t] = digits(fold(record[column]))
+		numbers[t] = digits(record[column])
 	}
 	mark, err := table.DecimalMark(numbers, f.decimal)
 	if err != nil {
@@ -120,7 +102,7 @@ func (f format) values(table sheet.Table, column int) ([]float64, error) {
 			return nil, fmt.Errorf("line %d: %q is not a plain number with the column's decimal mark; "+
 				"write NA for a missing value, and remove any title or second header", table.Lines[t], record[column])
 		}
-		if slices.ContainsFunc(record, totals.MatchString) {
+		if slices.ContainsFunc(record, sheet.IsSummary) {
 			return nil, fmt.Errorf("line %d looks like a total, not a step of the series; remove it", table.Lines[t])
 		}
 		series[t] = x

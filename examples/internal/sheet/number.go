@@ -21,7 +21,14 @@ var withoutGroups = map[string]*strings.Replacer{
 	",": strings.NewReplacer(",", ".", ".", "", "'", "", " ", "", "’", ""),
 }
 
-// Number returns the value of a number in lower case whose decimal mark is "." or ",", and whether it is one.
+// IsNumber reports whether a folded cell is a number with either decimal mark.
+func IsNumber(text string) bool {
+	_, point := Number(text, ".")
+	_, comma := Number(text, ",")
+	return point || comma
+}
+
+// Number returns the value of a folded cell whose decimal mark is "." or ",", and whether it is one.
 func Number(text, mark string) (x float64, ok bool) {
 	notation := notations[mark]
 	if notation == nil || !notation.MatchString(text) {
