@@ -96,6 +96,23 @@ func TestTANIgnoresNoiseWithManyValues(t *testing.T) {
 	}
 }
 
+// The table of feature 1 rests on the 20 rows of each class that have its parent. Its classes differ by less than
+// chance would make them in so few rows, though not in the 2000 that have the feature itself.
+func TestTANJudgesATableByTheRowsThatHaveBothEnds(t *testing.T) {
+	var groups []*dataset
+	var trees []*Model
+	for _, copies := range []float64{0.8, 0.9} {
+		rows := append(slices.Repeat([][]int{{-1, 0}, {-1, 1}}, 990), slices.Repeat([][]int{{0, 0}, {1, 1}}, 10)...)
+		groups = append(groups, must(load(nil, rows, &Settings{})))
+		edge := table{{copies, 1 - copies}, {1 - copies, copies}}
+		trees = append(trees, must(NewModel([]int{-1, 0}, []table{{{0.5, 0.5}}, edge})))
+	}
+	if err := (classPool{nil, trees, 1. / 4000, 1. / 4000}).smooth(groups, row{0.5, 0.5}); err != nil {
+		t.Fatal(err)
+	}
+	check.AllClose(t, "the tables of the classes", flat(trees[0].Tables()), flat(trees[1].Tables()), 0)
+}
+
 func TestTANDoesNotDependOnTheUnitOfFractionalWeights(t *testing.T) {
 	rows := messyRows(rand.New(rand.NewPCG(3, 4)), 200, 4, 0)
 	labels := make([]int, len(rows))

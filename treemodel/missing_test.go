@@ -1,6 +1,8 @@
 package treemodel
 
 import (
+	"cmp"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"github.com/stochastic/stochastic/internal/check"
 	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
+	"github.com/stochastic/stochastic/treemodel/internal/structure"
 )
 
 func branchedTree() *Model {
@@ -148,7 +151,7 @@ func TestMessyRowsWithGapsStayPossible(t *testing.T) {
 	}
 }
 
-// An extrapolation can leave rows that sum to more than 1. Taken as they are, those would seem more likely than any fit.
+// An extrapolation can leave rows that sum to more than 1. Taken as they are, those would beat any fit.
 func TestAnEMStepScoresTheNormalisedTables(t *testing.T) {
 	m := branchedTree()
 	rows, weights := thinned(m, func(_, _ int) float64 { return 0.3 })
@@ -160,5 +163,39 @@ func TestAnEMStepScoresTheNormalisedTables(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check.Close(t, "the mean log-likelihood", got, vec.Dot(weights, must(m.LogProbs(nil, rows)))/vec.Sum(weights), 1e-12)
+	want := vec.Dot(weights, must(m.LogProbs(nil, rows))) / vec.Sum(weights)
+	check.Close(t, "the mean log-likelihood", got, want, 1e-12)
+}
+
+func TestWithGapsNoPairOfSeenValuesIsImpossible(t *testing.T) {
+	m := must(ChowLiu(background, [][]int{{0, 0, -1}, {1, 1, 0}}, nil))
+	check.Close(t, "an unseen pair", math.Exp(must(m.LogProb([]int{0, 1, 0}))), interior/4, 1e-6)
+}
+
+// EM needs the more steps to regain a probability the smaller that is, so an overshoot must stop well short of 0.
+func TestAnOvershootLeavesProbabilitiesPositive(t *testing.T) {
+	m := branchedTree()
+	rows, weights := thinned(m, func(_, _ int) float64 { return 0.3 })
+	run := must(watch.Start(background, fail, 4, 1, nil))
+	in := newIncomplete(must(load(run, rows, &Settings{Weights: weights})), new(pairTables))
+	independent := slices.Repeat([]int{-1}, 4)
+	if err := cmp.Or(in.countObserved(nil, 0), in.Expect(independent, in.Start(independent, nil))); err != nil {
+		t.Fatal(err)
+	}
+	plain := in.proposal(nil, 1, 0, 1)
+	for cell, p := range in.proposal(nil, 1, 0, 1000) {
+		if !(p >= plain[cell]/structure.MostShrinkage) {
+			t.Errorf("an over-relaxed step takes %v to %v", plain[cell], p)
+		}
+	}
+	leap := row{1.2, -0.2, 0.1}
+	in.Confine(leap, row{0.5, 0.5, 0})
+	check.AllClose(t, "an extrapolation", leap, row{1.2, 0.5 / structure.MostShrinkage, 0}, 0)
+}
+
+func TestTheRootIsTheLeastMissingVariable(t *testing.T) {
+	rows, weights := thinned(branchedTree(), func(_, v int) float64 { return row{0.5, 0.7, 0.9, 0.9}[v] })
+	if parents := must(ChowLiu(background, rows, &Settings{Weights: weights})).Parents(); parents[2] != -1 {
+		t.Errorf("the parents %v", parents)
+	}
 }

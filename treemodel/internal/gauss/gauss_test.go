@@ -6,6 +6,7 @@ import (
 
 	"github.com/stochastic/stochastic/internal/check"
 	"github.com/stochastic/stochastic/internal/dense"
+	"github.com/stochastic/stochastic/treemodel/internal/structure"
 )
 
 // x is N(1, 4), and y is 3 + 2x + N(0, 9), which is N(5, 25).
@@ -63,4 +64,20 @@ func TestEMReachesTheFactoredMaximum(t *testing.T) {
 			check.AllClose(t, name, params, []float64{1.75, 0, 2.1875, 1.5, 0.5, 0.5}, 1e-12)
 		}
 	}
+}
+
+// From a correlation of 1, EM would fill every gap on the line, and hardly leave it.
+func TestAnOvershootLeavesSomeVariance(t *testing.T) {
+	d := Data{expected: dense.New(2, 2), implied: dense.New(2, 2)}
+	d.expected.Row(0)[1] = 0.5
+	check.Close(t, "the correlation", d.proposal(0, 1, 1000), 1-0.5/structure.MostShrinkage, 1e-15)
+}
+
+// The parent has one value in the rows that have the child, so any slope fits, and the present one must stay.
+func TestASlopeWithNoEvidenceStays(t *testing.T) {
+	rows := dense.New(3, 2)
+	copy(rows.Data, []float64{1, -1, 1, 1, -2, math.NaN()})
+	d := Data{Rows: rows, Shares: []float64{0.25, 0.25, 0.5}, Order: func([]int) []int { return []int{0, 1} }}
+	next, _, _ := check.Must(d.On([]int{-1, 0}))([]float64{0, 0, 1, 0, 0.5, 1})
+	check.AllClose(t, "the regression", next[3:], []float64{-0.5, 0.5, 1}, 1e-15)
 }

@@ -75,7 +75,8 @@ func TestExpectMatchesEnumeration(t *testing.T) {
 					column[r] = uint16(k)
 				}
 			}
-			parent, order, levels, columns = append(parent, p), append(order, v), append(levels, k), append(columns, column)
+			parent, order = append(parent, p), append(order, v)
+			levels, columns = append(levels, k), append(columns, column)
 		}
 		d := NewData(nil, levels, columns, check.Uniforms(random.Uint64(), rows))
 		patterns := check.Must(d.On(parent, order))
@@ -101,7 +102,8 @@ func TestAHubWithThousandsOfChildren(t *testing.T) {
 			value = uint16((v - 1) / children)
 		}
 		parent, order, levels = append(parent, 0), append(order, v), append(levels, 2)
-		tables, columns = append(tables, 0.9, 0.1, 0.1, 0.9, 0.5, 0.5), append(columns, slices.Repeat([]uint16{value}, rows))
+		tables = append(tables, 0.9, 0.1, 0.1, 0.9, 0.5, 0.5)
+		columns = append(columns, slices.Repeat([]uint16{value}, rows))
 	}
 	patterns := check.Must(NewData(nil, levels, columns, vec.Constant(rows, 1./rows)).On(parent, order))
 	counts, logLikelihood, err := patterns.Expect(tables)

@@ -55,11 +55,11 @@ type Fit struct {
 	score float64
 }
 
-// longestStep is 1/f², which goes past 1/f because some cells of a table may be seen less often than others.
-// It is no more than the rows that it rests on, since a few rows can agree by chance.
+// longestStep is 1/f for a pair that a share f of the rows has, which undoes the pull of the filled gaps.
+// It is no more than the rows that it rests on, since a few rows can agree by chance, and none say nothing.
 func (s Search) longestStep(v, u int) float64 {
 	overlap := *s.Overlap.At(v, u)
-	return max(1, min(1/(overlap*overlap), overlap*s.Rows))
+	return max(1, min(1/overlap, overlap*s.Rows))
 }
 
 // Run climbs from independent variables until no tree that it tries is more likely.
@@ -99,7 +99,7 @@ func (s Search) round(run *watch.Run, best Fit, tried map[string]bool) (Fit, err
 		}
 	}
 	scores := NewTriangle(len(s.Order))
-	for length, longer := 1.0, true; longer; length *= 3 {
+	for length, longer := 1.0, true; longer; length *= 3 { // A finer ladder would only fit more trees.
 		step := func(v, u int) float64 { return min(length, s.longestStep(v, u)) }
 		longer = false
 		for v, row := range scores {

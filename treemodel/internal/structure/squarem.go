@@ -19,15 +19,17 @@ func converge(data Data, parent []int, params []float64, tolerance float64) ([]f
 	if err != nil {
 		return nil, 0, err
 	}
+	// Steps of equal length would ask for an endless leap. So a bound on it grows fourfold with each success, and
+	// shrinks with each failure, as in the R package SQUAREM.
 	for longest := 4.0; ; {
 		second, between, err := step(first)
 		if err != nil {
 			return nil, 0, err
 		}
-		leap, length := extrapolate(params, first, second, longest)
-		if !((between-before)*length > tolerance) { // The leap is worth about so many steps.
+		if !(between-before > tolerance) {
 			return second, between, nil
 		}
+		leap, length := extrapolate(params, first, second, longest)
 		data.Confine(leap, second)
 		next, after, err := step(leap)
 		if err != nil {

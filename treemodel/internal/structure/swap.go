@@ -23,9 +23,8 @@ type interchange struct {
 // it. The trees that are hardest to tell apart differ in which of three adjacent variables lies between the other two.
 // So this tries such trees, first for the pairs that the tree explains worst.
 func (s Search) swap(run *watch.Run, best Fit, tried map[string]bool) (Fit, error) {
-	step := func(v, u int) float64 { return min(1 / *s.Overlap.At(v, u), s.longestStep(v, u)) }
 	left := mostSwaps
-	for _, move := range s.interchanges(run, best.Parent, step) {
+	for _, move := range s.interchanges(run, best.Parent) {
 		parent, err := s.apply(run, best.Parent, move)
 		if err != nil || left == 0 {
 			return best, err
@@ -34,7 +33,7 @@ func (s Search) swap(run *watch.Run, best Fit, tried map[string]bool) (Fit, erro
 			continue
 		}
 		left--
-		fit, err := s.fit(parent, step)
+		fit, err := s.fit(parent, s.longestStep)
 		if err != nil || fit.score > best.score+searchTolerance {
 			return fit, err
 		}
@@ -43,7 +42,7 @@ func (s Search) swap(run *watch.Run, best Fit, tried map[string]bool) (Fit, erro
 }
 
 // interchanges lists the most promising ones, the best first. It has spares for the trees that have been tried.
-func (s Search) interchanges(run *watch.Run, parent []int, step func(v, u int) float64) (moves []interchange) {
+func (s Search) interchanges(run *watch.Run, parent []int) (moves []interchange) {
 	neighbors := make([][]int, len(parent))
 	for v, p := range parent {
 		if p >= 0 {
@@ -54,7 +53,7 @@ func (s Search) interchanges(run *watch.Run, parent []int, step func(v, u int) f
 		for i := 1; i < len(around) && run.Live(); i++ {
 			for _, u := range around[:i] {
 				v := around[i]
-				misfit := s.information(v, u, step(v, u)) - s.information(v, u, 0)
+				misfit := s.information(v, u, s.longestStep(v, u)) - s.information(v, u, 0)
 				moves = append(moves, interchange{v, u, between, misfit}, interchange{u, v, between, misfit})
 			}
 			slices.SortStableFunc(moves, func(a, b interchange) int { return cmp.Compare(b.misfit, a.misfit) })
