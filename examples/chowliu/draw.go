@@ -36,6 +36,20 @@ func layout(parents []int) plotter.XYs {
 	return places
 }
 
+// plates are the boxes behind some centred labels, which hide the ends of the edges.
+type plates struct{ labels *plotter.Labels }
+
+func (b plates) Plot(c vgdraw.Canvas, p *plot.Plot) {
+	const padding = 3
+	toX, toY := p.Transforms(&c)
+	for v, at := range b.labels.XYs {
+		size := b.labels.TextStyle[v].Rectangle(b.labels.Labels[v]).Size()
+		centre, half := vg.Point{X: toX(at.X), Y: toY(at.Y)}, size.Scale(0.5).Add(vg.Point{X: padding, Y: padding})
+		c.SetColor(color.Gray{0xee})
+		c.Fill(vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}.Path())
+	}
+}
+
 // draw writes a picture of the tree, in which thicker edges carry more bits.
 func draw(model *treemodel.Model, path string) error {
 	places, links, p := layout(model.Parents()), model.Links(), plot.New()
@@ -67,7 +81,7 @@ func draw(model *treemodel.Model, path string) error {
 	for v := range labels.TextStyle {
 		labels.TextStyle[v].XAlign, labels.TextStyle[v].YAlign = vgdraw.XCenter, vgdraw.YCenter
 	}
-	p.Add(labels)
+	p.Add(plates{labels}, labels)
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = p.X.Min-0.5, p.X.Max+0.5, p.Y.Min-0.5, p.Y.Max+0.5
 	canvas := vgimg.New(vg.Length(min(3000, 95*(p.X.Max-p.X.Min))), vg.Length(min(3000, 120+22*(p.Y.Max-p.Y.Min))))
 	p.Draw(vgdraw.New(canvas))

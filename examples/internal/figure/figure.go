@@ -84,7 +84,7 @@ func (p *Panel) Points(name string, colour int, x []float64, estimates []stochas
 		dots.Shape, dots.Color = draw.CircleGlyph{}, colours[colour%len(colours)]
 		bars.Color = dots.Color
 		p.Add(bars, dots)
-		p.Legend.Add(name, dots)
+		p.name(name, dots)
 	}
 }
 
@@ -95,7 +95,14 @@ func (p *Panel) Dots(name string, colour int, x, y []float64) {
 	if p.err == nil {
 		dots.Shape, dots.Color, dots.Radius = draw.CircleGlyph{}, colours[colour%len(colours)], 1.5
 		p.Add(dots)
-		p.Legend.Add(name, dots)
+		p.name(name, dots)
+	}
+}
+
+// name adds an entry to the legend. What has no name stays out of it.
+func (p *Panel) name(name string, sample plot.Thumbnailer) {
+	if name != "" {
+		p.Legend.Add(name, sample)
 	}
 }
 
@@ -107,24 +114,42 @@ func pairs(x, y []float64) plotter.XYs {
 	return points
 }
 
-// Line adds a curve in the given colour. One with no name stays out of the legend.
+// Line adds a curve in the given colour.
 func (p *Panel) Line(name string, colour int, x, y []float64) {
 	line, err := plotter.NewLine(pairs(x, y))
 	p.err = errors.Join(p.err, err)
 	if p.err == nil {
 		line.Color = colours[colour%len(colours)]
 		p.Add(line)
-		if name != "" {
-			p.Legend.Add(name, line)
-		}
+		p.name(name, line)
 	}
 }
 
+// logTicks marks the multiples of the powers of ten. It labels the powers, and on a short axis 2 and 5 times them too.
+// Those of gonum miss the lowest decade below 1.
+func logTicks(lo, hi float64) (marks []plot.Tick) {
+	if !(lo > 0) || math.IsInf(hi, 1) {
+		return nil
+	}
+	for decade := math.Floor(math.Log10(lo)); decade <= math.Ceil(math.Log10(hi)); decade++ {
+		for digit := 1; digit < 10; digit++ {
+			mark := plot.Tick{Value: float64(digit) * math.Pow10(int(decade))}
+			if digit == 1 || hi < 100*lo && (digit == 2 || digit == 5) {
+				mark.Label = strconv.FormatFloat(mark.Value, 'g', 6, 64)
+			}
+			if lo <= mark.Value && mark.Value <= hi {
+				marks = append(marks, mark)
+			}
+		}
+	}
+	return marks
+}
+
 // LogY makes the vertical axis logarithmic.
-func (p *Panel) LogY() { p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1} }
+func (p *Panel) LogY() { p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks) }
 
 // LogX makes the horizontal axis logarithmic.
-func (p *Panel) LogX() { p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1} }
+func (p *Panel) LogX() { p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks) }
 
 // Mark is a dashed vertical line, to add to a panel.
 type Mark float64

@@ -37,3 +37,22 @@ func TestLegendLeavesTheLines(t *testing.T) {
 		t.Errorf("with no free corner the axis ends at %v", rising.Y.Max)
 	}
 }
+
+func TestLogTicksAreRoundAndInView(t *testing.T) {
+	for name, tc := range map[string]struct {
+		lo, hi float64
+		marks  int
+		labels string
+	}{
+		"many decades": {1.5e-4, 0.99, 35, "0.001 0.01 0.1"},
+		"a short axis": {0.04, 1, 16, "0.05 0.1 0.2 0.5 1"},
+	} {
+		marks, labels := logTicks(tc.lo, tc.hi), ""
+		for _, mark := range marks {
+			labels += " " + mark.Label
+		}
+		if got := strings.Join(strings.Fields(labels), " "); len(marks) != tc.marks || got != tc.labels {
+			t.Errorf("%s: %d marks, with the labels %q", name, len(marks), got)
+		}
+	}
+}
