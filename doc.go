@@ -23,7 +23,8 @@
 //
 // Every error about a model or its data wraps [ErrInvalid], [ErrNoSolution],
 // [ErrNoConvergence] or [ErrTooLarge], and names the value at fault. Test for
-// them with [errors.Is]. The zero value of a type is safe to use, but a nil pointer is not a receiver.
+// them with [errors.Is]. The zero value of a type is safe to use. As elsewhere in Go, a method may panic on a nil
+// pointer.
 //
 // # Probabilities
 //
