@@ -60,11 +60,11 @@ const (
 	ofInverseSurvival
 )
 
-func (m method) at(law Law, x float64) float64 {
-	return [...]func(Law, float64) float64{
-		Law.LogProb, Law.Prob, Law.CDF, Law.LogCDF, Law.Survival, Law.LogSurvival, Law.Quantile, Law.InverseSurvival,
-	}[m](law, x)
+var methods = [...]func(Law, float64) float64{
+	Law.LogProb, Law.Prob, Law.CDF, Law.LogCDF, Law.Survival, Law.LogSurvival, Law.Quantile, Law.InverseSurvival,
 }
+
+func (m method) at(law Law, x float64) float64 { return methods[m](law, x) }
 
 func (m method) of(law Law) func(float64) float64 {
 	return func(x float64) float64 { return m.at(law, x) }

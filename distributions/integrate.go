@@ -40,14 +40,12 @@ func (q quadratureBudget) integrate(law Law, f func(x float64) float64) numeric.
 	}
 	slices.Sort(breaks)
 	// The first round of nodes is known beforehand, so it can take its quantiles in a batch.
-	var first, points []float64
-	if !isNamed(law) { // Those have quick ones.
-		numeric.Integrate(nil, func(s float64) float64 {
-			first = append(first, s)
-			return 0
-		}, breaks, 1, 0)
-		points = tailPoints(q.run, law, first)
-	}
+	var first []float64
+	numeric.Integrate(nil, func(s float64) float64 {
+		first = append(first, s)
+		return 0
+	}, breaks, 1, 0)
+	points := tailPoints(q.run, law, first)
 	return numeric.Integrate(q.run, func(s float64) float64 {
 		depth, x := math.Abs(s)+math.Ln2, 0.0
 		if len(first) > 0 && first[0] == s {

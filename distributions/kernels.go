@@ -4,7 +4,11 @@ import (
 	"math"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/stochastic/stochastic/internal/compensated"
 	"github.com/stochastic/stochastic/internal/fault"
+	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/vec"
 )
 
@@ -115,7 +119,7 @@ func (d *Beta) batch(m method, dst, x []float64) bool {
 
 func (d *StudentsT) batch(m method, dst, x []float64) bool {
 	unit := 1 / (d.scale * math.Sqrt(d.nu))
-	plain := d.nu <= plainShape && unit > 1e-290 && unit < 1e290
+	plain := d.nu <= plainShape && isPlainScale(unit)
 	return plain && logLinear(d, m, dst, x, -(d.nu+1)/2, 0, d.logPeak, func(u, _, x []float64) []float64 {
 		vec.Parabola(u, x, d.location, unit, -1)
 		vec.Affine(u, u, 0, -1, 0)
@@ -125,11 +129,119 @@ func (d *StudentsT) batch(m method, dst, x []float64) bool {
 }
 
 func (d *Weibull) batch(m method, dst, x []float64) bool {
-	plain := d.shape <= 10 && d.scale > 1e-290 && d.scale < 1e290 // The shape magnifies the rounding of x/scale.
+	plain := d.shape <= 10 && isPlainScale(d.scale) // The shape magnifies the rounding of x/scale.
 	return plain && logLinear(d, m, dst, x, d.shape-1, -1, d.logRate, func(u, v, x []float64) []float64 {
 		vec.Affine(u, x, 0, 1/d.scale, 0)
 		vec.Log(u, u)
 		vec.Affine(v, u, 0, d.shape, 0)
+		vec.Exp(v, v)
+		return v
+	})
+}
+
+// leaveOutside makes u NaN wherever x is not from lo to hi, so that logLinear leaves those points to the method.
+func leaveOutside(u, x []float64, lo, hi float64) {
+	for i := compensated.Within(x, lo, hi); i < len(x); i += 1 + compensated.Within(x[i+1:], lo, hi) {
+		u[i] = nan
+	}
+}
+
+// isPlainScale reports whether a product with 1/scale is as good as a division.
+func isPlainScale(scale float64) bool { return scale > 1e-290 && scale < 1e290 }
+
+func (d *Pareto) batch(m method, dst, x []float64) bool {
+	plain := isPlainScale(d.least)
+	return plain && logLinear(d, m, dst, x, -(d.shape+1), 0, d.logPeak, func(u, _, x []float64) []float64 {
+		vec.Affine(u, x, d.least, 1/d.least, 0)
+		vec.Log1p(u, u)
+		leaveOutside(u, x, d.least, inf)
+		return u
+	})
+}
+
+// distances sets dst to |x − location|/scale.
+func distances(dst, x []float64, location, scale float64) {
+	vec.Affine(dst, x, location, 1/scale, 0)
+	for i, z := range dst {
+		dst[i] = math.Abs(z)
+	}
+}
+
+func (d *Laplace) batch(m method, dst, x []float64) bool {
+	return isPlainScale(d.scale) && logLinear(d, m, dst, x, -1, 0, d.logPeak, func(u, _, x []float64) []float64 {
+		distances(u, x, d.location, d.scale)
+		return u
+	})
+}
+
+func (d *Logistic) batch(m method, dst, x []float64) bool {
+	return isPlainScale(d.scale) && logLinear(d, m, dst, x, -1, -2, -d.logScale, func(u, v, x []float64) []float64 {
+		distances(u, x, d.location, d.scale)
+		vec.Affine(v, u, 0, -1, 0)
+		vec.Exp(v, v)
+		vec.Log1p(v, v)
+		return v
+	})
+}
+
+func (d *F) batch(m method, dst, x []float64) bool {
+	ratio := d.a / d.b
+	if m > ofProb || d.a+d.b > plainShape || !isPlainScale(ratio) {
+		return false
+	}
+	logScale := d.prepared.LogTerm(d.prepared.AtLogOdds(0)) + (d.a+d.b)*math.Ln2 + math.Log(ratio)
+	return logLinear(d, m, dst, x, d.a-1, -(d.a + d.b), logScale, func(u, v, x []float64) []float64 {
+		vec.Affine(v, x, 0, ratio, 0)
+		vec.Log(u, v)
+		vec.Log1p(v, v)
+		return v
+	})
+}
+
+func (d *InverseGaussian) batch(m method, dst, x []float64) bool {
+	if m > ofProb || !isPlainScale(d.mean) || !isPlainScale(d.root*d.root) {
+		return false
+	}
+	logScale := special.LogRatio(d.root, d.mean) - special.LogSqrt2Pi
+	return logLinear(d, m, dst, x, -1.5, d.root*d.root/2, logScale, func(u, v, x []float64) []float64 {
+		vec.Affine(u, x, 0, 1/d.mean, 0)
+		vec.Parabola(v, x, d.mean, 1/d.mean, 0)
+		floats.Div(v, u)
+		vec.Log(u, u)
+		return v
+	})
+}
+
+// isPlain reports whether reduceAll can take the parameters.
+func (s *stretch) isPlain() bool {
+	size := math.Abs(s.shape)
+	return isPlainScale(s.scale) && (size == 0 || isPlainScale(size) && isPlainScale(s.scale/size))
+}
+
+// reduceAll sets y to reduce of each x, but to NaN so near an end that 1 + shape·z would lose a digit.
+func (s *stretch) reduceAll(y, x []float64) {
+	if s.shape == 0 {
+		vec.Affine(y, x, s.location, 1/s.scale, 0)
+		return
+	}
+	vec.Affine(y, x, s.location, s.shape/s.scale, 0)
+	leaveOutside(y, y, -0.9, inf)
+	vec.Log1p(y, y)
+	vec.Affine(y, y, 0, 1/s.shape, 0)
+}
+
+func (d *GeneralizedPareto) batch(m method, dst, x []float64) bool {
+	return d.isPlain() && logLinear(d, m, dst, x, -(1+d.shape), 0, -d.logScale, func(u, _, x []float64) []float64 {
+		d.reduceAll(u, x)
+		leaveOutside(u, x, d.location, inf)
+		return u
+	})
+}
+
+func (d *GeneralizedExtremeValue) batch(m method, dst, x []float64) bool {
+	return d.isPlain() && logLinear(d, m, dst, x, -(1+d.shape), -1, -d.logScale, func(u, v, x []float64) []float64 {
+		d.reduceAll(u, x)
+		vec.Affine(v, u, 0, -1, 0)
 		vec.Exp(v, v)
 		return v
 	})
