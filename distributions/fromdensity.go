@@ -18,9 +18,10 @@ import (
 // FromDensity returns the distribution whose density is in proportion to exp(logDensity(x)) from lo to hi, which may
 // be infinite. The density may have several peaks, kinks, jumps and gaps, and poles at the ends.
 //
-// It looks for the peaks at some 10⁴ points, which on an infinite range are 2% apart in their distance from 0,
-// approximates the logarithm by polynomials, and checks those at 10⁴ quantiles. So it sees any peak that has a slope
-// leading to it, and any feature as wide as a stretch that holds 1e-4 of the probability.
+// It finds the scale of the density, from 1e-150 to 1e150, and looks for the peaks at some 10⁴ points, which on an
+// infinite range are 2% apart in their distance from 0. It approximates the logarithm by polynomials, and checks those
+// at 10⁴ quantiles. So it sees any peak that has a slope leading to it, and any feature as wide as a stretch that
+// holds 1e-4 of the probability. The formula may overflow far out, where the density is negligible.
 // Tails and quantiles have a relative error near 1e-11, or that of logDensity if that is worse, down to
 // probabilities of 1e-300. Where logDensity has lost most of its digits, as ln(eˣ − 1) does near 0, the error is
 // absolute, and a tail below 1e-14 may be cut off. Draws are by inversion, at about a microsecond each.

@@ -55,7 +55,7 @@ func LogHump(logf func(float64) float64, lo, hi, scale float64) float64 {
 			x = max(lo, min(peak+math.Copysign(reach, end-peak), hi))
 			y := logf(x)
 			breaks, top = append(breaks, x), max(top, y)
-			if !(y+math.Log(reach/width) > top-38) {
+			if !(y+math.Log(reach/width) > top-38) { // e⁻³⁸ is below 2⁻⁵³.
 				break
 			}
 		}
@@ -64,7 +64,7 @@ func LogHump(logf func(float64) float64, lo, hi, scale float64) float64 {
 		return top
 	}
 	slices.Sort(breaks)
-	tolerance := 1e-13 + 4e-16*math.Abs(top) // The logarithms are no more exact than that.
-	scaled := func(x float64) float64 { return math.Exp(min(logf(x)-top, 50)) }
+	tolerance := 1e-13 + 4e-16*math.Abs(top)                                    // The logarithms are no more exact than that.
+	scaled := func(x float64) float64 { return math.Exp(min(logf(x)-top, 50)) } // Only rounding gets so high.
 	return top + math.Log(Integrate(nil, scaled, breaks, tolerance, 100).Value)
 }

@@ -60,9 +60,10 @@ type piece struct {
 	Integral
 }
 
-// Integrate integrates f from the first of some increasing breaks to the last, by adaptive Gauss-Lobatto quadrature.
-// It halves the worst pieces until the result is within the tolerance, or it has halved about so many. It may miss a
-// feature much narrower than its piece. If the run is cancelled, the error is +Inf.
+// Integrate integrates f from the first of some increasing breaks to the last, by adaptive Gauss-Lobatto quadrature
+// (as Gander and Gautschi, 2000, "Adaptive quadrature - revisited", do with a shorter rule). It halves the worst
+// pieces until the result is within the tolerance, or it has halved about so many. It may miss a feature much narrower
+// than its piece. If the run is cancelled, the error is +Inf.
 func Integrate(run *watch.Run, f func(float64) float64, breaks []float64, tolerance float64, halvings int) Integral {
 	rule := func(lo, hi float64) piece {
 		p := piece{lo: lo, hi: hi}

@@ -116,3 +116,30 @@ func TestRefineLeavesNoHeavyPiece(t *testing.T) {
 		}
 	}
 }
+
+func TestIntegrateNeverAsksAtAnEnd(t *testing.T) {
+	check.Close(t, "ln x", Integrate(nil, math.Log, []float64{0, 1}, 1e-10, 500).Value, -1, 1e-9)
+}
+
+// Rounding leaves steps in a large logarithm. They must neither overflow nor be integrated one by one.
+func TestLogHumpAtALargeLevel(t *testing.T) {
+	for level, most := range map[float64]int{1e10: 1000, 1e20: 100_000} {
+		calls := 0
+		got := LogHump(func(x float64) float64 {
+			calls++
+			return level*(1+2e-16*math.Sin(1e3*x)) - x*x
+		}, 0, 10, 1)
+		check.Close(t, "the logarithm", got, level+math.Log(math.SqrtPi/2), 1e-15)
+		if calls > most {
+			t.Errorf("a level of %v took %d values", level, calls)
+		}
+	}
+}
+
+func TestScalesOfZeroDoNotStall(t *testing.T) {
+	x, _ := Peak(func(x float64) float64 { return -(x - 3) * (x - 3) }, 1, math.Inf(1), 0, 1e-12)
+	check.Close(t, "the peak", x, 3, 1e-6)
+	// Two thirds of the times are 1, and the rest are 4.
+	cdf := func(t float64) float64 { return (2*math.Floor(min(t, 1)) + math.Floor(min(t/4, 1))) / 3 }
+	check.Close(t, "the variance", Variance(2, 0, cdf, func(t float64) float64 { return 1 - cdf(t) }), 2, 1e-9)
+}

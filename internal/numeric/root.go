@@ -34,7 +34,7 @@ func Root(f func(float64) float64, lo, hi, tolerance float64) float64 {
 		default:
 			hi = x
 		}
-		if math.Abs(y1) > math.Abs(y2) { // Keep the better of the last two points.
+		if math.Abs(y1) > math.Abs(y2) { // Keeping the better of the last two points only saves time.
 			x1, y1 = x2, y2
 		}
 		x2, y2 = x, y

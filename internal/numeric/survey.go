@@ -5,14 +5,17 @@ import (
 	"slices"
 )
 
+// NearestSurveyed and FarthestSurveyed are the least and the greatest scale of [SurveyPoints].
+const NearestSurveyed, FarthestSurveyed = 1e-12, 1e40
+
 // SurveyPoints returns some 10⁴ increasing points from lo to hi, which may be infinite, at which to look for the
 // features of a function whose scale is not known. They are 2% apart in their distance from 0 and from each end,
 // from 1e-12 to 1e40, and 4096 more are evenly spaced.
 func SurveyPoints(lo, hi float64) []float64 {
-	const far, even = 1e40, 4096
+	const even = 4096
 	centre := max(lo, min(0, hi))
 	x := []float64{centre}
-	for reach := 1e-12; reach < far; reach *= 1.02 {
+	for reach := NearestSurveyed; reach < FarthestSurveyed; reach *= 1.02 {
 		x = append(x, centre-reach, centre+reach)
 		for _, wall := range []float64{lo, hi} {
 			if wall != centre && !math.IsInf(wall, 0) && reach < math.Abs(wall) && reach > 1e-12*math.Abs(wall) {

@@ -88,12 +88,17 @@ func (b *builder) stretches(from anchor, side, length float64) []arm {
 		starts = append(starts, outer)
 	}
 	for _, mode := range b.modes {
-		if d := side * (mode - from.at); d > 1e-3*a.shift && d < length*(1-1e-3) {
+		if d := side * (mode - from.at); d > 0 && d < length {
 			starts = append(starts, max(inner, min(a.coordinate(d), outer)))
 		}
 	}
-	if len(starts) == 0 || a.shift == 0 && slices.Min(starts) == outer && scale < length/8 {
-		starts = append(starts, a.coordinate(scale))
+	if a.shift == 0 {
+		// No mode need lead to the mass around a pole, which may lie well within the scale of the humps.
+		u := max(inner, min(a.coordinate(scale), outer))
+		for from.order < 1 && u-1 > inner && b.value(&a, u)+u < b.floor {
+			u--
+		}
+		starts = append(starts, u)
 	}
 	slices.Sort(starts)
 	starts = slices.Compact(starts)
@@ -236,11 +241,10 @@ const ledge = 10
 // judge reports whether a panel follows the function, and by what factor to change the width of the next.
 func (b *builder) judge(a *arm, p *panel, values *samples) (fits bool, factor float64) {
 	coefficients := values.analyse()
-	depth := max(0, -p.at(p.heaviest)-p.heaviest)
 	// Rounding moves u itself, and the point that it stands for. Within a few floats of the anchor, nothing is left.
 	argument := 1 + math.Abs(p.middle) + min(math.Abs(a.anchor)*math.Exp(-p.to), 0x1p46)
 	rounding := b.noise + 0x1p-51*(values.size(0, degree)+argument*p.steepest)
-	allowed, miss := b.tolerance*(1+depth/10)+rounding, coefficients.size(degree-2, degree)
+	allowed, miss := b.tolerance+rounding, coefficients.size(degree-2, degree)
 	upper, lower := coefficients.size(degree-4, degree), coefficients.size(degree-9, degree-5)
 	switch change := 0.9 * math.Pow(allowed/miss, 1./(degree-4)); {
 	case max(upper, lower) <= allowed:

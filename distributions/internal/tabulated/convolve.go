@@ -11,10 +11,7 @@ import (
 // Each integral runs over the coordinate of the term whose d + shift is less, since that resolves both.
 
 // pairing is such an integral. The other term's d + shift is base + sign·exp(u), and u is the own coordinate.
-type pairing struct {
-	base, sign float64
-	corner     float64 // the u near which the other term's coordinate bends
-}
+type pairing struct{ base, sign float64 }
 
 // end is an end of a span: the logarithms of the own term's mass and of the other's density, at their coordinates.
 type end struct{ u, v, mass, density float64 }
@@ -40,6 +37,7 @@ const (
 	// That of Kronrod's, of degree 31 against 19, is about its power 1.6.
 	gaussTolerance = 2e-8
 	// steepestSpan is the most by which the logarithm of an integrand may change for the rule to be worth trying.
+	// It decides only the cost.
 	steepestSpan = 45
 )
 
@@ -76,7 +74,7 @@ func (c *convolver) add(own, other *arm, length, sign, limit float64) {
 		return
 	}
 	base := length + other.shift - sign*own.shift
-	s := span{pairing: pairing{base, sign, quickLog(base)}}
+	s := span{pairing: pairing{base, sign}}
 	u, last := own.panels[0].from, own.coordinate(hi)
 	if lo > own.near {
 		u = own.coordinate(lo)
@@ -168,7 +166,7 @@ func (c *convolver) integrate() float64 {
 		c.pending[best], c.bounds[best] = c.pending[last], c.bounds[last]
 		c.pending, c.bounds = c.pending[:last], c.bounds[:last]
 		final := s.to.u-s.from.u < 0x1p-40*(1+math.Abs(s.to.u)) || steps > 1e4
-		if final || s.isWorthTrying() {
+		if final || math.Abs(s.from.mass+s.from.density-s.to.mass-s.to.density) < steepestSpan {
 			value, miss, top := c.rule(&s)
 			// Kronrod's own error is about the square of Gauss's, over the span's integral.
 			whole := value + math.Exp(logTotal-top)
@@ -184,14 +182,6 @@ func (c *convolver) integrate() float64 {
 		c.push(&s)
 	}
 	return logTotal
-}
-
-// isWorthTrying reports whether the rule may resolve a span. Were it much wider than its distance from the corner,
-// a small bend could hide between the last nodes, and Kronrod's rule would be no better than Gauss's.
-func (s *span) isWorthTrying() bool {
-	distance := max(s.corner-s.to.u, s.from.u-s.corner, 0)
-	return math.Abs(s.from.mass+s.from.density-s.to.mass-s.to.density) < steepestSpan &&
-		(distance > -negligible || s.to.u-s.from.u < 8+2*distance)
 }
 
 // rule returns the integral over a span, and the error of Gauss's rule, both over exp(top).

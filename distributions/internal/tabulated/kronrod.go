@@ -2,8 +2,8 @@ package tabulated
 
 import "github.com/stochastic/stochastic/internal/vec"
 
-// points is the size of Kronrod's extension of the ten-point Gauss rule. Slices of them are padded
-// to whole vectors.
+// points is the size of Kronrod's extension of the ten-point Gauss rule (Kronrod, 1965, "Nodes and weights of
+// quadrature formulas"). Slices of them are padded to whole vectors.
 const points, padded = 21, 24
 
 // The rule on [−1, 1] is symmetric, and Gauss's own nodes are every second one.

@@ -17,7 +17,8 @@ type panel struct {
 	steepest        float64             // the greatest slope of the logarithm of the mass
 }
 
-// at evaluates the polynomial by Estrin's scheme, whose products do not wait for each other.
+// at evaluates the polynomial by Estrin's scheme, whose products do not wait for each other (Estrin, 1960,
+// "Organization of computer systems: the fixed plus variable structure computer").
 func (p *panel) at(u float64) float64 {
 	c := &p.terms
 	t := (u - p.middle) * p.perHalf

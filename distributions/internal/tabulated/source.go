@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -55,6 +56,7 @@ func New(run *watch.Run, s Source) (*Density, float64, error) {
 }
 
 // centre returns the anchor in the bulk. A second difference over a step h is about h at a kink, and h² elsewhere.
+// The order decides only the cost, since panels can cross a kink that has no anchor.
 func (s Source) centre() anchor {
 	const h = 1e-4
 	if math.Abs(s.Log(s.Centre-h*s.Scale)-2*s.Log(s.Centre)+s.Log(s.Centre+h*s.Scale)) < h*math.Sqrt(h) {
@@ -93,11 +95,7 @@ func (s Source) beside(anchor, offset float64) float64 {
 	if math.IsInf(rise, 0) {
 		return y
 	}
-	share := math.Log(offset / d)
-	if offset/d > 0.5 {
-		share = math.Log1p((offset - d) / d)
-	}
-	return y + rise*share/math.Log1p((next-x)/d)
+	return y + rise*special.LogRatio(math.Abs(offset), math.Abs(d))/math.Log1p((next-x)/d)
 }
 
 // merged sorts anchors, and joins those that differ only by rounding.

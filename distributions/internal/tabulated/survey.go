@@ -10,11 +10,17 @@ import (
 
 // Survey looks for the humps of a density of any scale, from lo to hi, by [numeric.SurveyPoints].
 func Survey(log func(float64) float64, lo, hi float64) (Source, error) {
-	x := slices.DeleteFunc(numeric.SurveyPoints(lo, hi), func(x float64) bool { return x == lo || x == hi })
+	x := surveyPoints(log, lo, hi)
 	y := make([]float64, len(x))
 	s := Source{Log: log, Lo: lo, Hi: hi, Scale: inf, Noisy: true}
 	for i, at := range x {
 		y[i] = log(at)
+	}
+	// A pole is at one point. A run of +Inf is an overflow, as that of ln cosh x is from 710 on.
+	for i := range y {
+		if y[i] == inf && (i > 0 && !(y[i-1] < inf) || i+1 < len(y) && !(y[i+1] < inf)) {
+			y[i] = math.NaN()
+		}
 	}
 	// Far out, a formula may overflow to NaN once the density is negligible.
 	top := -inf
@@ -39,7 +45,7 @@ func Survey(log func(float64) float64, lo, hi float64) (Source, error) {
 		switch {
 		case math.IsNaN(value) && (i > 0 && !math.IsNaN(y[before]) || !math.IsNaN(y[after])) &&
 			(top == -inf || max(last(i, -1), last(i, 1)) > top+deepest):
-			return s, fail.Invalid("the logarithm of the density is NaN at %v", x[i])
+			return s, fail.Invalid("the logarithm of the density is %v at %v", log(x[i]), x[i])
 		case value == inf:
 			s.Breaks = append(s.Breaks, x[i])
 		case value > -inf && (i == 0 || !(y[before] >= value)) && !(y[after] > value):
@@ -70,16 +76,64 @@ func Survey(log func(float64) float64, lo, hi float64) (Source, error) {
 	if math.IsInf(heaviest.mass, 0) {
 		return s, fail.NoSolution("the density is 0 at each of the %d points tried; give a narrower range", len(x))
 	}
+	s.Log = withoutOverflows(log, x, y)
 	s.Level, s.Centre = heaviest.mass, heaviest.x
 	slices.SortStableFunc(humps, func(a, b hump) int { return cmp.Compare(b.mass, a.mass) })
 	for _, h := range humps {
-		// Rounding makes many peaks of a flat top.
+		// Rounding makes many peaks of a flat top, and each would only cost a panel.
 		known := slices.ContainsFunc(s.Modes, func(x float64) bool { return math.Abs(x-h.x) < h.width/1024 })
 		if h.mass > s.Level+deepest && !known {
 			s.Modes, s.Scale = append(s.Modes, h.x), min(s.Scale, h.width)
 		}
 	}
 	return s, nil
+}
+
+// withoutOverflows returns log, but −Inf where it has no value in a far tail: beyond the outermost x whose y is
+// a number, unless the density ends there.
+func withoutOverflows(log func(float64) float64, x, y []float64) func(float64) float64 {
+	first, last := -inf, inf
+	for i := 0; i+1 < len(y) && math.IsNaN(y[i]); i++ {
+		if y[i+1] > -inf {
+			first = x[i+1]
+		}
+	}
+	for i := len(y) - 1; i > 0 && math.IsNaN(y[i]); i-- {
+		if y[i-1] > -inf {
+			last = x[i-1]
+		}
+	}
+	return func(at float64) float64 {
+		if value := log(at); value < inf || at >= first && at <= last {
+			return value
+		}
+		return -inf
+	}
+}
+
+// surveyPoints returns the inner points of [numeric.SurveyPoints], and as many again in the unit of the density if
+// its mass lies near or past the ends of their scales. Squares of the distances that it tries do not overflow.
+func surveyPoints(log func(float64) float64, lo, hi float64) []float64 {
+	centre, unit, heaviest := max(lo, min(0, hi)), 1.0, -inf
+	for power := -500; power <= 500; power++ {
+		d := math.Ldexp(1, power)
+		for _, x := range [...]float64{centre - d, centre + d} {
+			if !(x > lo && x < hi) || x == centre {
+				continue
+			}
+			if mass := log(x) + float64(power)*math.Ln2; mass > heaviest && mass < inf {
+				unit, heaviest = d, mass
+			}
+		}
+	}
+	x := numeric.SurveyPoints(lo, hi)
+	if unit < 1e6*numeric.NearestSurveyed || unit > 1e-6*numeric.FarthestSurveyed {
+		for _, at := range numeric.SurveyPoints(lo/unit, hi/unit) {
+			x = append(x, at*unit)
+		}
+		slices.Sort(x)
+	}
+	return slices.DeleteFunc(slices.Compact(x), func(x float64) bool { return !(x > lo && x < hi) })
 }
 
 // widthAt returns a distance from a peak, to the side where it is greater, within which the mass per unit of
@@ -93,10 +147,10 @@ func widthAt(log func(float64) float64, peak, lo, hi float64) (width float64) {
 				break
 			}
 			next := log(x) + math.Log(d)
-			if !(next > mass-0.5) {
+			if !(next > mass) {
 				break
 			}
-			mass = max(mass, next)
+			mass = next
 		}
 		width = max(width, d/2)
 	}
