@@ -39,7 +39,8 @@ func capped(name string, bound float64) (float64, error) {
 }
 
 // ChernoffBound returns the Chernoff bound exp(−n·I(x)), where I is [CramerRate]. It bounds the probability that the
-// mean of n draws is at least x, for an x above the distribution's mean, or at most x, for one below.
+// mean of n draws is at least x, for an x above the distribution's mean, or at most x, for one below (Chernoff, 1952,
+// "A measure of asymptotic efficiency for tests of a hypothesis based on the sum of observations").
 func ChernoffBound(law Law, x float64, n int) (float64, error) {
 	rate, err := CramerRate(law, x)
 	if err := cmp.Or(err, fail.AtLeast("n", n, 1)); err != nil {

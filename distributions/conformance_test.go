@@ -184,14 +184,18 @@ func TestEdgesOfEveryDistribution(t *testing.T) {
 			d.Survival(hi) != 0 {
 			t.Errorf("%s runs from %v to %v", c.name, lo, hi)
 		}
-		for k, x := range []float64{
-			d.Prob(nan), d.LogProb(nan), d.CDF(nan), d.LogCDF(nan), d.Survival(nan), d.LogSurvival(nan),
-			d.Quantile(nan), d.InverseSurvival(nan),
-			d.Quantile(-0.1), d.Quantile(1.1), d.InverseSurvival(-1e-300), d.InverseSurvival(inf),
-			real(d.CharFunc(nan)), d.Moment(-1), d.Cumulant(math.MaxInt),
+		for call, x := range map[string]float64{
+			"Prob(NaN)": d.Prob(nan), "LogProb(NaN)": d.LogProb(nan),
+			"CDF(NaN)": d.CDF(nan), "LogCDF(NaN)": d.LogCDF(nan),
+			"Survival(NaN)": d.Survival(nan), "LogSurvival(NaN)": d.LogSurvival(nan),
+			"Quantile(NaN)": d.Quantile(nan), "InverseSurvival(NaN)": d.InverseSurvival(nan),
+			"Quantile(-0.1)": d.Quantile(-0.1), "Quantile(1.1)": d.Quantile(1.1),
+			"InverseSurvival(-1e-300)": d.InverseSurvival(-1e-300), "InverseSurvival(+Inf)": d.InverseSurvival(inf),
+			"CharFunc(NaN)": real(d.CharFunc(nan)), "Moment(-1)": d.Moment(-1),
+			"Cumulant(MaxInt)": d.Cumulant(math.MaxInt),
 		} {
 			if !math.IsNaN(x) {
-				t.Errorf("%s: case %d gives %v", c.name, k, x)
+				t.Errorf("%s: %s gives %v", c.name, call, x)
 			}
 		}
 	}
@@ -199,14 +203,22 @@ func TestEdgesOfEveryDistribution(t *testing.T) {
 
 func TestExactTies(t *testing.T) {
 	die, coins := must(NewFinite([]float64{1, 2, 3, 4, 5, 6}, nil)), must(NewBinomial(2, 0.5))
-	check.AllClose(t, "quantiles", []float64{
-		die.Quantile(0.5), die.InverseSurvival(0.5), die.Quantile(1. / 3), coins.Quantile(0.25), coins.Quantile(0.75),
-		coins.InverseSurvival(0.25),
-		must(NewBinomial(1_000_001, 0.5)).Quantile(0.5),
-		must(NewGeometric(0.5)).Quantile(0.875),
-		must(NewPascal(2, 0.5)).Quantile(0.5),
-		must(NewBernoulli(0.3)).Quantile(0.7),
-	}, []float64{3, 3, 2, 0, 1, 1, 500_000, 3, 3, 0}, 0)
+	for name, pair := range map[string][2]float64{
+		"a die's median":             {die.Quantile(0.5), 3},
+		"a die's median from above":  {die.InverseSurvival(0.5), 3},
+		"a third of a die":           {die.Quantile(1. / 3), 2},
+		"two coins' lower quartile":  {coins.Quantile(0.25), 0},
+		"two coins' upper quartile":  {coins.Quantile(0.75), 1},
+		"that quartile from above":   {coins.InverseSurvival(0.25), 1},
+		"an odd million of coins":    {must(NewBinomial(1_000_001, 0.5)).Quantile(0.5), 500_000},
+		"a head within three tosses": {must(NewGeometric(0.5)).Quantile(0.875), 3},
+		"the second head":            {must(NewPascal(2, 0.5)).Quantile(0.5), 3},
+		"no head in eleven tosses":   {must(NewBinomial(11, 0.5)).Quantile(0x1p-11), 0},
+		"half of a symmetric beta":   {must(NewBeta(3, 3)).CDF(0.5), 0.5},
+		"a biased coin":              {must(NewBernoulli(0.3)).Quantile(0.7), 0},
+	} {
+		check.Close(t, name, pair[0], pair[1], 0)
+	}
 }
 
 // The values are from mpmath, or closed forms.
@@ -227,6 +239,7 @@ func TestHardSummaries(t *testing.T) {
 		"frozen":               {must(NewBoltzmann([]float64{0, 0, 1}, inf)).LogZ(), math.Ln2},
 		"inverted":             {must(NewBoltzmann([]float64{0, 0, 1}, -inf)).Mean(), 1},
 		"degenerate entropy":   {must(NewBoltzmann([]float64{0, 0, 1}, inf)).States().Entropy(), 1},
+		"a tiny shape far out": {must(NewGamma(1e-300, 1)).LogSurvival(1e300), -1e300},
 		"weights past range":   {must(NewCategorical([]float64{1e-300, 1e300})).LogProb(0), -600 * math.Ln10},
 	} {
 		check.Close(t, name, pair[0], pair[1], 1e-12)

@@ -116,7 +116,8 @@ func (d *counts) invert(p float64, upper bool) float64 {
 	if smallIsUpper {
 		z = -z
 	}
-	guess := d.mean + math.Sqrt(d.variance)*z + d.cumulantRatio*(z*z-1)/6 // the Cornish-Fisher expansion
+	// The expansion of Cornish and Fisher (1938, "Moments and cumulants in the specification of distributions").
+	guess := d.mean + math.Sqrt(d.variance)*z + d.cumulantRatio*(z*z-1)/6
 	if t, ok := d.family.(*pascalCounts); ok && t.k == 1 {
 		split := special.Split{Scaled: special.Scaled{Factor: small}, IsUpper: smallIsUpper}
 		guess = 0.5 + split.LogSide(special.Upper)/t.logQ

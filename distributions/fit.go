@@ -14,7 +14,8 @@ type Fitted struct {
 	// Params are the arguments of the constructor, in its order. One that was not fitted has no error.
 	Params []stochastic.Estimate
 	// LogLikelihood is the natural logarithm of the likelihood. AIC is Akaike's information criterion: twice
-	// the number of fitted parameters less twice that. Of fits to one sample, the lowest is the best.
+	// the number of fitted parameters less twice that (Akaike, 1974, "A new look at the statistical model
+	// identification"). Of fits to one sample, the lowest is the best.
 	LogLikelihood, AIC float64
 }
 

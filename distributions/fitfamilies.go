@@ -41,8 +41,7 @@ var (
 
 // These keep the definitions out of the documentation.
 var (
-	normalFamily = define("normal", anyNumber, ofTwo(NewNormal), free("mu", location), free("sigma", magnitude)).
-			byMoments(meanAndDeviation)
+	normalFamily      = defineNormal()
 	logNormalFamily   = defineLogNormal()
 	exponentialFamily = define("exponential", nonNegative, ofOne(NewExponential), free("rate", magnitude)).
 				byMoments(reciprocal)
@@ -90,13 +89,26 @@ func meanAlone(mean, _ float64) []float64 { return []float64{mean} }
 
 func reciprocal(mean, _ float64) []float64 { return []float64{1 / mean} }
 
+// normalSolution returns that for normal values, which are the data or their logarithms. The logarithm of the
+// Jacobian of that change has the given mean.
+func normalSolution(mu, sigma, logJacobian float64) (solution, error) {
+	logLikelihood := logJacobian - special.Log(sigma) - special.LogSqrt2Pi - 0.5
+	return solution{[]float64{mu, sigma}, []float64{sigma, sigma / math.Sqrt2}, logLikelihood}, nil
+}
+
+func defineNormal() Family {
+	f := define("normal", anyNumber, ofTwo(NewNormal), free("mu", location), free("sigma", magnitude))
+	f.sufficient = &sufficiency{asIs, meanAndDeviation}
+	return f.solvedBy(func(d *observed) (solution, error) { return normalSolution(d.mean, d.deviation, 0) })
+}
+
 func defineLogNormal() Family {
-	f := define("log-normal", positive, ofTwo(NewLogNormal), free("mu", unbounded), free("sigma", magnitude))
+	f := define("log-normal", positive, ofTwo(NewLogNormal), free("mu", location), free("sigma", magnitude))
 	f.sufficient = &sufficiency{logarithms, meanAndDeviation}
 	return f.solvedBy(func(d *observed) (solution, error) {
 		logs, offset := d.logs()
 		mean, variance := d.moments(logs)
-		return solved(offset+mean, math.Sqrt(variance))
+		return normalSolution(offset+mean, math.Sqrt(variance), -(offset + mean))
 	})
 }
 

@@ -196,7 +196,7 @@ func SingleFamily(law Law) Family {
 }
 
 func domainOf(law Law) (domain, error) {
-	if _, isDiscrete := law.(discrete); isDiscrete && memberOf(law).kind != 0 {
+	if takesEachCount(law) {
 		return wholeNumbers(law.Quantile(0), law.Quantile(1)), nil
 	}
 	p, err := partsOf(runOf(law), law)
@@ -227,8 +227,8 @@ func isCounting(build func([]float64) (Law, error), params []float64) bool {
 // NewFamily returns a family of your own, of distributions with a density or of counts. Build makes the member with
 // the given parameters, or returns an error if they are out of range. The likelihood must be smooth in them.
 //
-// A fit starts from the given parameters, and measures each on the scale of its start, or of 1 if that is 0.
-// It may call build from several goroutines at once.
+// A fit starts from the given parameters, and measures each on the scale of its start, or of 1 if that is 0, until
+// it outgrows that. It may call build from several goroutines at once.
 func NewFamily(name string, start []float64, build func(params []float64) (Law, error)) Family {
 	start = slices.Clone(start)
 	f := define(name, anyNumber, func(params []float64) (Law, error) {

@@ -17,8 +17,8 @@ type kind int
 const (
 	fixed       kind = iota
 	unbounded        // a number with no unit
-	location         // a number in the unit of the data
-	perLocation      // a number in 1 over that unit
+	location         // a number whose unit is the next parameter
+	perLocation      // a number in 1 over the unit of the data
 	magnitude        // above 0
 	chance           // from 0 to 1
 	share            // one of some chances that add up to 1
@@ -39,7 +39,6 @@ type optimizer struct {
 	data   *observed
 	params []float64 // the best so far
 	smooth []int     // the indices of Newton's parameters
-	scales []float64 // a change in each of them that matters
 	spread float64   // of the data
 }
 
@@ -57,11 +56,27 @@ func (f Family) newOptimizer(d *observed, params []float64) *optimizer {
 	}
 	for i, p := range f.parameters {
 		if p.kind.isSmooth() && i != pivot && fault.IsFinite(p.kind.unbound(params[i])) {
-			scale := cmp.Or(map[kind]float64{location: s.spread, perLocation: 1 / s.spread}[p.kind], p.value, 1)
-			s.smooth, s.scales = append(s.smooth, i), append(s.scales, scale)
+			s.smooth = append(s.smooth, i)
 		}
 	}
 	return s
+}
+
+// scalesAt returns a change that matters in each of Newton's parameters.
+func (s *optimizer) scalesAt(params []float64) []float64 {
+	scales := vec.Constant(len(s.smooth), 1)
+	for k, i := range s.smooth {
+		switch p := s.parameters[i]; p.kind {
+		case location:
+			scales[k] = params[i+1]
+		case perLocation:
+			scales[k] = 1 / s.spread
+		case unbounded:
+			scales[k] = max(cmp.Or(p.value, 1), math.Abs(params[i]))
+		default:
+		}
+	}
+	return scales
 }
 
 // unbound returns a parameter on the unconstrained scale of Newton's method: its logarithm or its logit.
@@ -109,12 +124,21 @@ func (s *optimizer) newton() (ascent.Summit, error) {
 		start[k] = s.parameters[i].kind.unbound(s.params[i])
 	}
 	const slack = 1e-3 // of the whole log-likelihood: a twentieth of a standard error
-	summit, err := ascent.Newton(func(point []float64) float64 {
+	f := func(point []float64) float64 {
 		if !s.data.run.Live() {
 			return nan
 		}
 		return s.logLikelihood(s.data, s.with(point))
-	}, start, s.scales, ascent.Rounding, slack/s.data.size())
+	}
+	// Newton's method takes for flat what changes little over many scales, so it goes on if it has outgrown them.
+	summit, scales := ascent.Summit{At: start}, s.scalesAt(s.params)
+	var err error
+	for outgrown := true; outgrown; {
+		summit, err = ascent.Newton(f, summit.At, scales, ascent.Rounding, slack/s.data.size())
+		reached := s.scalesAt(s.with(summit.At))
+		outgrown = !slices.EqualFunc(reached, scales, func(now, before float64) bool { return !(now > 2*before) })
+		scales = reached
+	}
 	if err != nil {
 		err = fmt.Errorf("%w of the %s family; it ended at %.4g", fail.Wrap(err), s.name, s.with(summit.At))
 	}
@@ -134,7 +158,8 @@ func (s *optimizer) profile(rough []int) (float64, error) {
 	}
 	i, kind := rough[0], s.parameters[rough[0]].kind
 	along := s.along(i, rough[1:])
-	if len(s.data.x) > 0 && (kind == lowerEnd || kind == upperEnd) { // The maximum is mostly at the last value.
+	if len(s.data.x) > 0 && (kind == lowerEnd || kind == upperEnd) {
+		// The maximum is mostly at the last value, so starting there saves time.
 		last := slices.Min(s.data.x)
 		if kind == upperEnd {
 			last = slices.Max(s.data.x)
@@ -179,7 +204,7 @@ func (s *optimizer) assess() (solution, error) {
 	if err != nil {
 		return solution{}, err
 	}
-	result := solution{s.params, summit.Errors(s.with, s.scales), summit.Value}
+	result := solution{s.params, summit.Errors(s.with, s.scalesAt(s.with(summit.At))), summit.Value}
 	if s.solve == nil || len(s.data.lo) > 0 {
 		result.params = s.with(summit.At)
 	}

@@ -116,7 +116,6 @@ func (d *gammaMethods) invert(p float64, upper bool) float64 {
 		if math.Abs(bend) < 0.5 {
 			step /= 1 + bend
 		}
-		step = max(-30, min(step, 2))
 		x += x * math.Expm1(step)
 		if math.Abs(bend) < 3e-5 && math.Abs(step) < 3e-5 || math.Abs(step) < 1e-15 {
 			break
@@ -130,7 +129,8 @@ func (d *gammaMethods) guess(p, logP float64, upper bool) float64 {
 	if upper {
 		z = -z
 	}
-	root := 1 - 1/(9*a) + z/(3*math.Sqrt(a)) // Wilson and Hilferty's cube root
+	// The cube root is nearly normal (Wilson and Hilferty, 1931, "The distribution of chi-square").
+	root := 1 - 1/(9*a) + z/(3*math.Sqrt(a))
 	if a >= 1 && root > 0.5 {
 		return a * root * root * root / d.rate
 	}

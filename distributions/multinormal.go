@@ -284,8 +284,9 @@ func (d *MultiNormal) Fill(dst []float64, src rand.Source) error {
 
 // Moment returns the mean of the product of each variable to its power; give one power for each.
 //
-// Wick's (Isserlis') theorem makes that a sum over all pairings. This takes one factor at a time and keeps the
-// lower moments, so its cost is the product of each power plus 1, which must be at most 2²⁴.
+// Wick's (Isserlis') theorem makes that a sum over all pairings (Isserlis, 1918, "On a formula for the product-moment
+// coefficient of any order of a normal frequency distribution in any number of variables"). This takes one factor at a
+// time and keeps the lower moments, so its cost is the product of each power plus 1, which must be at most 2²⁴.
 func (d *MultiNormal) Moment(powers ...int) (float64, error) {
 	if len(powers) != d.Dim() {
 		return 0, fail.Invalid("there are %d powers for %d variables", len(powers), d.Dim())

@@ -21,7 +21,7 @@ func newOrigin(law Law) (origin, error) {
 	if err := checkLaw(law); err != nil {
 		return origin{}, err
 	}
-	if _, ok := law.(interface{ takesEachCount() }); ok && isOurs(law) {
+	if takesEachCount(law) {
 		return origin{Law: withRun(law, nil), whole: true, share: 1}, nil
 	}
 	if apart := pairOf(law); apart != nil {
@@ -29,6 +29,12 @@ func newOrigin(law Law) (origin, error) {
 	}
 	p, err := partsOf(runOf(law), law)
 	return origin{Law: withRun(law, nil), listed: p.atoms, share: p.share}, err
+}
+
+// takesEachCount reports whether the values of a distribution are all the whole numbers between its ends.
+func takesEachCount(law Law) bool {
+	_, ok := law.(interface{ takesEachCount() })
+	return ok && isOurs(law)
 }
 
 func (*counts) takesEachCount() {}

@@ -6,8 +6,9 @@ import (
 	"github.com/stochastic/stochastic/internal/numeric"
 )
 
-// Golden returns where f is greatest, by golden sections. The function has one peak, which may be a kink or the
-// edge of a cliff to −Inf, and is finite at the start. If whole is set, it is asked only at whole numbers.
+// Golden returns where f is greatest, by golden sections (Kiefer, 1953, "Sequential minimax search for a maximum").
+// The function has one peak, which may be a kink or the edge of a cliff to −Inf, and is finite at the start. If whole
+// is set, it is asked only at whole numbers.
 func Golden(f func(float64) float64, x, scale float64, whole bool) float64 {
 	least := max(1e-11*scale, 0x1p-51*math.Abs(x))
 	if whole {
@@ -22,6 +23,7 @@ func Golden(f func(float64) float64, x, scale float64, whole bool) float64 {
 			if !(y > best) {
 				break
 			}
+			// A first gain shows that x is not at a kink. Going on from 1/1024 of the scale then only saves time.
 			ends[1-i], x, best, step = x, ends[i], y, max(4*step, math.Floor(scale/least/1024)*least)
 		}
 	}

@@ -27,8 +27,11 @@ const Rounding = 1e-16
 
 const (
 	// longest bounds an axis along which the function is flat, in units of the scales.
-	longest  = 100
-	maxSteps = 300
+	longest = 100
+	// plainValue is above the logarithm of any float64. The rounding of a larger value of f would swamp the
+	// differences, so those are taken of f over a unit that brings it down to this.
+	plainValue = 1e3
+	maxSteps   = 300
 )
 
 // precision holds the thresholds that follow from the noise of a function.
@@ -41,7 +44,7 @@ type precision struct {
 }
 
 func precisionOf(noise float64) precision {
-	root := math.Sqrt(noise)
+	root := math.Sqrt(noise) // What counts as flat must stay below the least curvature that counts as resolved.
 	return precision{difference: math.Sqrt(root), flat: min(100*root, 1e-3), settled: max(10*noise, 1e-11)}
 }
 
@@ -60,9 +63,10 @@ func Newton(f func([]float64) float64, start, scales []float64, noise, slack flo
 		s.Axes[k][k] = scales[k]
 	}
 	length := func(v []float64) float64 { return floats.Norm(floats.DivTo(make([]float64, n), v, scales), 2) }
-	trust := 2.0
+	trust := 2.0 // Steps stay within this many scales, where f is as cheap and as well behaved as at the start.
 	for steps := 0; n > 0 && steps < maxSteps && fault.IsFinite(s.Value); steps++ {
-		slopes, curvatures, ok := s.diagonalize(f)
+		unit := max(1, math.Abs(s.Value)/plainValue)
+		slopes, curvatures, ok := s.diagonalize(f, unit)
 		if !ok { // The edge of the domain is near.
 			for _, axis := range s.Axes {
 				floats.Scale(0.1, axis)
@@ -78,6 +82,7 @@ func Newton(f func([]float64) float64, start, scales []float64, noise, slack flo
 			}
 			floats.AddScaled(step, along, axis)
 			gain += along * along * curvature
+			// Differences are accurate only along an axis that is within a factor of 10 of its right length.
 			resolved = resolved && curvature < 100 && (curvature > 0.01 || length(axis) > longest/2)
 		}
 		before := s.Value
@@ -86,12 +91,18 @@ func Newton(f func([]float64) float64, start, scales []float64, noise, slack flo
 			trust *= 1.5
 		}
 		done := resolved && gain < settled
-		moved := s.advance(f, step, done)
+		tolerated := 0.0
+		if done { // The last step may gain less than rounding.
+			tolerated = settled * unit
+		}
+		moved := s.advance(f, step, tolerated)
 		done = done || resolved && !(s.Value > before) && gain < slack
 		for k, axis := range s.Axes {
 			stretch := 1 / math.Sqrt(max(math.Abs(curvatures[k]), flat))
-			if !done {
+			if !done { // A small curvature holds only nearby, so an axis grows by degrees.
 				stretch = min(stretch, 10, longest/length(axis))
+			} else {
+				stretch /= math.Sqrt(unit)
 			}
 			floats.Scale(stretch, axis)
 		}
@@ -108,11 +119,11 @@ func Newton(f func([]float64) float64, start, scales []float64, noise, slack flo
 	return s, fault.Internal.NoConvergence("the search found no maximum of the likelihood")
 }
 
-// advance takes as much of a step as raises f. The last step may gain less than rounding.
-func (s *Summit) advance(f func([]float64) float64, step []float64, last bool) bool {
+// advance takes as much of a step as raises f, or lowers it by less than is tolerated.
+func (s *Summit) advance(f func([]float64) float64, step []float64, tolerated float64) bool {
 	for share := 1.0; share > 1e-9; share /= 3 {
 		at := vec.AddScaled(make([]float64, len(step)), s.At, share, step)
-		if value := f(at); value < math.Inf(1) && (value > s.Value || last && value > s.Value-s.settled) {
+		if value := f(at); value < math.Inf(1) && value > s.Value-tolerated {
 			s.At, s.Value = at, value
 			return true
 		}
@@ -121,14 +132,14 @@ func (s *Summit) advance(f func([]float64) float64, step []float64, last bool) b
 }
 
 // diagonalize turns the axes to the eigenvectors of the Hessian, and returns the slope and the downward curvature
-// along each. It is not ok if f is not finite nearby.
-func (s *Summit) diagonalize(f func([]float64) float64) (slopes, curvatures []float64, ok bool) {
+// along each, for f in the given unit. It is not ok if f is not finite nearby.
+func (s *Summit) diagonalize(f func([]float64) float64, unit float64) (slopes, curvatures []float64, ok bool) {
 	n, difference := len(s.At), s.difference
 	at := make([]float64, n)
 	differences := func(axis []float64) (first, second float64) {
 		up := f(vec.AddScaled(at, s.At, difference, axis)) - s.Value
 		down := f(vec.AddScaled(at, s.At, -difference, axis)) - s.Value
-		return (up - down) / (2 * difference), -(up + down) / (difference * difference)
+		return (up - down) / (2 * difference * unit), -(up + down) / (difference * difference * unit)
 	}
 	gradient, hessian, both := make([]float64, n), mat.NewSymDense(n, nil), make([]float64, n)
 	for i, axis := range s.Axes {
@@ -163,6 +174,7 @@ func (s *Summit) diagonalize(f func([]float64) float64) (slopes, curvatures []fl
 func (s Summit) Errors(g func([]float64) []float64, scales []float64) []float64 {
 	errors, at := make([]float64, len(g(s.At))), make([]float64, len(s.At))
 	for _, axis := range s.Axes {
+		// Along a long axis, g is straight only within a small part of the scales.
 		step := s.difference / max(1, floats.Norm(floats.DivTo(at, axis, scales), 2))
 		up := g(vec.AddScaled(slices.Clone(at), s.At, step, axis))
 		down := g(vec.AddScaled(at, s.At, -step, axis))

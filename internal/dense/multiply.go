@@ -8,7 +8,8 @@ import (
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
-// gonum's products are about six times slower than this kernel with AVX2.
+// gonum's products are about six times slower than this kernel with AVX2. The blocks and their packing follow Goto and
+// van de Geijn (2008, "Anatomy of high-performance matrix multiplication"). Their sizes decide only the cost.
 
 const (
 	// TileRows is the number of rows that the kernel multiplies at once.

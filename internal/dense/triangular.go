@@ -45,7 +45,8 @@ func (kind triangle) solve(run *watch.Run, t, b Matrix) {
 	}))
 }
 
-// halve solves by halves, so that nearly all the work is done by [Multiply].
+// halve solves by halves, so that nearly all the work is done by [Multiply] (Gustavson, 1997, "Recursion leads to
+// automatic variable blocking for dense linear-algebra algorithms"). The Cholesky and LU factorisations do the same.
 func (kind triangle) halve(run *watch.Run, t, b Matrix) {
 	n := t.Rows
 	if n <= thin {

@@ -141,7 +141,7 @@ func (s Beta) LogOdds(p float64, upper bool) float64 {
 		t = max(t, logP/a-Log(-math.Expm1(logP/a)))
 	} else if a > 1 {
 		z, variance := NormalQuantile(p), 1/a+1/b
-		skew := max(-0.5, min(z*(1/b-1/a)/math.Sqrt(variance)/6, 0.5))
+		skew := z * (1/b - 1/a) / math.Sqrt(variance) / 6
 		t = max(t, math.Log(a/b)+z*math.Sqrt(variance)*(1+skew))
 	}
 	return Climb(logP, t, func(t float64) (logSide, logDensity, tilt float64) {

@@ -42,3 +42,16 @@ func TestMillsRatio(t *testing.T) {
 		check.Close(t, "a short drop", MillsDrop(z, 1e-15), 1e-15*fall, 1e-13)
 	}
 }
+
+// For a vast a, (1−x)·a has the gamma distribution of shape b, whose upper tail at y is (1+y)e⁻ʸ for b = 2.
+// The first guesses lie so far out that the slope of the tail is lost to rounding.
+func TestLogOddsOfAVastShape(t *testing.T) {
+	for a := 1e14; a < 9e15; a *= 1.3 {
+		for y := 20.0; y < 600; y *= 1.5 {
+			got := NewBeta(a, 2).LogOdds((1+y)*math.Exp(-y), Lower)
+			if want := math.Log(a / y); !(math.Abs(got-want) <= 1e-12*want) {
+				t.Errorf("a shape of %v gives %v; want %v", a, got, want)
+			}
+		}
+	}
+}

@@ -9,8 +9,9 @@ import (
 // Climb returns the t at which a variable with a log-concave density has a lower side of exp(logP), from a guess.
 // The function gives the logarithms of that side and of the density, and the slope of the latter.
 //
-// It runs Halley's method on the logarithm of the side. That curve is concave, so the steps come to the root
-// from one side. The variable is a logarithm, so a root past ±3000 is returned as infinite.
+// It runs Halley's method (Gander, 1985, "On Halley's iteration method") on the logarithm of the side. That curve is
+// concave, so the steps come to the root from one side. The variable is a logarithm, so a root past ±3000 is returned
+// as infinite.
 func Climb(logP, t float64, at func(t float64) (logSide, logDensity, tilt float64)) float64 {
 	const limit = 3000
 	t = max(-limit, min(t, limit))
@@ -34,7 +35,7 @@ func Climb(logP, t float64, at func(t float64) (logSide, logDensity, tilt float6
 		if math.Abs(bend) < 0.5 {
 			step /= 1 + bend
 		}
-		if math.Abs(bend) < 1e-5 && math.Abs(step) < 1e-5 || t+step == t && logSide > 2*logP {
+		if math.Abs(bend) < 1e-5 && math.Abs(step) < 1e-5 {
 			return t + step
 		}
 		next := max(-limit, min(t+step, limit))
