@@ -43,7 +43,9 @@ type Draws struct {
 // After the burn-in, steps grow with the distance from the centre, so that the chains explore heavy tails.
 //
 // The draws come with an error wrapping [stochastic.ErrNoConvergence] if the R-hat of a coordinate is over 1.05,
-// or if [Mean] distrusts its chains, joined end to end.
+// if [Mean] distrusts its chains, joined end to end, or if a tail is too heavy for a mean (a Pareto k over 0.7), as
+// a Cauchy distribution's is. In the last case only that mean is in doubt: the draws still give quantiles, and
+// [Draws.Estimate] gives probabilities.
 func SampleDensity(
 	ctx context.Context, logDensity func(x []float64) float64, starts [][]float64, draws int,
 	src rand.Source, settings *Settings,
@@ -121,6 +123,9 @@ func (d Draws) summarise(run *watch.Run) (_ Draws, doubt error) {
 	return unlessStopped(run, d, doubt)
 }
 
+// greatestRHat is the limit that Stan's rstan advises. The stricter 1.01 often fails by chance in many dimensions.
+const greatestRHat = 1.05
+
 // judgeChains joins chains that are past their warm-up end to end, so that a difference between them counts as a
 // slow fluctuation. Judging each by itself would often distrust one of many by chance.
 func judgeChains(run *watch.Run, chains [][]float64) (mean stochastic.Estimate, rHat float64, err error) {
@@ -128,14 +133,21 @@ func judgeChains(run *watch.Run, chains [][]float64) (mean stochastic.Estimate, 
 		return mean, 0, err
 	}
 	rHat, stuck := splitRHat(run, chains)
-	mean, err = Mean(slices.Concat(chains...))
-	if rHat > 1.05 && stuck == nil {
+	joined := slices.Concat(chains...)
+	mean, err = Mean(joined)
+	if rHat > greatestRHat && stuck == nil {
 		stuck = fail.NoConvergence("the chains disagree, with an R-hat of %.3g: take more draws", rHat)
 		if err == nil {
 			mean = series.Distrust(mean, mean.ESS)
 		}
 	}
-	return mean, rHat, cmp.Or(stuck, err)
+	if err := cmp.Or(stuck, err); err != nil {
+		return mean, rHat, err
+	}
+	if err := series.CheckTails(joined, mean.ESS); err != nil {
+		return series.Distrust(mean, 1), rHat, fail.Wrap(err)
+	}
+	return mean, rHat, nil
 }
 
 // Estimate estimates the mean of a function of the draws, such as a square or an indicator. It comes with the

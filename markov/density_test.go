@@ -38,6 +38,7 @@ func TestTheSamplerTunesItself(t *testing.T) {
 		{"huge units", 4, 0.9, 1e10, 0},
 		{"tiny units and a far start", 4, 0.9, 1e-3, 1},
 		{"a far start", 10, 0.99, 1, 1e5},
+		{"many dimensions", 25, 0.9, 1, 0},
 	} {
 		starts := [][]float64{slices.Repeat([]float64{c.start}, c.d)}
 		f := autoregressive(c.rho, c.unit)
@@ -107,5 +108,35 @@ func TestSampleDensityCoversUnderAPowerTail(t *testing.T) {
 	}
 	if hits < 172 {
 		t.Errorf("%d of 200 intervals cover", hits)
+	}
+}
+
+// A Cauchy distribution has no mean, and Student's on 3 degrees of freedom has one. The estimate of k has a standard
+// error of about 0.15 at this length, so a run errs with a probability under 5%, and 7 of 20 do with one under 10⁻⁴.
+func TestOnlyAMeanThatExistsIsTrusted(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		freedom  float64
+		hasMean  bool
+		belowOne float64
+	}{
+		{"Cauchy", 1, false, 0.75},
+		{"Student", 3, true, 2./3 + math.Sqrt(3)/(4*math.Pi)},
+	} {
+		logDensity := func(x []float64) float64 { return -(c.freedom + 1) / 2 * math.Log1p(x[0]*x[0]/c.freedom) }
+		wrong := 0
+		for seed := range uint64(20) {
+			d, err := SampleDensity(t.Context(), logDensity, [][]float64{{1}}, 2000, stochastic.NewSource(seed), nil)
+			if (err == nil) != c.hasMean {
+				wrong++
+			}
+			if seed == 0 {
+				below := must(d.Estimate(func(x []float64) float64 { return 0.5 + math.Copysign(0.5, 1-x[0]) }))
+				check.CoversMean(t, c.name, below, c.belowOne, c.belowOne*(1-c.belowOne), 400)
+			}
+		}
+		if wrong >= 7 {
+			t.Errorf("%s: %d of 20 runs have the wrong verdict", c.name, wrong)
+		}
 	}
 }

@@ -18,6 +18,9 @@ const TailLength = 255
 // shortestTail is the fewest values whose k has a standard error of ⅓ or less.
 const shortestTail = 9
 
+// heaviestTail is the largest Pareto k at which a mean can be trusted.
+const heaviestTail = 0.7
+
 // Tails keeps the largest and the smallest values of a sample. What it finds does not depend on their order.
 type Tails struct {
 	Length int // of each tail
@@ -115,7 +118,7 @@ func (t *Tails) judge(e stochastic.Estimate, s shape, tests int) (stochastic.Est
 	chance := func(shape float64) float64 {
 		return math.Erfc((k-shape)/(1+shape)*math.Sqrt(float64(len(excesses))/2)) / 2
 	}
-	if chance(0.7) < 0.01/float64(tests) {
+	if chance(heaviestTail) < 0.01/float64(tests) {
 		return Distrust(e, 1), fault.Internal.NoConvergence("about %.0f values carry the variance, and the "+
 			"tail is heavy (Pareto k = %.2f), so the mean may rest on larger ones than were seen: "+
 			"use far more samples", s.episodes(), k)
@@ -139,14 +142,7 @@ func (t *Tails) excesses(s shape) []float64 {
 	if length < shortestTail {
 		return nil
 	}
-	tail := largest(side, length+1)
-	slices.Sort(tail)
-	threshold := tail[0]
-	excesses := slices.DeleteFunc(tail, func(x float64) bool { return x == threshold })
-	for i := range excesses {
-		excesses[i] -= threshold
-	}
-	return excesses
+	return excessesOf(side, length)
 }
 
 // paretoShape estimates the shape k of a generalised Pareto distribution from two or more sorted positive values,

@@ -38,6 +38,7 @@ type Chain struct {
 // axis is the sampler's state along one direction.
 type axis struct {
 	step, position float64 // in units of the direction
+	centre         float64 // a running median of the position
 	turns          int     // how often acceptance has followed rejection or the reverse, while tuning
 	accepted       bool
 }
@@ -86,15 +87,16 @@ func (c *Chain) sweep(tune bool) error {
 	return nil
 }
 
-// warp returns a move that is symmetric in asinh(position/2·step), and the Jacobian of that change of variable.
-// Near the centre it is z steps, and far out it multiplies the distance, so that the chain crosses a tail that falls as
-// a power in a time that grows only as its logarithm. See Johnson and Geyer (2012), "Variable transformation to obtain
-// geometric ergodicity in the random-walk Metropolis algorithm".
+// warp returns a move that is symmetric in the asinh of the distance from the centre, in standard deviations, and the
+// Jacobian of that change of variable. At the centre it is z steps, and far out it multiplies the distance, so that the
+// chain crosses a tail that falls as a power in a time that grows only as its logarithm. See Johnson and Geyer (2012),
+// "Variable transformation to obtain geometric ergodicity in the random-walk Metropolis algorithm".
 func (a *axis) warp(z float64) (move, stretch float64) {
 	cosh := func(sinh float64) float64 { return math.Sqrt(1 + float64(sinh*sinh)) }
-	from, by := a.position/(2*a.step), z/2
+	scale := a.step / bestStep
+	from, by := (a.position-a.centre)/scale, bestStep*z
 	to := float64(from*cosh(by)) + float64(by*cosh(from))
-	return 2 * a.step * (to - from), cosh(to) / cosh(from)
+	return scale * (to - from), cosh(to) / cosh(from)
 }
 
 // try sets the candidate to X plus a multiple of a direction, and returns its log density.
@@ -117,7 +119,9 @@ func (c *Chain) try(multiple float64, direction []float64) (float64, error) {
 }
 
 // tune is a step of stochastic approximation. By Kesten's rule its gain falls only when the sign changes, so a step
-// that is wrong by any factor is mended in time proportional to the logarithm of that.
+// that is wrong by any factor is mended in time proportional to the logarithm of that. The same gain
+// moves the centre toward the median, which a heavy tail cannot drag away as it would a mean.
+// See Kesten (1958), "Accelerated stochastic approximation".
 func (a *axis) tune(accepted bool) {
 	if accepted != a.accepted {
 		a.turns++
@@ -127,7 +131,9 @@ func (a *axis) tune(accepted bool) {
 	if accepted {
 		miss++
 	}
-	a.step *= portable.Exp(4 * miss / math.Sqrt(float64(4+a.turns*a.turns/4)))
+	gain := 1 / math.Sqrt(4+float64(a.turns)*float64(a.turns)/4)
+	a.step *= portable.Exp(4 * miss * gain)
+	a.centre += math.Copysign(gain*a.step/2, a.position-a.centre)
 }
 
 // Sweeps returns the least length of a warm-up in so many dimensions. A covariance needs some times as many
@@ -156,17 +162,13 @@ func (c *Chain) WarmUp(sweeps int, done func()) error {
 			done()
 		}
 		left -= length
-		switch {
-		case left == 0:
-			for k := range c.axes {
-				c.axes[k].position -= w.mean[k] // From now on it is measured from the centre.
-			}
-		case c.hasRisen(weight) && spare > 0:
-			if err := c.climb(&spare); err != nil {
-				return err
-			}
-		default:
+		if left == 0 {
+			break
+		}
+		if !c.hasRisen(weight) || spare <= 0 {
 			c.turn(w)
+		} else if err := c.climb(&spare); err != nil {
+			return err
 		}
 	}
 	c.Accepted = 0

@@ -13,7 +13,8 @@ func (c *Chain) hasRisen(since float64) bool {
 
 // climb goes uphill while that gains much, and takes its sweeps from a budget. Far from the bulk a random walk is
 // slow, since every small step is accepted half of the time. So this is a pattern search in the manner of Hooke and
-// Jeeves: searches along each direction, and then one along the way that the last two rounds have come.
+// Jeeves (1961), "'Direct search' solution of numerical and statistical problems": searches along each direction, and
+// then one along the way that the last two rounds have come.
 func (c *Chain) climb(budget *int) error {
 	const rounds = 20 // between looks at the gain
 	older, old, way := slices.Clone(c.X), slices.Clone(c.X), make([]float64, len(c.X))
