@@ -159,6 +159,9 @@ func (b *block) generalValues(count int) (values []eigen.Value, err error) {
 // quickProducts is about what an iteration takes for an eigenvalue that stands apart.
 const quickProducts = 200
 
+// inverseProducts is what an iteration on an inverse may take. Those that converge at all take far fewer.
+const inverseProducts = 600
+
 // accurate returns the test for an eigenvalue of an operator with the given norm.
 func accurate(norm float64) func(eigen.Leading) bool {
 	return func(lead eigen.Leading) bool { return lead.Error <= 1e-11*max(norm, lead.Modulus) }
@@ -260,7 +263,7 @@ func (b *block) pairsByInverse(q, count int) []eigen.Pair {
 	if inverse == nil {
 		return nil
 	}
-	pairs := b.leading(inverse, (count+b.period-1)/b.period, 0, 600+8*count)
+	pairs := b.leading(inverse, (count+b.period-1)/b.period, 0, inverseProducts+8*count)
 	if pairs == nil {
 		return nil
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"github.com/stochastic/stochastic/internal/chains"
 	"github.com/stochastic/stochastic/internal/eigen"
-	"github.com/stochastic/stochastic/internal/vec"
 )
 
 // SpectralGap returns 1 less the second largest modulus of an eigenvalue. The distance from
@@ -16,9 +16,9 @@ import (
 //
 // It iterates on the sparse or dense matrix, and keeps its relative accuracy for a gap of
 // 1e-18 too. The relative error is usually below 1e-9. If it may be above 1e-5, the best
-// value comes with an error wrapping [stochastic.ErrNoConvergence]. That happens when many
-// eigenvalues of a large chain have nearly the same modulus, which can take a minute to find
-// out, and when rounding the matrix would already move them, as for a shift register.
+// value comes with an error wrapping [stochastic.ErrNoConvergence]. That happens when rounding the
+// matrix would already move the eigenvalues, as for a shift register, and when a class of over 8192
+// states is not reversible and has dozens whose modulus is nearly the largest. Finding that out can take a minute.
 func (c *Chain) SpectralGap() (float64, error) {
 	if err := cmp.Or(c.classify(), c.checkLeft(nil)); err != nil {
 		return 0, err
@@ -35,7 +35,7 @@ func (c *Chain) SpectralGap() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !(estimate{least, least - lowest}).within(1e-5) {
+	if !(estimate{least, least - lowest}).within(sure) {
 		return max(least, 0), fail.NoConvergence("the spectral gap is %.6g, but may be off by %.1e",
 			least, least-lowest)
 	}
@@ -63,8 +63,8 @@ func (e estimate) or(other estimate) estimate {
 
 var unknown = estimate{0, math.Inf(1)}
 
-// The relative errors that a method aims for, and at which no slower one is tried.
-const precise, fair = 1e-9, 1e-7
+// The relative errors that a method aims for, at which no slower one is tried, and past which the caller is warned.
+const precise, fair, sure = 1e-9, 1e-7, 1e-5
 
 // narrow is the gap below which an inverse parts the leading eigenvalues far better than the matrix does.
 const narrow = 0.01
@@ -95,6 +95,7 @@ func (b *block) gap() estimate {
 	}
 	// Lanczos's method bounds the gap from above at every step, so it can give way early.
 	givesWay := func(g estimate) bool { return isNarrow(g) && b.inverseWork(power(g)) < quick }
+	// The costs choose only the order. Each result has its own error bound, whichever method gave it.
 	b.cheapestFirst(strategy{
 		func() float64 { return quick },
 		func() bool { return keep(b.gapOfPower(b.scaled, 0, quickWork, givesWay)) },
@@ -115,8 +116,33 @@ func (b *block) gap() estimate {
 	}, strategy{
 		func() float64 { return costIf(best.err > 1e-12 && !canSquare, lastResort) },
 		func() bool { return keep(b.gapOfPower(b.scaled, 0, longWork, nil)) },
+	}, strategy{
+		func() float64 {
+			fits := canSquare || !isReal && isNarrow(best) && n <= chains.MaxDense
+			return costIf(fits && !best.within(sure), lastResort)
+		},
+		func() bool { return keep(b.gapOfSpectrum()) },
 	})
 	return best
+}
+
+// gapOfSpectrum returns the gap of a closed block from all its eigenvalues. No iteration can single out the
+// largest when many have one modulus, as those of a lifted walk do.
+func (b *block) gapOfSpectrum() estimate {
+	// A value that moves by less than the tolerance under so much more noise is moved by less than this by rounding.
+	const accuracy = 1e-10
+	rounding := math.Sqrt(float64(b.p.N)) * 0x1p-52
+	values, ok := eigen.All(b.run, b.scaled.Dense(b.run), rounding*eigen.Tolerance/accuracy)
+	if !ok {
+		return unknown
+	}
+	sortSpectrum(b.run, values, func(v eigen.Value) complex128 { return v.Z })
+	gap := 1 - cmplx.Abs(values[1].Z)
+	isDoubtful := func(v eigen.Value) bool { return !v.Reliable && 1-cmplx.Abs(v.Z) < 2*gap }
+	if slices.ContainsFunc(values[1:], isDoubtful) {
+		return unknown
+	}
+	return estimate{gap, accuracy}
 }
 
 // gapOfPower returns the gap, from the scaled matrix after so many squarings. A symmetric
@@ -168,104 +194,4 @@ func (b *block) gapBySquaring() estimate {
 		more = max(1, int(-math.Log2(min(1, decay+1e-15)))-1)
 	}
 	return best
-}
-
-// gapByInverse returns the gap of the eigenvalues near the q-th roots of 1, or higher ones if the eigenvalue
-// sought may not be real. Its error allows for the others.
-func (b *block) gapByInverse(q int, isReal bool) estimate {
-	count := 1
-	if !isReal {
-		for count = 8; b.turnsApartFrom(q); q++ {
-			if q == 6 || !b.run.Live() {
-				return unknown
-			}
-		}
-	}
-	inverse := b.inverse(q)
-	if inverse == nil {
-		return unknown
-	}
-	s, largest, relative := eigen.NewSearch(b.run, b.p.N, b.known), 0.0, 0.0
-	for k := 0; k < count && s.Found() < b.p.N; k++ {
-		found := s.Found()
-		settled := func(lead eigen.Leading) bool { return lead.Error <= precise*lead.Modulus }
-		lead := s.Next(inverse, 0, 200+400*max(0, 1-k), settled)
-		if k > 0 && (!lead.Converged || lead.Modulus < 1e-6*largest) {
-			s.Keep(found)
-			break
-		}
-		if !lead.Converged {
-			return unknown
-		}
-		largest, relative = max(largest, lead.Modulus), max(relative, lead.Error/lead.Modulus)
-	}
-	values, _ := s.Eigenvalues(inverse)
-	best := unknown
-	for _, v := range values {
-		if value := v.Z; cmplx.Abs(value) >= 1e-7*largest {
-			z := 1 / value // 1 − λ^q
-			gap := -math.Expm1(math.Log1p(max(-1, real(z*cmplx.Conj(z))-2*real(z))) / float64(2*q))
-			if best == unknown || gap < best.value {
-				best = estimate{gap, cmplx.Abs(z) * max(relative, 1e-15*largest/cmplx.Abs(value))}
-			}
-		}
-	}
-	if count > 1 && best.value > 0 {
-		best.err = max(best.err, best.value-b.boundRest(s, q, best.value))
-	}
-	return best
-}
-
-// boundProducts is about the least that boundRest takes at its highest power: 8 steps, forth and back.
-const boundProducts = 8 * 2 * 2048
-
-// boundRest returns a lower bound on the gaps of the eigenvalues that a search has not found, and
-// tries to raise it to the goal. One that is further from the roots of 1 may yet be closer to the
-// unit circle. The bound is from the largest singular value of a power, on the rest of the space.
-func (b *block) boundRest(s *eigen.Search, q int, goal float64) (bound float64) {
-	both, other := [...]*chains.Rates{b.scaled, b.scaled.Transpose(b.run)}, make([]float64, b.p.N)
-	for power := q; power <= 1024*q && bound < goal*(1-precise) && b.run.Live(); power *= 32 {
-		square := func(dst, x []float64) {
-			chains.Copy(b.run, dst, x)
-			for _, p := range both {
-				s.Deflate(dst)
-				for k := 0; k < power && b.run.Live(); k++ {
-					chains.Copy(b.run, other, dst)
-					p.Advance(b.run, dst, other)
-				}
-			}
-			s.Deflate(dst)
-		}
-		limit := math.Exp(float64(2*power) * math.Log1p(-goal))
-		settled := func(lead eigen.Leading) bool {
-			return lead.Modulus > limit+1e-14 || lead.Error < 0.003*(limit-lead.Modulus)
-		}
-		steps := budget(b.p, longWork/4) / (2 * power)
-		if steps < 8 {
-			break
-		}
-		lead := eigen.Lanczos(b.run, square, b.p.N, nil, steps, settled)
-		if lead.Converged && lead.Modulus <= limit+1e-14 {
-			bound = max(bound, -math.Expm1(math.Log(lead.Modulus+lead.Error)/float64(2*power)))
-		}
-	}
-	return bound
-}
-
-// turnsApartFrom reports whether an eigenvalue lies close to the unit circle and far from the q-th roots of 1.
-func (b *block) turnsApartFrom(q int) bool {
-	other := make([]float64, b.p.N)
-	filter := func(dst, x []float64) { // (P^q − 1)P¹⁰⁰
-		chains.Copy(b.run, other, x)
-		for range q {
-			b.scaled.Advance(b.run, dst, other)
-			chains.Copy(b.run, other, dst)
-		}
-		vec.AddScaled(dst, dst, -1, x)
-		for range 50 {
-			b.scaled.Advance(b.run, other, dst)
-			b.scaled.Advance(b.run, dst, other)
-		}
-	}
-	return !(eigen.NewSearch(b.run, b.p.N, b.known).Next(filter, 1, 0, accurate(1)).Modulus < 0.7)
 }

@@ -73,36 +73,67 @@ func (b *block) decay() (float64, error) {
 	if n == 1 {
 		return cmp.Or(b.exit[0], math.Inf(1)), nil
 	}
-	gap := unknown
-	if b.symmetric || b.known == nil || n > chains.MaxDense/16 {
-		gap = b.gap()
+	best := unknown
+	keep := func(g estimate) bool {
+		best = best.or(g)
+		return best.within(fair)
 	}
-	if (b.symmetric || b.known == nil) && gap.within(1e-5) {
-		return gap.value, nil // The eigenvalue of largest modulus is real.
+	if b.symmetric || b.known == nil { // The eigenvalue of largest modulus is real.
+		keep(b.gap())
+	} else if b.isFew(2) {
+		iterate := func(work float64) func() bool { return func() bool { return keep(b.decayByModulus(work)) } }
+		b.cheapestFirst(strategy{
+			func() float64 { return float64(min(n, budget(b.p, quickWork))) * productWork(b.p) },
+			iterate(quickWork),
+		}, strategy{
+			func() float64 { return boundProducts * productWork(b.p) },
+			func() bool {
+				return keep(b.leastByInverse(1, func(z complex128) float64 { return real(z) }, b.additive()))
+			},
+		}, strategy{
+			func() float64 { return costIf(n > chains.MaxDense/4 && best == unknown, lastResort) },
+			iterate(longWork / 4),
+		})
 	}
-	// No eigenvalue decays more slowly than the gap, and none with 1 − λ = z more slowly than |z|².
-	for count := min(n, 8); ; count = min(n, 4*count) {
-		if !b.isFew(count) {
-			count = n
+	if best.within(sure) {
+		return best.value, nil
+	}
+	if n > chains.MaxDense/4 && (n > chains.MaxDense || !b.p.IsDense()) {
+		return best.value, fail.NoConvergence("in a class of %d states, many modes decay at nearly the rate of "+
+			"the slowest, or that is nearly defective, so the spectral gap may be far off", n)
+	}
+	losses, err := b.losses(n)
+	if err != nil {
+		return math.NaN(), err
+	}
+	byDecay := func(x, y eigen.Value) int { return cmp.Compare(real(x.Z), real(y.Z)) }
+	slowest := slices.MinFunc(losses[len(b.withKnown(nil)):], byDecay)
+	if !slowest.Reliable {
+		return real(slowest.Z), fail.NoConvergence("the slowest eigenvalue is defective or nearly so, " +
+			"and rounding may have moved the spectral gap far from its true value")
+	}
+	return real(slowest.Z), nil
+}
+
+// decayByModulus is decay for a closed block, from its eigenvalues of largest modulus. No other has a real
+// part beyond the last modulus.
+func (b *block) decayByModulus(work float64) estimate {
+	const most = 16 // searches, which limits only the cost
+	s, op, worst := eigen.NewSearch(b.run, b.p.N, b.known), b.operator(b.scaled), 0.0
+	enough := func(lead eigen.Leading) bool { return gapOfLeading(lead, 0).within(precise) }
+	for range most {
+		lead := s.Next(op, 1, budget(b.p, work), enough)
+		values, _ := s.Eigenvalues(op)
+		if !lead.Converged || len(values) < 2 {
+			break
 		}
-		losses, err := b.losses(count)
-		if err != nil {
-			return math.NaN(), err
-		}
-		losses = losses[len(b.withKnown(nil)):]
-		slowest := slices.MinFunc(losses, func(x, y eigen.Value) int { return cmp.Compare(real(x.Z), real(y.Z)) })
-		decay, reach := real(slowest.Z), cmplx.Abs(losses[len(losses)-1].Z)
-		switch {
-		case !slowest.Reliable:
-			return decay, fail.NoConvergence("the slowest eigenvalue is defective or nearly so, " +
-				"and rounding may have moved the spectral gap far from its true value")
-		case count == n || decay*(1-1e-5) <= max(reach*reach, gap.value-gap.err):
-			return decay, nil
-		case count > 100 && n > chains.MaxDense/4:
-			return decay, fail.NoConvergence("a mode that turns faster than the %d slowest may decay more slowly "+
-				"than this gap", count)
+		slices.SortFunc(values, func(x, y eigen.Value) int { return cmp.Compare(real(y.Z), real(x.Z)) })
+		worst = max(worst, lead.Error)
+		if top := real(values[1].Z); top >= lead.Modulus-precise*(1-top) {
+			return estimate{1 - top, worst + max(0, lead.Modulus-top)}
 		}
 	}
+	return unknown
 }
 
 // losses returns at least the count values of 1 − λ that lie nearest 0, in that order, for a uniformised block.
@@ -147,11 +178,11 @@ func (b *block) lossesByInverse(count int) (losses []eigen.Value) {
 		return nil
 	}
 	if b.symmetric {
-		for _, p := range b.leading(inverse, count, 0, 600+8*count) {
+		for _, p := range b.leading(inverse, count, 0, inverseProducts+8*count) {
 			losses = append(losses, eigen.Value{Z: complex(p.Value, 0), Reliable: true})
 		}
 	} else {
-		_, losses = b.search(inverse, 0, count, 600)
+		_, losses = b.search(inverse, 0, count, inverseProducts)
 		slices.SortFunc(losses, nearerZero) // The inverse takes the known vector to 0.
 	}
 	for k := range losses {

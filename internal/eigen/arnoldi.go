@@ -27,6 +27,7 @@ type Leading struct {
 // Search finds the eigenvalues of an operator from the largest modulus down, repeated
 // ones included. It runs Arnoldi's method on ever higher powers of the operator, which
 // keeps the basis small and parts eigenvalues whose moduli are close.
+// See Arnoldi (1951), "The principle of minimized iterations in the solution of the matrix eigenvalue problem".
 type Search struct {
 	run   *watch.Run
 	basis dense.Matrix // orthonormal rows: an invariant subspace, and then a Krylov space
@@ -199,6 +200,9 @@ func (s *Search) Keep(count int) { s.found = count }
 
 // Deflate takes off x its part in the subspace found.
 func (s *Search) Deflate(x []float64) { s.orthogonalize(x, make([]float64, s.found)) }
+
+// Basis returns one of the orthonormal vectors that span the subspace found. The caller must not change it.
+func (s *Search) Basis(i int) []float64 { return s.basis.Row(i) }
 
 // Found returns the number of eigenvalues found, with the known one.
 func (s *Search) Found() int { return s.found }

@@ -8,7 +8,8 @@ import (
 )
 
 // Lanczos is [Search.Next] for a symmetric operator of norm at most 1. It keeps only
-// three vectors, so it can run long enough to part eigenvalues that crowd together.
+// three vectors, so it can run long enough to part eigenvalues that crowd together. See Lanczos (1950),
+// "An iteration method for the solution of the eigenvalue problem of linear differential and integral operators".
 func Lanczos(run *watch.Run, op Operator, n int, known []float64, budget int, enough func(Leading) bool) Leading {
 	previous, current, next := make([]float64, n), vec.RandomStart(n, 1), make([]float64, n)
 	vec.Shift(-1+0.5/math.Sqrt(float64(n)), current)
