@@ -64,8 +64,8 @@
 //
 // That leaves a chain of over 8192 states that has not settled, and that either keeps oscillating, or both mixes
 // slowly and fills in too much to eliminate. If its steps would take more than a few minutes, the error wraps
-// [stochastic.ErrTooLarge]. That comes as soon as the approach to the stationary distribution shows it. For a chain
-// that keeps oscillating it may come only after those minutes, so bound the wait with [Chain.WithContext].
+// [stochastic.ErrTooLarge]. It comes after some seconds, as soon as the length of the steps and the approach to the
+// stationary distribution show it.
 //
 // # In a service
 //

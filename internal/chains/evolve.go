@@ -110,6 +110,9 @@ func (w *walker) least(start []float64) float64 {
 // Costs are rough times in nanoseconds. They choose among methods, and maxCost is a few minutes.
 const maxCost = 2e11
 
+// A walk spends one part in trial of its budget before it is refused on a guess.
+const trial = 64
+
 // walker is a distribution on its way.
 type walker struct {
 	Process
@@ -127,6 +130,7 @@ type walker struct {
 
 	chiSquare, comparedAt float64 // the divergence from the limit at an earlier time
 	settlesIn             float64 // a forecast of the time until the limit is reached, or NaN
+	power                 float64 // of the time, by which the divergence has lately fallen
 	mixingTime            float64 // a bound on that time from any start, or 0 until it is needed
 
 	ticker *ticker

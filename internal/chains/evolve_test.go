@@ -204,3 +204,18 @@ func TestImplicitStepsKeepTheTails(t *testing.T) {
 		closeAbove(t, c.name, check.Must(got, err), want.now, 1e-259)
 	}
 }
+
+// A front that circles for longer than the budget allows must be refused after a small part of that.
+func TestACirclingFrontIsRefusedEarly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the trial is a fixed share of a budget that must pay for implicit steps")
+	}
+	const n, whole = MaxDense + 1, 2e10
+	limit := func() *Limit { return &Limit{vec.Constant(n, 1./n), make([]int32, n), []int{1}} }
+	budget := whole
+	_, _, err := Process{Rates: ring(n), Limit: limit, Budget: &budget}.Time(nil, point(n, 0), 1e8)
+	check.Wraps(t, "walk", stochastic.ErrTooLarge, err)
+	if spent := whole - budget; spent > whole/8 {
+		t.Errorf("the refusal cost %.2g", spent)
+	}
+}

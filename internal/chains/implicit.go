@@ -40,6 +40,7 @@ type leaper struct {
 	term, sum, solved, dwelt []float64
 	worst                    int     // an entry that was lately too large
 	retryAt                  float64 // the walker's cost at which to try again
+	stepsPerFold             float64 // the time so far over the length of the latest step, which may have failed
 }
 
 // leapCost is the cost of going to the end by implicit steps, if the distribution is smooth enough.
@@ -53,15 +54,26 @@ func (w *walker) leapCost() float64 {
 	}
 	l := w.leaper
 	cost := l.foldCost() * min(math.Log1p(w.rest/w.elapsed)+0.5, 6)
+	_, solving := l.costs()
 	if l.direct == nil && l.tooSlow > 0 { // No step can be longer than one at which the sweeps failed.
-		horizon := w.rest
-		if w.settlesIn < horizon {
-			horizon = w.settlesIn
-		}
-		_, solving := l.costs()
-		cost = max(cost, horizon/float64(l.period)*l.tooSlow/stepOverH*solving*smoothings)
+		cost = max(cost, w.horizon()/float64(l.period)*l.tooSlow/stepOverH*solving*smoothings)
+	}
+	// Steps far shorter than a spreading front needs show one that travels, as round a cycle. Each moves it by about
+	// its width, which grows as the root of the time. Many fronts soon stop, so this counts only after a fair trial.
+	solves := l.stepsPerFold * (smoothings + degree)
+	if solves > 4*solvesPerFold && w.spent > w.mostCost()/trial {
+		horizon := min(w.rest, w.horizon()*w.spreading())
+		cost = max(cost, solves*solving*2*(math.Sqrt(1+horizon/w.elapsed)-1))
 	}
 	return cost
+}
+
+// horizon is the time to the end, or to the limit if that is forecast to come first.
+func (w *walker) horizon() float64 {
+	if w.settlesIn < w.rest {
+		return w.settlesIn
+	}
+	return w.rest
 }
 
 func (l *leaper) foldCost() float64 {
@@ -143,6 +155,7 @@ func (w *walker) march(budget, shortest float64) {
 			dt = math.Floor(min(dt, w.rest/period*(1-0x1p-50))) // Rounding must not lose the phase.
 		}
 		terms := degree + 1
+		l.stepsPerFold = w.elapsed / (length * period)
 		if dt != factored || l.solver != l.direct { // Sweeps are prepared for one distribution.
 			factored = 0
 			if l.prepare(stepOverH/dt, w.now, l.floor) {
@@ -161,7 +174,7 @@ func (w *walker) march(budget, shortest float64) {
 				w.leapt = true
 				return
 			}
-			if l.direct == nil && w.leapCost() > budget {
+			if w.leapCost() > budget {
 				break
 			}
 			length, hold = min(dt/1.6, max(math.Sqrt(dt)*math.Sqrt(good), dt/1e3, good)), 3

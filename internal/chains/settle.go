@@ -89,12 +89,23 @@ func (w *walker) forecast(chiSquare, tolerance float64) {
 	if w.elapsed == w.comparedAt {
 		return
 	}
-	w.settlesIn = math.NaN()
+	w.settlesIn, w.power = math.NaN(), math.Inf(1)
 	if w.chiSquare > 0 && max(w.chiSquare, chiSquare) < math.Inf(1) {
 		rate := max(0, math.Log(w.chiSquare/chiSquare)) / (w.elapsed - w.comparedAt)
 		w.settlesIn = max(0, math.Log(chiSquare)-2*math.Log(tolerance)) / rate
+		w.power = math.Log(w.chiSquare/chiSquare) / math.Log(w.elapsed/w.comparedAt)
 	}
 	w.chiSquare, w.comparedAt = chiSquare, w.elapsed
+}
+
+// spreading returns the factor by which the forecast falls short for a front that diffuses round a cycle or a torus.
+// In d dimensions χ² falls as t^(−d/2) until the front fills the space, and then about 2π times as fast as it did
+// just before. A front that drifts toward the limit has a far higher power, and its forecast holds.
+func (w *walker) spreading() float64 {
+	if !(w.power > 0 && w.power < 2) {
+		return 1
+	}
+	return max(1, math.Pow(w.chiSquare, 1/w.power)/(2*math.Pi))
 }
 
 // maySettle reports whether ticks may yet reach the limit within a cost. It gives any chain a first half second,
