@@ -26,7 +26,7 @@ func (a *anderson) forget() { a.past = a.past[:0] }
 
 // remember adds an iterate, and turns the one before into a difference.
 func (a *anderson) remember(run *watch.Run, x, step []float64) {
-	const memory = 6
+	const memory = 6 // More iterates save too few cycles to pay for their passes.
 	if a.past == nil {
 		a.past = make([]iterate, 0, memory+1)
 	}
@@ -67,9 +67,6 @@ func (a *anderson) extrapolate(run *watch.Run, x, step []float64) {
 			}
 			mix[i] += floats.Dot(d.step[from:to], step[from:to])
 		}
-	}
-	for i := range differences {
-		gram.Row(i)[i] *= 1 + 1e-10
 	}
 	cholesky, definite := dense.NewCholesky(run, gram)
 	if !definite {

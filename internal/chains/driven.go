@@ -82,7 +82,8 @@ func (d *Driven) Advance(run *watch.Run, x []float64, duration float64) error {
 		if !run.Live() {
 			return stopped(run)
 		}
-		// The errors of many steps can add up.
+		// The errors of many steps can add up. This way their sum grows only as the logarithm of the steps.
+		// The bounds on the growth, and its margin, affect only how many steps are rejected.
 		tolerance := d.Tolerance / (1 + float64(d.steps)/50)
 		growth := 0.05
 		if miss < 1 {

@@ -14,7 +14,17 @@ import (
 // aggregation. Sweeps settle the ratios between close states. Groups of close states form
 // a smaller chain, whose distribution corrects their totals, and so on down to a dense chain.
 
-const coarsest = 100
+// These affect only the cost. The chains that converge at all take up to about 150 cycles.
+const (
+	coarsest, maxCycles = 100, 600
+	regroupEvery        = 40
+	largestGroup        = 7
+	nearlyLinear        = 0.3 // a change in the logarithms below which extrapolation pays
+	twiceBelow          = 0.4 // a level with so few of the entries above it is cycled twice, which keeps the work linear
+)
+
+// strong is the share of the strongest flow into a state that may lie within a group.
+const strong = 0.3
 
 // level is one chain of the hierarchy.
 type level struct {
@@ -37,6 +47,7 @@ type hierarchy struct {
 	accelerator anderson
 	step        []float64
 	enough      float64 // a change at which to stop early
+	cycles      int     // of the latest solution
 }
 
 func newHierarchy(run *watch.Run, r *Rates) *hierarchy {
@@ -63,19 +74,18 @@ func (h *hierarchy) solve(seed uint64) (dist []float64, converged bool) {
 	}
 	dist = vec.RandomStart(h.rates.N, seed)
 	vec.Normalize(dist)
-	const maxCycles, regroupEvery = 600, 40
 	h.regroup()
-	cautious := false
 	change, best, bestAt, regrouped := math.Inf(1), math.Inf(1), 0, 0
-	for cycle := range maxCycles {
-		// The groups follow the distribution while it is far off.
-		if change > 1 && cycle-regrouped > regrouped/4 || cycle-regrouped >= regroupEvery && change > 1e-6 {
+	for h.cycles = 0; h.cycles < maxCycles; h.cycles++ {
+		// The groups follow the distribution while it is off by more than a factor e, at ever longer intervals.
+		// After that they are still chosen afresh now and then, in case one spans a weak flow and has stalled it.
+		since := h.cycles - regrouped
+		if change > 1 && since > regrouped/4 || since >= regroupEvery && change > 1e-6 {
 			h.regroup()
-			regrouped = cycle
+			regrouped = h.cycles
 		}
 		before := extend(run, h.step[:0], dist)
-		cautious = cautious || cycle-bestAt > 20 && change > 0.3
-		h.top.cycle(dist, cautious)
+		h.top.cycle(dist)
 		if !run.Live() {
 			break
 		}
@@ -83,12 +93,15 @@ func (h *hierarchy) solve(seed uint64) (dist []float64, converged bool) {
 		logRatio(run, h.step, dist, before)
 		change = floats.Norm(h.step, math.Inf(1))
 		if change < best/2 {
-			best, bestAt = change, cycle
+			best, bestAt = change, h.cycles
 		}
-		if change <= max(tolerance/1000, 1e-14, h.enough) || change <= tolerance/10 && cycle-bestAt > 8 {
-			return dist, isOneHill(run, h.rates, dist)
+		// These rules decide only when to stop: it is crossCheck that measures the error. Changes that are
+		// small and have stopped halving are those of rounding.
+		isRounding := change <= tolerance/10 && h.cycles-bestAt > 8
+		if change <= max(tolerance/1000, 1e-14, h.enough) || isRounding {
+			return dist, likelyStatesAreJoined(run, h.rates, dist)
 		}
-		if change < 0.3 {
+		if change < nearlyLinear {
 			h.accelerator.extrapolate(run, dist, h.step)
 		} else {
 			h.accelerator.forget()
@@ -103,9 +116,9 @@ func (h *hierarchy) regroup() {
 	h.accelerator.forget()
 }
 
-// isOneHill reports whether the likeliest state leads to all likely ones by way of likely ones.
+// likelyStatesAreJoined reports whether the likeliest state leads to all likely ones by way of likely ones.
 // If not, their shares depend on entries that were held up at negligible.
-func isOneHill(run *watch.Run, r *Rates, dist []float64) bool {
+func likelyStatesAreJoined(run *watch.Run, r *Rates, dist []float64) bool {
 	reached, sunk := make([]bool, r.N), make([]bool, r.N)
 	for i, p := range dist {
 		sunk[i] = !(p > 1e5*negligible)
@@ -133,9 +146,8 @@ func (l *level) sumRates() {
 	}
 }
 
-// cycle improves x, a positive multiple of the stationary distribution. If cautious, it makes only half of
-// each correction, since whole ones can swing back and forth for ever.
-func (l *level) cycle(x []float64, cautious bool) {
+// cycle improves x, a positive multiple of the stationary distribution.
+func (l *level) cycle(x []float64) {
 	if len(x) <= coarsest {
 		total := vec.Sum(x)
 		// A small dense chain has no error, and a cancelled run gives no entries.
@@ -173,15 +185,12 @@ func (l *level) cycle(x []float64, cautious bool) {
 	}
 	l.coarse.sumRates()
 	Copy(l.run, l.fixed, l.mass)
-	l.coarse.cycle(l.fixed, cautious)
-	if len(l.fixed) > coarsest && float64(len(rates)) < 0.4*float64(len(l.slot)) {
-		l.coarse.cycle(l.fixed, cautious)
+	l.coarse.cycle(l.fixed)
+	if len(l.fixed) > coarsest && float64(len(rates)) < twiceBelow*float64(len(l.slot)) {
+		l.coarse.cycle(l.fixed)
 	}
 	if !l.run.Live() {
 		return
-	}
-	for g := 0; cautious && g < len(l.mass); g++ {
-		l.fixed[g] = math.Sqrt(l.fixed[g]) * math.Sqrt(l.mass[g])
 	}
 	for i, g := range l.group {
 		x[i] = max(x[i]*l.fixed[g], negligible)
@@ -278,8 +287,8 @@ func (l *level) aggregate(x []float64) (groups int) {
 		cols, vals := l.in.Row(j)
 		free := l.group[j] == none
 		near = near[:0]
-		for k := 0; k < len(cols) && free && len(near) < 6; k++ {
-			if i := cols[k]; x[i]*vals[k] >= 0.3*max(strongest[i], strongest[j]) {
+		for k := 0; k < len(cols) && free && len(near) < largestGroup-1; k++ {
+			if i := cols[k]; x[i]*vals[k] >= strong*max(strongest[i], strongest[j]) {
 				near, free = append(near, i), l.group[i] == none
 			}
 		}

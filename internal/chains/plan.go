@@ -54,7 +54,8 @@ func densePlan(outside []bool) *plan {
 func sparsePlan(run *watch.Run, out, in *Rates, outside []bool) *plan {
 	o := newOrderer(run, out, in, outside)
 	hubs, entries := float64(len(o.hubs)), 0.0
-	// The order can cost more than it is worth, when the fronts are bound to grow on.
+	// The order can cost more than it is worth, when the fronts are bound to grow on. That guess only
+	// chooses between elimination and iteration by cost.
 	for o.remaining > 0 && run.Live() {
 		c := o.step()
 		size := float64(c.pivots + c.border)

@@ -37,9 +37,9 @@ func TestStationaryOfHardChains(t *testing.T) {
 // The residual of nearly closed blocks is 1e-18 whatever their shares are.
 func TestSweepsDoNotTrustASmallResidual(t *testing.T) {
 	r := hardChains(900)["blocks"]().rates()
-	for _, r := range []*Rates{r, FromDense(r.Dense(nil))} {
+	for name, r := range map[string]*Rates{"sparse": r, "dense": FromDense(r.Dense(nil))} {
 		if _, converged := sweepStationary(nil, r); converged {
-			t.Error("the sweeps claim to have converged")
+			t.Errorf("the %s sweeps claim to have converged", name)
 		}
 	}
 }

@@ -20,7 +20,8 @@ const negligible = 1e-300
 // sweepTolerance is the Tolerance without its floor, since a small chain can afford more sweeps.
 func sweepTolerance(n int) float64 { return float64(n) * 1e-15 }
 
-// stalled reports whether errors that fell like these would take too long to reach the goal.
+// stalled reports whether errors that fell like these would take too long to reach the goal. Its numbers, and
+// the patience, only choose between sweeps and another method by cost.
 func stalled(errors []float64, goal float64, patience int) bool {
 	window := max(2, min(6, patience/24))
 	n := len(errors)
@@ -124,6 +125,7 @@ func (s *flows) extrapolate(run *watch.Run, before [][2]float64) bool {
 			gaps, product, moves = gaps+gap*gap, product+gap*move, moves+move*move
 		}
 	}
+	// The gap between the starts must at least halve, and no entry may lose half of itself, so all stay positive.
 	const furthest = 8
 	multiple := min(-product/moves, furthest)
 	if !(multiple > 0 && product*product > gaps*moves/2 && furthest*s.progress.change < 0.5) {
