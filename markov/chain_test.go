@@ -119,9 +119,9 @@ func TestLongCyclesNeedNoRecursion(t *testing.T) {
 	if testing.Short() {
 		n = 1e5
 	}
-	for _, c := range []*Chain{must(NewCycle(n, 1, 0)), must(NewCycle(n, 0, 1))} {
+	for name, c := range map[string]*Chain{"forward": must(NewCycle(n, 1, 0)), "backward": must(NewCycle(n, 0, 1))} {
 		if !c.Irreducible() || must(c.Period()) != n {
-			t.Errorf("period %v", must(c.Period()))
+			t.Errorf("%s: period %v", name, must(c.Period()))
 		}
 	}
 }

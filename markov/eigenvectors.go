@@ -230,7 +230,7 @@ func (b *block) unscale(m mode, isFirst bool) error {
 	for i, root := range b.root {
 		if size := cmplx.Abs(m.right[i]); root < 1e-3 && size < 1e-3 {
 			faint = append(faint, i)
-			if size < 1e-10 {
+			if size < 1e-10 { // That is within ten times the residual of the iteration, so no digit is sure.
 				m.right[i] = 0
 			}
 		}

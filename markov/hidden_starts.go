@@ -76,6 +76,7 @@ func FitHiddenGaussian(
 
 // guessGaussian spreads the means over the values as k-means++ does, so that a rare regime far from the rest is
 // likely to get one. Every third guess takes them at random, and so leaves it to the deviations to differ.
+// See Arthur and Vassilvitskii (2007), "k-means++: the advantages of careful seeding".
 func guessGaussian(values []float64, states, index int, least float64, r *rand.Rand) *gaussian {
 	sample := slices.Clone(values[:min(len(values), 1<<14)])
 	for i := 0; len(sample) < len(values) && i < len(sample); i++ {

@@ -185,9 +185,14 @@ func TestDensitiesFarBelowTheRangeOfAFloat(t *testing.T) {
 		}
 		return normals[i].LogProb(observed[t])
 	}
-	for _, chain := range []*Chain{twoStates(0.9, 0.2), twoStates(0.9, 0), twoStates(1, 0), twoStates(0, 1)} {
-		agreesWithTextbook(t, must(NewHiddenGaussian([]float64{0.5, 0.5}, chain, means, deviations)), observed, logEmit)
-		agreesWithTextbook(t, must(NewHiddenFrom([]float64{1, 0}, chain, normals)), observed, logEmit)
+	for name, chain := range map[string]*Chain{
+		"both ways": twoStates(0.9, 0.2), "one way": twoStates(0.9, 0),
+		"never moves": twoStates(1, 0), "alternates": twoStates(0, 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			agreesWithTextbook(t, must(NewHiddenGaussian(row{0.5, 0.5}, chain, means, deviations)), observed, logEmit)
+			agreesWithTextbook(t, must(NewHiddenFrom(row{1, 0}, chain, normals)), observed, logEmit)
+		})
 	}
 }
 
@@ -208,10 +213,14 @@ func TestAStateThatUnderflowsComesBack(t *testing.T) {
 
 	observed[n-5] = 2
 	_, _, viterbiErr := h.Viterbi(observed)
-	for _, err := range []error{check.Err(h.LogLikelihood(observed)), check.Err(h.Posteriors(observed)), viterbiErr} {
-		check.Wraps(t, "an impossible sequence", stochastic.ErrNoSolution, err)
+	for name, err := range map[string]error{
+		"LogLikelihood": check.Err(h.LogLikelihood(observed)),
+		"Posteriors":    check.Err(h.Posteriors(observed)),
+		"Viterbi":       viterbiErr,
+	} {
+		check.Wraps(t, name, stochastic.ErrNoSolution, err)
 		if !strings.Contains(fmt.Sprint(err), "observation 100000,") {
-			t.Errorf("%v does not name the observation", err)
+			t.Errorf("%s: %v does not name the observation", name, err)
 		}
 	}
 }

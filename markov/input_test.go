@@ -1,6 +1,7 @@
 package markov
 
 import (
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -72,14 +73,15 @@ func TestRowsAsPeopleBringThem(t *testing.T) {
 		for k := range 9 {
 			list = append(list, Transition{k / 3, k % 3, p[k%3]})
 		}
-		for _, c := range []*Chain{
-			chainOf(p, p, p), must(NewSparse(3, list)),
-			must(New(triplets{n: 3, entries: list})), must(NewIndependent(p)),
+		for form, c := range map[string]*Chain{
+			"dense": chainOf(p, p, p), "sparse": must(NewSparse(3, list)),
+			"triplets": must(New(triplets{n: 3, entries: list})), "independent": must(NewIndependent(p)),
 		} {
-			check.AllClose(t, "distribution", must(c.Stationary()), want, 1e-15)
-			check.AllClose(t, "start", must(c.Evolve(p, 0)), want, 1e-15)
+			name := fmt.Sprint(p, ", ", form)
+			check.AllClose(t, name+", distribution", must(c.Stationary()), want, 1e-15)
+			check.AllClose(t, name+", start", must(c.Evolve(p, 0)), want, 1e-15)
 			if c.Irreducible() {
-				t.Errorf("%v leads to the last state", p)
+				t.Errorf("%s leads to the last state", name)
 			}
 		}
 	}

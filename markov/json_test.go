@@ -34,22 +34,28 @@ func sameChain(c, d *Chain) bool {
 
 func TestChainsComeBackBitForBit(t *testing.T) {
 	rounded := chainOf(row{0.333, 0.333, 0.333}, row{0.1, 0.2, 0.7 + 1e-10}, row{5e-324, 1, 0})
-	for _, c := range []*Chain{
-		new(Chain), rounded, must(rounded.WithNames(`"a"`, "", "<é>")),
-		must(rounded.Power(7)), must(New(denseRandom(50))),
-		drifting(5, true), must(drifting(5, false).Reverse()), must(NewCycle(10_000, 0.1, 0.7)),
+	for name, c := range map[string]*Chain{
+		"zero value":       new(Chain),
+		"rounded rows":     rounded,
+		"awkward names":    must(rounded.WithNames(`"a"`, "", "<é>")),
+		"a power":          must(rounded.Power(7)),
+		"dense":            must(New(denseRandom(50))),
+		"drifting":         drifting(5, true),
+		"reversed":         must(drifting(5, false).Reverse()),
+		"large and sparse": must(NewCycle(10_000, 0.1, 0.7)),
 	} {
 		if !sameChain(c, roundTrip(t, c)) {
-			t.Errorf("a chain of %d states changed", c.States())
+			t.Errorf("%s: the chain changed", name)
 		}
 	}
-	for _, c := range []*Continuous{
-		must(NewContinuousSparse(3, nil)), must(NewContinuous(rows(row{0, 0.1}, row{1. / 3, 0}))),
-		must(NewContinuousSparse(9, []Jump{{0, 1, 1e140}, {0, 1, 1e140}, {8, 0, 1e-140}})),
+	for name, c := range map[string]*Continuous{
+		"no jumps":      must(NewContinuousSparse(3, nil)),
+		"dense":         must(NewContinuous(rows(row{0, 0.1}, row{1. / 3, 0}))),
+		"extreme rates": must(NewContinuousSparse(9, []Jump{{0, 1, 1e140}, {0, 1, 1e140}, {8, 0, 1e-140}})),
 	} {
 		back := roundTrip(t, c)
 		if !sameChain(c.rates, back.rates) || c.unit != back.unit || !reflect.DeepEqual(c.leaving, back.leaving) {
-			t.Errorf("a continuous chain of %d states changed", c.States())
+			t.Errorf("%s: the continuous chain changed", name)
 		}
 	}
 	if roundTrip(t, new(Continuous)).States() != 0 || roundTrip(t, new(SpanningTrees)).heaviest.up != nil {

@@ -3,6 +3,7 @@ package markov
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -41,7 +42,7 @@ func TestGapsInClosedForm(t *testing.T) {
 	for _, n := range []int{3, 21, 301, 5001} {
 		for _, fb := range [][2]float64{{0.5, 0.5}, {0.25, 0.25}, {0.75, 0.25}, {0.5, 0}, {0.375, 0.25}} {
 			cycle := must(NewCycle(n, fb[0], fb[1]))
-			check.Close(t, "cycle", must(cycle.SpectralGap()), cycleGap(n, fb[0], fb[1]), 1e-7)
+			check.Close(t, fmt.Sprint("cycle ", n, fb), must(cycle.SpectralGap()), cycleGap(n, fb[0], fb[1]), 1e-7)
 		}
 		// Without scaling, rounding would move these eigenvalues far into the complex plane.
 		driftGap := 0.75 - 2*math.Sqrt(0.125)*math.Cos(math.Pi/float64(n))
@@ -74,7 +75,8 @@ func TestGapOfADriftingTorus(t *testing.T) {
 				Transition{i, ring + (i+1)%tc.short, tc.across},
 				Transition{i, ring + (i+tc.short-1)%tc.short, tc.across})
 		}
-		check.Close(t, "gap", must(must(NewSparse(n, transitions)).SpectralGap()), cycleGap(tc.long, tc.along, 0), 1e-6)
+		gap := must(must(NewSparse(n, transitions)).SpectralGap())
+		check.Close(t, fmt.Sprintf("%+v", tc), gap, cycleGap(tc.long, tc.along, 0), 1e-6)
 		if testing.Short() {
 			break
 		}

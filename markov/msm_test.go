@@ -141,15 +141,22 @@ func TestAStateNeverLeftDecidesNoLongRun(t *testing.T) {
 		"jumps": roundTrip(t,
 			must(FitContinuous(t.Context(), [][]int{{0, 1, 0, 2}}, []row{{0, 1, 2, 3}}, nil)).Chain).JumpChain(),
 	} {
-		for k, err := range []error{
-			check.Err(c.Stationary()), check.Err(c.ClassLaws()), check.Err(c.SpectralGap()),
-			check.Err(c.Eigenvalues(2)),
-			check.Err(c.MixingTime(0.25)), check.Err(c.EntropyRate()), check.Err(c.HittingTimes(1)),
-			check.Err(c.Reverse()), check.Err(c.Metastable(2)), check.Err(c.ReturnTimes()), check.Err(c.Kemeny()),
+		for call, err := range map[string]error{
+			"Stationary":   check.Err(c.Stationary()),
+			"ClassLaws":    check.Err(c.ClassLaws()),
+			"SpectralGap":  check.Err(c.SpectralGap()),
+			"Eigenvalues":  check.Err(c.Eigenvalues(2)),
+			"MixingTime":   check.Err(c.MixingTime(0.25)),
+			"EntropyRate":  check.Err(c.EntropyRate()),
+			"HittingTimes": check.Err(c.HittingTimes(1)),
+			"Reverse":      check.Err(c.Reverse()),
+			"Metastable":   check.Err(c.Metastable(2)),
+			"ReturnTimes":  check.Err(c.ReturnTimes()),
+			"Kemeny":       check.Err(c.Kemeny()),
 		} {
-			check.Wraps(t, fmt.Sprint(name, k), stochastic.ErrNoSolution, err)
+			check.Wraps(t, name+", "+call, stochastic.ErrNoSolution, err)
 			if !strings.Contains(fmt.Sprint(err), "FitMSM") {
-				t.Errorf("%s, call %d: %v", name, k, err)
+				t.Errorf("%s, %s: %v", name, call, err)
 			}
 		}
 		check.AllClose(t, name, must(c.HittingTimes(2)), must(c.Absorption()).Steps, 1e-14)

@@ -26,6 +26,8 @@ func (c *Chain) PageRank(damping float64, teleport []float64) ([]float64, error)
 
 // PageRank is [Chain.PageRank] for a directed graph. The surfer picks a link in proportion to its P, which
 // is any weight, such as 1. Repeated links add. From a page with no link of positive weight, it always teleports.
+//
+// See Brin and Page (1998), "The anatomy of a large-scale hypertextual web search engine".
 func PageRank(
 	ctx context.Context, pages int, links []Transition, damping float64, teleport []float64,
 ) ([]float64, error) {

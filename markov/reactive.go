@@ -23,6 +23,8 @@ type Reactive struct {
 //
 // It returns an error wrapping [stochastic.ErrInvalid] if a set is empty or the two meet,
 // and [stochastic.ErrNoSolution] unless the chain is irreducible.
+//
+// See Metzner, Schütte and Vanden-Eijnden (2009), "Transition path theory for Markov jump processes".
 func (c *Chain) TransitionPaths(from, to []int) (Reactive, error) {
 	return c.transitionPaths(from, to, 1)
 }

@@ -39,9 +39,11 @@ func successRuns(n int) *Chain {
 
 // These chains forget their start in finitely many steps, so every eigenvalue but the first is 0, or ½ if lazy.
 func TestDefectiveEigenvaluesAreRightOrAnError(t *testing.T) {
-	for _, c := range []*Chain{
-		shiftRegister(2), shiftRegister(3), shiftRegister(5), shiftRegister(8),
-		successRuns(3), successRuns(4), successRuns(30), successRuns(120),
+	for name, c := range map[string]*Chain{
+		"register of 2": shiftRegister(2), "register of 3": shiftRegister(3),
+		"register of 5": shiftRegister(5), "register of 8": shiftRegister(8),
+		"runs of 3": successRuns(3), "runs of 4": successRuns(4),
+		"runs of 30": successRuns(30), "runs of 120": successRuns(120),
 	} {
 		for want, c := range map[complex128]*Chain{0: c, 0.5: c.Lazy()} {
 			for _, count := range []int{3, c.States()} {
@@ -49,11 +51,11 @@ func TestDefectiveEigenvaluesAreRightOrAnError(t *testing.T) {
 				isWrong := func(z complex128) bool { return !(cmplx.Abs(z-want) < 1e-6) }
 				isRight := !slices.ContainsFunc(values[1:], isWrong)
 				if !errors.Is(err, stochastic.ErrNoConvergence) && (err != nil || !isRight) {
-					t.Errorf("%d states: %v, %v", c.States(), values, err)
+					t.Errorf("%s: %v, %v", name, values, err)
 				}
 			}
 			if _, _, _, err := c.Eigenvectors(c.States()); !errors.Is(err, stochastic.ErrNoConvergence) {
-				t.Errorf("the vectors of %d states: %v", c.States(), err)
+				t.Errorf("the vectors of the %s: %v", name, err)
 			}
 		}
 		must(c.Eigenvalues(1))
