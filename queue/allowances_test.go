@@ -101,3 +101,15 @@ func TestOneLongJobSlowsASharedPool(t *testing.T) {
 	r := check.Must(alone(s).Follow(ctx, horizon, days, stochastic.NewSource(1), nil))
 	about(t, "waiting", r.PWait, math.Sqrt(expected)*length/(days*horizon))
 }
+
+// A Schedule that starts at once leaves nothing to Servers, in the errors as in the run.
+func TestErrorsCountTheServersOnDuty(t *testing.T) {
+	s := queue.Station{Arrival: 30, ServiceLaw: unlucky{exponentialTime(1), 1.05, 3}, Abandon: 0.5, Capacity: 60}
+	s.Schedule = []queue.Shift{{Servers: 40}}
+	stdErrs := func(servers int) []float64 {
+		s.Servers = servers
+		r := check.Must(alone(s).Follow(ctx, 20, 8, stochastic.NewSource(1), nil))
+		return []float64{r.Wait.StdErr, r.PWait.StdErr, r.PBlock.StdErr, r.PAbandon.StdErr}
+	}
+	check.AllClose(t, "with Servers of 1 and of 40", stdErrs(1), stdErrs(40), 1e-12)
+}

@@ -29,6 +29,8 @@ type traffic struct {
 	gaps    float64 // the variability of the arrivals
 	service timing
 
+	onDuty, pooled float64 // the mean number of servers, of the station and of its pool
+
 	// A waiting customer who would otherwise be away for so long before coming back holds
 	// the queue in check, just as one who gives up does.
 	away float64
@@ -40,6 +42,7 @@ type traffic struct {
 func (n *network) traffic(i int) traffic {
 	s, flow := n.stations[i], n.flow(i)
 	t := traffic{load: n.loads[i], gaps: 1, service: n.fed(i).mixedService(), away: math.Inf(1), failing: 1}
+	t.onDuty, t.pooled = float64(s.Servers), n.pooled[i]
 	for _, c := range s.classes {
 		if s.Sources == 0 && c.arrival.rate > 0 {
 			t.gaps += (s.dispersion(c.arrival) - 1) * min(1, s.batchSize()*c.arrival.rate/flow)
@@ -53,7 +56,7 @@ func (n *network) traffic(i int) traffic {
 
 func (n *network) timeScale(i int, asked traffic) timeScale {
 	s, load, service := n.stations[i], asked.load, asked.service
-	t := timeScale{load: load, servers: n.pooled[i], room: math.Inf(1), slack: 1}
+	t := timeScale{load: load, servers: asked.pooled, room: math.Inf(1), slack: 1}
 	if service.mean == 0 {
 		return t
 	}
@@ -68,7 +71,7 @@ func (n *network) timeScale(i int, asked traffic) timeScale {
 	}
 	for _, limit := range limits {
 		if limit > 0 {
-			t.room = min(t.room, max(0, float64(limit-s.Servers)))
+			t.room = min(t.room, max(0, float64(limit)-asked.onDuty))
 		}
 	}
 	turn, gap := service.mean/t.servers, max(math.Abs(1-load), 1e-100)
@@ -133,7 +136,7 @@ func (r *run) memory() (longest float64) {
 // In a steady run, an overload is an error.
 func (a *analysis) measuredTraffic() ([]traffic, error) {
 	all, loads := make([]traffic, len(a.stations)), make([]float64, len(a.stations))
-	capacities := make([]float64, len(a.stations))
+	capacities, pooled := make([]float64, len(a.stations)), make([]float64, len(a.stations))
 	for i, p := range a.parts {
 		asked, t, work := a.traffic(i), &p.total, a.work(i)
 		if t.Service > 0 && (math.IsInf(asked.service.variability, 1) || len(a.stations[i].Trace) > 0) {
@@ -152,7 +155,11 @@ func (a *analysis) measuredTraffic() ([]traffic, error) {
 			work = (arrived(t) - t.Repeats) / max(p.duration, 1e-300) * asked.service.mean
 		}
 		asked.failing = min(1, (t.Blocked+t.Abandoned)/max(arrived(t), 1))
+		if s := a.stations[i]; len(s.Schedule) > 0 {
+			asked.onDuty = max(1, s.staffed(a.from, a.from+a.Horizon))
+		}
 		all[i] = asked
+		pooled[a.head(i)] += asked.onDuty
 		loads[a.head(i)] += work
 		capacities[a.head(i)] += a.capacity(i)
 	}
@@ -173,7 +180,7 @@ func (a *analysis) measuredTraffic() ([]traffic, error) {
 		if a.steady() && !a.unsure[i] {
 			load = a.loads[i]
 		}
-		all[i].load = load
+		all[i].load, all[i].pooled = load, pooled[a.head(i)]
 	}
 	return all, nil
 }
