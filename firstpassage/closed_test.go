@@ -183,13 +183,13 @@ func TestUncertainEnds(t *testing.T) {
 }
 
 func TestDrawsFollowTheLaw(t *testing.T) {
-	for i, p := range []problem{
-		{D: 0.5, Start: 0.3, Upper: 1},
-		{Drift: -2, D: 0.5, Start: 0.999, Upper: 1},
-		{Drift: 1, D: 0.5, Start: 1, Upper: inf},
-		{D: 2, Start: 1, Upper: inf},
-		{Drift: 3, D: 1, Start: 0.4, Upper: 2, Decay: 2},
-		{Force: doubleWell, D: 0.3, Start: -1, Lower: -1.5, Upper: 1, Decay: 0.1},
+	for name, p := range map[string]problem{
+		"two walls":        {D: 0.5, Start: 0.3, Upper: 1},
+		"beside a wall":    {Drift: -2, D: 0.5, Start: 0.999, Upper: 1},
+		"an uncertain end": {Drift: 1, D: 0.5, Start: 1, Upper: inf},
+		"no drift":         {D: 2, Start: 1, Upper: inf},
+		"decay":            {Drift: 3, D: 1, Start: 0.4, Upper: 2, Decay: 2},
+		"a force":          {Force: doubleWell, D: 0.3, Start: -1, Lower: -1.5, Upper: 1, Decay: 0.1},
 	} {
 		whole, src := check.Must(p.Law()), stochastic.NewSource(1)
 		for _, law := range []*firstpassage.Law{whole, check.Must(whole.Given(lower))} {
@@ -212,8 +212,8 @@ func TestDrawsFollowTheLaw(t *testing.T) {
 			if never := law.Survival(inf); never > 0 {
 				cells[20] = never
 			}
-			check.Histogram(t, fmt.Sprint(i), counts, cells)
-			check.Binomial(t, fmt.Sprint(i), atLower, len(draws), law.Probability(lower))
+			check.Histogram(t, name, counts, cells)
+			check.Binomial(t, name, atLower, len(draws), law.Probability(lower))
 		}
 	}
 }

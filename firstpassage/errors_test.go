@@ -14,27 +14,30 @@ import (
 
 func TestBadProblems(t *testing.T) {
 	nan := math.NaN()
-	for i, p := range []problem{
-		{},
-		{D: 1},
-		{D: -1, Start: 1, Upper: 2},
-		{D: nan, Start: 1, Upper: 2},
-		{D: 1, Start: 3, Upper: 2},
-		{D: 1, Start: 1, Upper: nan},
-		{D: 1, Start: inf, Upper: inf},
-		{D: 1, Start: 1, Upper: 2, Drift: inf}, {D: 1, Start: 1, Upper: 2, Decay: -1}, {D: 1, Start: 1, Upper: 1e300},
-		{D: 1, Start: 1, Upper: 2, Force: func(float64) float64 { return nan }},
+	for name, p := range map[string]problem{
+		"the zero value":    {},
+		"no room":           {D: 1},
+		"a negative D":      {D: -1, Start: 1, Upper: 2},
+		"a D of NaN":        {D: nan, Start: 1, Upper: 2},
+		"a start outside":   {D: 1, Start: 3, Upper: 2},
+		"a wall at NaN":     {D: 1, Start: 1, Upper: nan},
+		"an infinite start": {D: 1, Start: inf, Upper: inf},
+		"an infinite drift": {D: 1, Start: 1, Upper: 2, Drift: inf},
+		"a negative decay":  {D: 1, Start: 1, Upper: 2, Decay: -1},
+		"a wall too far":    {D: 1, Start: 1, Upper: 1e300},
+		"a force of NaN":    {D: 1, Start: 1, Upper: 2, Force: func(float64) float64 { return nan }},
 	} {
-		for k, err := range []error{
-			check.Err(p.MeanTime()),
-			check.Err(p.Probability(lower)),
-			check.Err(p.Law()),
-			check.Err(p.LogProb(1, upper)),
-			check.Err(p.Kramers(upper)),
-			check.Err(p.Simulate(ctx, 10, 0.1, nil, nil)), check.Err(p.Split(ctx, upper, 10, 0.1, nil, nil)),
+		for call, err := range map[string]error{
+			"MeanTime":    check.Err(p.MeanTime()),
+			"Probability": check.Err(p.Probability(lower)),
+			"Law":         check.Err(p.Law()),
+			"LogProb":     check.Err(p.LogProb(1, upper)),
+			"Kramers":     check.Err(p.Kramers(upper)),
+			"Simulate":    check.Err(p.Simulate(ctx, 10, 0.1, nil, nil)),
+			"Split":       check.Err(p.Split(ctx, upper, 10, 0.1, nil, nil)),
 		} {
 			if !errors.Is(err, stochastic.ErrInvalid) || strings.Count(err.Error(), "firstpassage: ") != 1 {
-				t.Errorf("problem %d, call %d: %v", i, k, err)
+				t.Errorf("%s, %s: %v", name, call, err)
 			}
 		}
 	}
@@ -71,13 +74,13 @@ func TestErrorsNameTheCause(t *testing.T) {
 		}
 	}
 	for _, law := range []*firstpassage.Law{nil, {}} {
-		figures := []float64{
-			law.Prob(1), law.CDF(1), law.Quantile(0.5), law.Mean(), law.Mode(), law.Probability(lower),
-			check.Must(p.Law()).Survival(math.NaN()),
-		}
-		for i, x := range figures {
+		for name, x := range map[string]float64{
+			"Prob": law.Prob(1), "CDF": law.CDF(1), "Quantile": law.Quantile(0.5), "Mean": law.Mean(),
+			"Mode": law.Mode(), "Probability": law.Probability(lower),
+			"Survival of NaN": check.Must(p.Law()).Survival(math.NaN()),
+		} {
 			if !math.IsNaN(x) {
-				t.Error(i, x)
+				t.Error(name, x)
 			}
 		}
 	}

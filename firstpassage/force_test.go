@@ -61,28 +61,27 @@ func TestQuadratureOfAwkwardForces(t *testing.T) {
 	hidden := problem{Force: doubleWell, D: 1e-4, Start: 1, Lower: -inf, Upper: 1.01}
 	walled := hidden
 	walled.Lower = 0.5
-	for i, c := range [][2]float64{
-		{check.Must(pull(3).MeanTime()), 3. / 4},
-		{check.Must(pull(2.5).Moment(2)), inf},
-		{check.Must(pull(1).MeanTime()), inf},
-		{check.Must(pull(-2).Probability(lower)), 0.5},
-		{check.Must(pull(-1).Probability(lower)), 1},
-		{check.Must(sphere.MeanTime()), 0.75 / 6},
-		{check.Must(vee.MeanTime()), math.Expm1(2)/2 - 1},
-		{check.Must(washboard.MeanTime()), inf},
-		{check.Must(washboard.Probability(lower)), 1},
-		{check.Must(leftWell(1e-4, 1).MeanTime()), inf},
-		{
-			check.Must(problem{Force: doubleWell, D: 0.002, Start: -1, Lower: -30, Upper: 1}.MeanTime()),
-			8.625585637199938094e+54,
-		},
-		{check.Must(disc.MeanTime()), 0.75 / 4},
-		{check.Must(disc.Probability(upper)), 1},
-		{check.Must(pull(-1.01).Probability(lower)), math.Pow(2, -0.01)},
-		{check.Must(ridge.Probability(upper)), 1 / (3.3 + math.Expm1(5)/250 + 6.68*math.Exp(5))},
-		{check.Must(problem{Force: doubleWell, D: 0.002, Lower: -1, Upper: 1}.Probability(upper)), 0.5},
+	deep := problem{Force: doubleWell, D: 0.002, Start: -1, Lower: -30, Upper: 1}
+	summit := problem{Force: doubleWell, D: 0.002, Lower: -1, Upper: 1}
+	for name, c := range map[string]struct{ got, want float64 }{
+		"mean under a pull of 3/x": {check.Must(pull(3).MeanTime()), 3. / 4},
+		"square under 2.5/x":       {check.Must(pull(2.5).Moment(2)), inf},
+		"mean under 1/x":           {check.Must(pull(1).MeanTime()), inf},
+		"return against 2/x":       {check.Must(pull(-2).Probability(lower)), 0.5},
+		"return against 1/x":       {check.Must(pull(-1).Probability(lower)), 1},
+		"return against 1.01/x":    {check.Must(pull(-1.01).Probability(lower)), math.Pow(2, -0.01)},
+		"mean in a sphere":         {check.Must(sphere.MeanTime()), 0.75 / 6},
+		"mean in a disc":           {check.Must(disc.MeanTime()), 0.75 / 4},
+		"exit from a disc":         {check.Must(disc.Probability(upper)), 1},
+		"mean under a jump":        {check.Must(vee.MeanTime()), math.Expm1(2)/2 - 1},
+		"mean on a washboard":      {check.Must(washboard.MeanTime()), inf},
+		"return on a washboard":    {check.Must(washboard.Probability(lower)), 1},
+		"a mean that overflows":    {check.Must(leftWell(1e-4, 1).MeanTime()), inf},
+		"mean in a deep well":      {check.Must(deep.MeanTime()), 8.625585637199938094e+54},
+		"share from a summit":      {check.Must(summit.Probability(upper)), 0.5},
+		"share over a ridge":       {check.Must(ridge.Probability(upper)), 1 / (3.3 + math.Expm1(5)/250 + 6.68*math.Exp(5))},
 	} {
-		check.Close(t, fmt.Sprint(i), c[0], c[1], 1e-9)
+		check.Close(t, name, c.got, c.want, 1e-9)
 	}
 	if with, without := check.Must(hidden.MeanTime()), check.Must(walled.MeanTime()); !(with > 2*without) {
 		t.Error(with, without)
@@ -90,23 +89,23 @@ func TestQuadratureOfAwkwardForces(t *testing.T) {
 }
 
 func TestFokkerPlanckMatchesClosedForms(t *testing.T) {
-	for i, p := range []problem{
-		{Drift: 1, D: 0.5, Start: 0.1, Upper: 1},
-		{Drift: -30, D: 0.2, Start: 0.9, Upper: 1},
-		{D: 1, Start: 1e-5, Upper: 1},
-		{D: 0.7, Start: 1, Upper: inf},
-		{Drift: 0.5, D: 0.5, Start: 1, Upper: inf},
-		{Drift: 1, D: 1, Start: 1, Upper: inf, Decay: 0.01},
-		{Drift: -1, D: 1, Start: 1e-7, Upper: inf},
-		{Drift: 1e4, D: 1e5, Start: 1e6, Lower: -inf, Upper: 1e6 + 20, Decay: 300},
+	for name, p := range map[string]problem{
+		"two walls":        {Drift: 1, D: 0.5, Start: 0.1, Upper: 1},
+		"a strong drift":   {Drift: -30, D: 0.2, Start: 0.9, Upper: 1},
+		"beside a wall":    {D: 1, Start: 1e-5, Upper: 1},
+		"no drift":         {D: 0.7, Start: 1, Upper: inf},
+		"an uncertain end": {Drift: 0.5, D: 0.5, Start: 1, Upper: inf},
+		"decay":            {Drift: 1, D: 1, Start: 1, Upper: inf, Decay: 0.01},
+		"beside one wall":  {Drift: -1, D: 1, Start: 1e-7, Upper: inf},
+		"other units":      {Drift: 1e4, D: 1e5, Start: 1e6, Lower: -inf, Upper: 1e6 + 20, Decay: 300},
 	} {
 		want, driven := check.Must(p.Law()), p
 		driven.Drift, driven.Drive = 0, func(_, _ float64) float64 { return p.Drift }
-		for k, q := range []problem{disguised(p), driven} {
-			if testing.Short() && k+i > 0 {
+		for form, q := range map[string]problem{"a Force": disguised(p), "a Drive": driven} {
+			if testing.Short() && (name != "two walls" || form != "a Force") {
 				continue
 			}
-			name, got := fmt.Sprint(i, k), check.Must(q.Law())
+			name, got := name+" as "+form, check.Must(q.Law())
 			for _, level := range []float64{0.01, 0.3, 0.7, 0.999} {
 				time := want.Quantile(level * want.CDF(inf))
 				check.Near(t, name+" survival", got.Survival(time), want.Survival(time), 1e-5)
@@ -154,13 +153,13 @@ func varianceUntil(survival func(float64) float64, horizon float64) float64 {
 }
 
 func TestSimulationIsExactAtCoarseSteps(t *testing.T) {
-	for i, p := range []problem{
-		{D: 0.5, Start: 1, Upper: 2},
-		{Drift: 1, D: 0.7, Start: 0.6, Upper: 2, Decay: 1.5},
-		{Drift: -2, D: 0.5, Start: 0.3, Upper: inf},
+	for name, p := range map[string]problem{
+		"no drift": {D: 0.5, Start: 1, Upper: 2},
+		"decay":    {Drift: 1, D: 0.7, Start: 0.6, Upper: 2, Decay: 1.5},
+		"one wall": {Drift: -2, D: 0.5, Start: 0.3, Upper: inf},
 	} {
 		for _, dt := range []float64{0.01, 5} {
-			name, law := fmt.Sprint(i, dt), check.Must(p.Law())
+			name, law := fmt.Sprint(name, " at dt = ", dt), check.Must(p.Law())
 			r := check.Must(p.Simulate(ctx, 100_000, dt, stochastic.NewSource(1), nil))
 			check.CoversMean(t, name+" time", r.Time, law.Mean(), varianceOf(p), 100_000)
 			check.CoversShare(t, name+" upper", r.Upper, law.Probability(upper), 100_000)
@@ -226,29 +225,29 @@ func TestEscapersAndStiffStarts(t *testing.T) {
 
 // Kramers' rate is off by a share of order D/Height.
 func TestKramersInAnyLandscape(t *testing.T) {
-	for i, p := range []problem{
-		{Force: func(x float64) float64 { return -math.Sin(x) }, D: 0.05},
-		{Force: func(x float64) float64 { return 2 * x * (x*x - 1) * math.Exp(-x*x) }, D: 0.01},
-		{Force: func(x float64) float64 { return 1e-9 * doubleWell(1e9*x) }, D: 1e-20, Start: -1e-9},
+	for name, p := range map[string]problem{
+		"a washboard":        {Force: func(x float64) float64 { return -math.Sin(x) }, D: 0.05},
+		"a force that fades": {Force: func(x float64) float64 { return 2 * x * (x*x - 1) * math.Exp(-x*x) }, D: 0.01},
+		"tiny units":         {Force: func(x float64) float64 { return 1e-9 * doubleWell(1e9*x) }, D: 1e-20, Start: -1e-9},
 	} {
 		p.Lower, p.Upper = -inf, inf
 		e := check.Must(p.Kramers(upper))
-		check.Close(t, fmt.Sprint(i), e.Exact, e.Rate, p.D/e.Height)
+		check.Close(t, name, e.Exact, e.Rate, p.D/e.Height)
 	}
 }
 
 func TestSplitting(t *testing.T) {
-	for i, p := range []problem{
-		{Force: doubleWell, D: 0.009, Start: -0.9, Lower: -1, Upper: 0.5},
-		{Drift: -14, D: 0.5, Lower: -inf, Upper: 1},
-		{D: 0.01, Lower: -inf, Upper: 1, Decay: 4},
+	for name, p := range map[string]problem{
+		"a barrier":       {Force: doubleWell, D: 0.009, Start: -0.9, Lower: -1, Upper: 0.5},
+		"against a drift": {Drift: -14, D: 0.5, Lower: -inf, Upper: 1},
+		"decay":           {D: 0.01, Lower: -inf, Upper: 1, Decay: 4},
 	} {
 		want := check.Must(p.Probability(upper))
 		e := check.Must(p.Split(ctx, upper, 8000, 0.01, stochastic.NewSource(1), nil))
 		// Stages that each pass a tenth or more add at most 9/ln 10 < 4 to the relative variance for each factor e.
-		check.CoversMean(t, fmt.Sprint(i), e, want, -4*math.Log(want)*want*want, 8000)
+		check.CoversMean(t, name, e, want, -4*math.Log(want)*want*want, 8000)
 		if want > 1e-8 || e.StdErr > 0.15*want {
-			t.Error(i, e, want)
+			t.Error(name, e, want)
 		}
 	}
 }
