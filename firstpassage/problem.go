@@ -68,15 +68,8 @@ func (w Wall) check() error {
 // The sizes of a problem stay in this range, so that no product of a few overflows.
 const smallest, largest = 1e-60, 1e60
 
-// sized reports whether x is in that range. Positive floats are in the order of their bits.
-func sized(x float64) bool {
-	return math.Float64bits(x)-math.Float64bits(smallest) <= math.Float64bits(largest)-math.Float64bits(smallest)
-}
-
-// valid is the quick form of check for a problem that is uniform. It is false for a start on a wall.
-func (p *Problem) valid() bool {
-	return p.validRates() && validDistance(p.Start-p.Lower) && validDistance(p.Upper-p.Start)
-}
+// sized reports whether x is in that range.
+func sized(x float64) bool { return x >= smallest && x <= largest }
 
 func (p *Problem) validRates() bool {
 	return sized(p.D) && (p.Decay == 0 || p.Decay >= 1e-200) && p.Decay+math.Abs(p.Drift)+math.Abs(p.Start) <= largest
@@ -150,7 +143,7 @@ func (p *Problem) homogeneous() bool { return p.Drive == nil && p.Walls == nil }
 
 // uniform reports whether there is only the Drift, between fixed absorbing walls, so that closed forms apply.
 func (p *Problem) uniform() bool {
-	return p.Force == nil && p.Diffusion == nil && p.homogeneous() && p.Reflect == [2]bool{}
+	return p.Force == nil && p.Diffusion == nil && p.homogeneous() && !p.Reflect[Lower] && !p.Reflect[Upper]
 }
 
 // wallsAt returns the positions of the walls at a time.
@@ -248,17 +241,15 @@ func (p *Problem) unlessStopped(x float64) (float64, error) {
 // where it underflows. Otherwise it solves for the [Problem.Law] at each call, so for many times keep that instead.
 // In the tails that this does not resolve, the error wraps [stochastic.ErrNoConvergence].
 func (p Problem) LogProb(t float64, w Wall) (float64, error) {
-	if !p.valid() || uint(w) > 1 || t != t || !p.uniform() || p.run != nil && !p.run.Live() {
+	ways := [2]float64{p.Start - p.Lower, p.Upper - p.Start} // An index costs no branch on a wall that is random.
+	valid := p.validRates() && validDistance(ways[Lower]) && validDistance(ways[Upper]) && uint(w) <= 1 && t == t
+	if !valid || !p.uniform() || p.run != nil && !p.run.Live() {
 		return p.slowLogProb(t, w)
 	}
-	near, far, drift := p.Start-p.Lower, p.Upper-p.Start, -p.Drift
-	if w == Upper {
-		near, far, drift = far, near, p.Drift
-	}
-	return logDensity(near, far, drift, p.D, p.Decay, t), nil
+	return logDensity(ways[w&1], ways[^w&1], w.outward()*p.Drift, p.D, p.Decay, t), nil
 }
 
-func (p Problem) slowLogProb(t float64, w Wall) (float64, error) {
+func (p *Problem) slowLogProb(t float64, w Wall) (float64, error) {
 	if err := cmp.Or(p.check(), w.check()); err != nil {
 		return math.NaN(), err
 	}
