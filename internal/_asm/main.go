@@ -55,6 +55,7 @@ func main() {
 		write("../../queue/internal/mva/kernel_avx2_amd64.s", "AVX2", 4, (*generator).closedNetworks),
 		write("../../queue/internal/birthdeath/tick_avx2_amd64.s", "AVX2", 4, (*generator).birthDeath),
 		write("../../firstpassage/internal/paths/kernel_avx2_amd64.s", "AVX2", 4, (*generator).paths),
+		write("../../firstpassage/internal/chebyshev/apply_avx2_amd64.s", "AVX2", 4, (*generator).chebyshev),
 		write("../../firstpassage/internal/wiener/batch_avx2_amd64.s", "AVX2", 4, (*generator).wiener),
 		write("../../control/internal/hjb/kernel_avx2_amd64.s", "AVX2", 4, (*generator).hamiltonian),
 		write("../../infotheory/internal/neighbors/kernel_avx2_amd64.s", "AVX2", 4, (*generator).neighbors),

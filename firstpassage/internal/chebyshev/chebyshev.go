@@ -1,7 +1,14 @@
 // Package chebyshev holds polynomials on [0, 1] by their values at the Chebyshev-Lobatto points.
 package chebyshev
 
-import "math"
+import (
+	"math"
+
+	"github.com/stochastic/stochastic/internal/simd"
+)
+
+// vectorized tells whether the assembly is in use.
+var vectorized = simd.Words() > 1
 
 // Degree is that of every polynomial, and the index of the point 1.
 const Degree = 16
@@ -14,8 +21,8 @@ type Values [Degree + 1]float64
 // Series is a polynomial's coefficients on the Chebyshev polynomials of 2x − 1.
 type Series [Degree + 1]float64
 
-// Matrix is a linear map of Values, by rows.
-type Matrix [Degree + 1]Values
+// Matrix is a linear map of Values.
+type Matrix struct{ rows, columns [Degree + 1]Values }
 
 var (
 	// Nodes are the points, in increasing order.
@@ -30,15 +37,16 @@ var (
 	// First takes the first derivative.
 	First = matrixOf(func(v *Values) Values { return v.Series().derivative().values() })
 
-	toSeries = func() (m Matrix) {
+	toSeries = matrixOf(func(v *Values) (series Values) {
 		ends := func(k int) float64 { return 1 - float64(1-min(k%Degree, 1))/2 }
-		for n := range m {
-			for k := range m[n] {
-				m[n][k] = 2 * ends(n) * ends(k) / Degree * math.Cos(math.Pi*float64(n*(Degree-k)%(2*Degree))/Degree)
+		for n := range series {
+			for k, y := range v {
+				cos := math.Cos(math.Pi * float64(n*(Degree-k)%(2*Degree)) / Degree)
+				series[n] += 2 * ends(n) * ends(k) / Degree * cos * y
 			}
 		}
-		return m
-	}()
+		return series
+	})
 	integral = matrixOf(func(v *Values) Values { return v.Series().integral() })
 	halves   = [2]Matrix{
 		matrixOf(func(v *Values) Values { return v.Part(0, 0.5) }),
@@ -47,11 +55,12 @@ var (
 )
 
 func matrixOf(linear func(*Values) Values) (m Matrix) {
-	for k := range m {
+	for k := range m.columns {
 		var unit Values
 		unit[k] = 1
-		for i, y := range linear(&unit) {
-			m[i][k] = y
+		m.columns[k] = linear(&unit)
+		for i, y := range m.columns[k] {
+			m.rows[i][k] = y
 		}
 	}
 	return m
@@ -59,17 +68,25 @@ func matrixOf(linear func(*Values) Values) (m Matrix) {
 
 // Dot returns the sum of the products of the values.
 func (v *Values) Dot(w *Values) float64 {
-	return (v[0]*w[0] + v[1]*w[1] + v[2]*w[2] + v[3]*w[3]) + (v[4]*w[4] + v[5]*w[5] + v[6]*w[6] + v[7]*w[7]) +
-		((v[8]*w[8] + v[9]*w[9] + v[10]*w[10] + v[11]*w[11]) +
-			(v[12]*w[12] + v[13]*w[13] + v[14]*w[14] + v[15]*w[15] + v[16]*w[16]))
+	even := float64(v[0]*w[0]) + float64(v[2]*w[2]) + float64(v[4]*w[4]) + float64(v[6]*w[6]) + float64(v[8]*w[8]) +
+		float64(v[10]*w[10]) + float64(v[12]*w[12]) + float64(v[14]*w[14]) + float64(v[16]*w[16])
+	odd := float64(v[1]*w[1]) + float64(v[3]*w[3]) + float64(v[5]*w[5]) + float64(v[7]*w[7]) + float64(v[9]*w[9]) +
+		float64(v[11]*w[11]) + float64(v[13]*w[13]) + float64(v[15]*w[15])
+	return even + odd
 }
 
 // Apply returns the image of v.
 func (m *Matrix) Apply(v *Values) (image Values) {
-	for i := range image {
-		image[i] = m[i].Dot(v)
-	}
+	m.apply(v, &image)
+	image[Degree] = m.rows[Degree].Dot(v)
 	return image
+}
+
+// applyGo sets all but the last value of the image.
+func (m *Matrix) applyGo(v, image *Values) {
+	for i := range Degree {
+		image[i] = m.rows[i].Dot(v)
+	}
 }
 
 // Variation returns the image of v under a map that takes constants to 0. A large constant costs no digits.
@@ -88,7 +105,7 @@ func (m *Matrix) Variation(v *Values) Values {
 func (v *Values) Integral() Values { return integral.Apply(v) }
 
 // Total returns the integral from 0 to 1.
-func (v *Values) Total() float64 { return integral[Degree].Dot(v) }
+func (v *Values) Total() float64 { return integral.rows[Degree].Dot(v) }
 
 // Half returns the polynomial on the lower half (0) or the upper half (1) of its interval.
 func (v *Values) Half(which int) Values {
@@ -109,7 +126,7 @@ func (v *Values) Part(from, to float64) (part Values) {
 
 // Roughness estimates how far the polynomial is from the function that it interpolates.
 func (v *Values) Roughness() float64 {
-	return math.Abs(toSeries[Degree-1].Dot(v)) + math.Abs(toSeries[Degree].Dot(v))
+	return math.Abs(toSeries.rows[Degree-1].Dot(v)) + math.Abs(toSeries.rows[Degree].Dot(v))
 }
 
 // Range returns the least and the greatest value, or NaN if there is one.

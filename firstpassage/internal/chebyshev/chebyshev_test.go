@@ -25,3 +25,13 @@ func TestCalculusOfAnExponential(t *testing.T) {
 		t.Errorf("a spike has the roughness %v", v.Roughness())
 	}
 }
+
+func TestKernelMatchesItsTwin(t *testing.T) {
+	v, want := Values(check.Uniforms(1, Degree+1)), Values{}
+	for i := range want {
+		want[i] = First.rows[i].Dot(&v)
+	}
+	if got := First.Apply(&v); got != want {
+		t.Errorf("the image is %v, want %v (vectorized: %v)", got, want, vectorized)
+	}
+}
