@@ -24,7 +24,8 @@ type Escape struct {
 }
 
 // Kramers finds the well that the start rolls into, and the first barrier from it toward a wall,
-// which may be infinite. It ignores Decay, and takes no Drive, Walls or Diffusion.
+// which may be infinite. It ignores Decay, and takes no Drive, Walls or Diffusion. The rate is that of Kramers (1940),
+// "Brownian motion in a field of force and the diffusion model of chemical reactions".
 // If there is no such well and barrier between the walls, each with a curvature, the error wraps
 // [stochastic.ErrNoSolution].
 func (p Problem) Kramers(w Wall) (Escape, error) {

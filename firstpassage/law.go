@@ -57,13 +57,16 @@ var nowhere = part{logShare: math.Inf(-1)}
 //
 // With a Drive or Walls it solves the Fokker-Planck equation for the logarithm of the density, with an adaptive mesh
 // and step. The density and both tails have a relative error below 1e-4 wherever a float64 can hold them; before
-// that, the logarithms have a relative error of about 1e-7. The late tail is followed to a survival of e⁻⁸⁰⁰ or, if
-// that is slow, as under a periodic Drive, to at least e⁻³⁰; [Problem.LawUntil] goes further. Past that point a value
-// is NaN, or 0 if it is known to underflow. A bump narrower than 1/20 of the way to a wall needs Breaks to be seen,
+// that, the logarithms have a relative error of about 1e-7. Beside a wall at which Diffusion vanishes, an early
+// density below 1e-20 may be off by up to 1e-3. A bump narrower than 1/20 of the way to a wall needs Breaks to be seen,
 // and a pulse shorter than 1/30 of the time at which it comes needs TimeBreaks. A jump of Diffusion needs Breaks too.
-// The mesh moves with Walls, and so takes no Breaks beside them.
-// If the particles stay for more than some thousands of periods of a Drive, or 10⁹ relaxation times,
-// the error wraps [stochastic.ErrNoConvergence] and comes with the distribution so far.
+//
+// The late tail is followed to a survival of e⁻⁸⁰⁰ or, if that is slow, to at least e⁻³⁰; [Problem.LawUntil] goes
+// further. Past that point a value is NaN, or 0 if it is known to underflow. If Drive and Walls are or become periodic
+// or constant, the tail is Floquet's solution, so a deep well costs no more than a shallow one. They are then sampled
+// over all of that tail. Otherwise, and if the density has yet to settle or a wall keeps passing a break, the limit
+// is some thousands of swings of the drive, or 10⁹ relaxation times. Past it the error wraps
+// [stochastic.ErrNoConvergence], and comes with the distribution so far.
 func (p Problem) Law() (*Law, error) {
 	if err := p.check(); err != nil {
 		return nil, err

@@ -11,7 +11,8 @@ import (
 // Resonance is the two-state theory of stochastic resonance, for a particle in the rocked double well
 // U = x⁴/4 − A·x²/2 − Amplitude·x·cos(Frequency·t). Its wells are at ±√A, and its barrier is A²/4 high.
 //
-// The theory has Kramers' rates follow the rocking at once. That needs D well below the barrier, a Frequency well
+// The theory is that of McNamara and Wiesenfeld (1989), "Theory of stochastic resonance".
+// It has Kramers' rates follow the rocking at once. That needs D well below the barrier, a Frequency well
 // below A, and an Amplitude well below A^(3/2). Where the first term that the theory leaves out would change a
 // result by over a fifth, the error wraps [stochastic.ErrInvalid]. A [Problem] with a Drive has no such limits.
 type Resonance struct{ A, Amplitude, Frequency, D float64 }

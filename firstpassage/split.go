@@ -16,6 +16,8 @@ import (
 )
 
 // Split estimates the probability of ending at a wall by multilevel splitting, however rare that is.
+// See Glasserman, Heidelberger, Shahabuddin and Zajic (1999), "Multilevel splitting for estimating rare event
+// probabilities".
 //
 // It cuts the way to the wall into stages, by short trial runs, so that about one particle in four gets
 // through each. Then it starts so many particles afresh at each level, and multiplies the shares that
@@ -24,7 +26,8 @@ import (
 // the bias that is left.
 //
 // Each particle runs until it ends, so it is quick only if the other wall is near the bottom of the
-// well, or there is Decay. It takes no Drive or moving Walls, under which a level has no single starting state.
+// well, or there is Decay. It takes no Drive or moving Walls, under which a level has no single starting state;
+// [Problem.Probability] gives such a probability, to its relative accuracy however small it is.
 // If the particles are too few for an error bar, the error wraps [stochastic.ErrNoConvergence] and the estimate
 // comes with it.
 func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, src rand.Source, settings *Settings,
@@ -38,7 +41,7 @@ func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, s
 	sure := stochastic.Estimate{Value: 1, ESS: math.Inf(1), DoF: math.Inf(1)}
 	switch {
 	case !p.homogeneous():
-		return stochastic.Estimate{}, fail.Invalid("Split takes no Drive and no moving Walls; use Simulate or Law")
+		return stochastic.Estimate{}, fail.Invalid("Split takes no Drive and no moving Walls; use Probability")
 	case !p.absorbs(w):
 		sure.Value = 0
 		return sure, nil

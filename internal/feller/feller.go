@@ -1,8 +1,9 @@
 // Package feller classifies the boundaries of a one-dimensional diffusion by Feller's tests. It is the one place
 // that infers how a caller's function behaves beyond the last point at which it was sampled.
 //
-// Near a boundary, the scale and speed densities are taken to be powers of the distance, which runs to 0 at a
-// finite boundary and to infinity at an open one. Anything steeper shows as a very large exponent.
+// The classes are those of Feller (1952), "The parabolic differential equations and the associated semi-groups of
+// transformations". Near a boundary, the scale and speed densities are taken to be powers of the distance, which runs
+// to 0 at a finite boundary and to infinity at an open one. Anything steeper shows as a very large exponent.
 package feller
 
 import "math"
@@ -58,6 +59,7 @@ const finest, coarsest = 1e-6, 1e-2
 // An exponent that cannot be told from a whole number is that number. Steady reports whether it is a power law.
 func Exponent(logs [3]float64) (rate float64, steady bool) {
 	before, rate := (logs[0]-logs[1])/math.Ln2, (logs[1]-logs[2])/math.Ln2
+	// If a correction fades as the square root of the distance or faster, about two such changes are still to come.
 	doubt := finest + 2*math.Abs(rate-before)
 	if whole := math.Round(rate); math.Abs(rate-whole) <= min(doubt, coarsest) {
 		rate = whole

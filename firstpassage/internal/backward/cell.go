@@ -130,7 +130,9 @@ func (c *curve) total() complex128 {
 func norm(z complex128) float64 { return math.Abs(real(z)) + math.Abs(imag(z)) }
 
 // relax finds the slowly varying solution of y′ + rate·y + square·y² = source by defect correction, from a guess.
-// Inverse is about 1/(rate + 2·square·y). It reports whether the result is within the tolerance.
+// Inverse is about 1/(rate + 2·square·y). It reports whether the result is within the tolerance. See Agocs and
+// Barnett (2022), "An adaptive spectral method for oscillatory second-order linear ODEs with frequency-independent
+// cost".
 func (c *curve) relax(rate, source, inverse *curve, square, tolerance float64) bool {
 	for before := math.Inf(1); ; {
 		re, im := c.parts()

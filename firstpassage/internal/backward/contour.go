@@ -10,7 +10,8 @@ import (
 )
 
 // contour is a path for the Bromwich integral at about one time. It is a hyperbola through the saddle point, so the
-// integrand is nowhere much greater than the result, and both tails keep their relative accuracy.
+// integrand is nowhere much greater than the result, and both tails keep their relative accuracy. See Weideman
+// and Trefethen (2007), "Parabolic and hyperbolic contours for computing the Bromwich integral".
 //
 // A trap that is rarely entered is a pole with so small a residue that the rest of the transform would drown it.
 // The contour then passes to the left of some poles, whose residues are added.

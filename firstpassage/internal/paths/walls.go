@@ -14,8 +14,8 @@ import (
 // bridges holds the draws that shape the paths of a chunk between the ends of a step: a word for each leg.
 //
 // A fine step has one leg. A coarse one has two, which take the words of the fine steps that it spans, and meet
-// at a midpoint that the difference of their noises sets (Giles, 2008). It is still a Brownian bridge, so coarse
-// paths are distributed just as if they had no partners.
+// at a midpoint that the difference of their noises sets (Giles, 2008, "Improved multilevel Monte Carlo convergence
+// using the Milstein scheme"). It is still a Brownian bridge, so coarse paths are distributed as if alone.
 type bridges struct {
 	words [][chunk]uint64
 	bends []float64 // with two legs, that difference: it has a variance of 2
@@ -89,7 +89,8 @@ func (b *Block) confineWithNoise(e *ensemble, c span, s *step, draws *bridges) {
 	}
 }
 
-// meet applies the walls to path k of a chunk, and reports whether they moved it.
+// meet applies the walls to path k of a chunk, and reports whether they moved it. The push of a reflecting wall is
+// that of Lépingle (1995), "Euler scheme for reflected stochastic differential equations".
 func (b *Block) meet(e *ensemble, c span, k int, s *step, draws *bridges, n *noises) (moved bool) {
 	i, before := c.first+k, b.before[k]
 	x, legs := e.x[i], len(draws.words)
@@ -118,7 +119,7 @@ func (b *Block) meet(e *ensemble, c span, k int, s *step, draws *bridges, n *noi
 			if from > 0 && from*to > depth {
 				continue
 			}
-			if kind == Reflecting { // It pushes by the depth of the bridge's minimum (Lépingle, 1995).
+			if kind == Reflecting { // It pushes by the depth of the bridge's minimum.
 				push = max(push, (math.Sqrt(float64((from-to)*(from-to))+4*depth)-from-to)/2)
 				continue
 			}

@@ -1,5 +1,6 @@
 // Package wiener sums the two series for the first-passage density of a Wiener process between two walls:
-// over images of the start at early times, and over sine waves at late ones.
+// over images of the start at early times, and over sine waves at late ones. See Navarro and Fuss (2009), "Fast and
+// accurate calculations for first-passage times in Wiener diffusion models".
 package wiener
 
 import (
