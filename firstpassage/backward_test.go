@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/check"
 )
 
@@ -110,4 +111,48 @@ func TestBreaksShowAThinBarrier(t *testing.T) {
 		return 0
 	}}
 	check.Close(t, "share", check.Must(p.Probability(upper)), 0.5/(at+math.E*(1-at)), 1e-6)
+}
+
+// Each ridge is as narrow as MeanTime promises to see, so most lie between the nodes of a panel.
+func TestUnmarkedRidgesAreSeen(t *testing.T) {
+	const width = 0.5 / 2000
+	for _, at := range []float64{0.5432, 0.7071, 0.9113} {
+		p := problem{D: 1, Start: 0.5, Upper: 1, Force: func(x float64) float64 {
+			if x > at && x < at+width {
+				return -1 / width
+			}
+			return 0
+		}}
+		want := 0.5 / (at + (math.E-1)*width + math.E*(1-at-width))
+		check.Close(t, fmt.Sprint("share past a ridge at ", at), check.Must(p.Probability(upper)), want, 1e-9)
+	}
+}
+
+// A particle that starts beside a wall falls into a far well with the chance e⁻¹⁰⁰, and that is all of the late tail.
+func TestFarTrapCarriesTheLateTail(t *testing.T) {
+	p := problem{Force: doubleWell, D: 0.002, Start: 0.8, Lower: -inf, Upper: 0.9}
+	halfway := p
+	halfway.Lower = -0.9
+	trapped := check.Must(halfway.Probability(lower))
+	check.Close(t, "survival", check.Must(p.Law()).Survival(1e4), trapped, 1e-4)
+}
+
+func TestFarBehaviorOfAForce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the surveys are long")
+	}
+	// The potential has ripples on 3·log x. In the ripples' mean that pull leaves a finite mean time.
+	pull := func(x float64) float64 { return math.Cos(x) - 3/x }
+	rippled := problem{Force: pull, D: 1, Start: 2, Lower: 1, Upper: inf}
+	walled := rippled
+	walled.Upper, walled.Reflect[upper] = 2000, true
+	check.Close(t, "a rippled pull", check.Must(rippled.MeanTime()), check.Must(walled.MeanTime()), 1e-4)
+
+	// The survey of free diffusion ends, and with it the times that are known.
+	if log := check.Must(disguised(problem{D: 1, Start: 1, Upper: inf}).Law()).LogProb(1e90); !math.IsNaN(log) {
+		check.Near(t, "far density", log, -1.5*math.Log(1e90)-math.Log(4*math.Pi)/2, 1e-4)
+	}
+	waver := func(x float64) float64 { return math.Sin(2*math.Log(x)) / x }
+	erratic := problem{Force: waver, D: 1, Start: 2, Lower: 1, Upper: inf}
+	check.Wraps(t, "no power law", stochastic.ErrNoConvergence, check.Err(erratic.Probability(lower)))
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/integrate/quad"
+
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/check"
 )
@@ -87,6 +89,15 @@ func TestPeriodicTailMatchesItsSteps(t *testing.T) {
 	check.Binomial(t, "draws while the drive pushes", below[1], n, pushed)
 }
 
+// The drive never repeats, but changes too little to matter. So the errors of the steps add up over the whole tail.
+func TestSlowEscapeUnderADriveThatNeverRepeats(t *testing.T) {
+	p := leftWell(0.05, 1)
+	want := check.Must(p.Law())
+	p.Drive = func(_, t float64) float64 { return 1e-12 * math.Log1p(t) }
+	time := want.InverseSurvival(1e-250)
+	check.Near(t, "density", check.Must(p.Law()).LogProb(time), want.LogProb(time), 1e-4)
+}
+
 // A tail is not extrapolated over a change of the drive, nor from two wells that have yet to share their particles.
 func TestOnlyASettledTailRepeats(t *testing.T) {
 	well := leftWell(0.025, 1)
@@ -95,8 +106,24 @@ func TestOnlyASettledTailRepeats(t *testing.T) {
 	law := check.Must(p.Law())
 	check.Close(t, "before the change", law.Survival(2.9e4), check.Must(well.Law()).Survival(2.9e4), 1e-4)
 	check.Near(t, "after the change", law.Survival(3.01e4), 0, 1e-9)
-
+	if testing.Short() {
+		return
+	}
 	wells := problem{Force: doubleWell, D: 0.014, Lower: -2, Upper: 1.4}
 	got, want := check.Must(steady(wells).Law()), check.Must(wells.Law())
 	check.Close(t, "two wells", got.Mean(), want.Mean(), 1e-4)
+}
+
+// Under a ramp that takes 10¹¹ relaxation times, the hazard is one over the mean time at the present tilt.
+func TestSlowRampOnADeepWell(t *testing.T) {
+	const rate, time = 1e-12, 1e11
+	p := leftWell(0.007, 1)
+	hazard := func(t float64) float64 {
+		tilted := leftWell(0.007, 1)
+		tilted.Drift = rate * t
+		return 1 / check.Must(tilted.MeanTime())
+	}
+	p.Drive = func(_, t float64) float64 { return rate * t }
+	want := -quad.Fixed(hazard, 0, time, 24, nil, 0)
+	check.Close(t, "log survival", check.Must(p.Law()).LogSurvival(time), want, 1e-4)
 }

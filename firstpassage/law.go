@@ -65,7 +65,7 @@ var nowhere = part{logShare: math.Inf(-1)}
 // further. Past that point a value is NaN, or 0 if it is known to underflow. If Drive and Walls are or become periodic
 // or constant, the tail is Floquet's solution, so a deep well costs no more than a shallow one. They are then sampled
 // over all of that tail. Otherwise, and if the density has yet to settle or a wall keeps passing a break, the limit
-// is some thousands of swings of the drive, or 10⁹ relaxation times. Past it the error wraps
+// is some thousands of swings of the drive, or 10⁹ relaxation times between two deep wells. Past it the error wraps
 // [stochastic.ErrNoConvergence], and comes with the distribution so far.
 func (p Problem) Law() (*Law, error) {
 	if err := p.check(); err != nil {

@@ -89,6 +89,7 @@ func TestDrivenTailsMatchTheBackwardEquation(t *testing.T) {
 		"a start near a wall": {Drift: -1, D: 1, Start: 1e-7, Upper: inf},
 		"an unmarked jump":    {Force: jump, D: 0.3, Start: 0.25, Upper: 1},
 		"a barrier":           leftWell(0.05, 1),
+		"a steep pole":        {Force: func(x float64) float64 { return 1 / (x * x) }, D: 1, Start: 0.5, Upper: 1},
 		"a pole":              {Force: func(x float64) float64 { return 2 / x }, D: 1, Start: 0.5, Upper: 1},
 	} {
 		if testing.Short() && name != "an unmarked jump" {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/firstpassage"
 	"github.com/stochastic/stochastic/internal/check"
 )
 
@@ -163,5 +164,20 @@ func BenchmarkSimulate(b *testing.B) {
 			}
 			b.ReportMetric(100*math.Sqrt(squares/float64(b.N)), "%error")
 		})
+	}
+}
+
+// No longer step would ever sample this barrier, so it would agree with one of twice the length.
+func TestStepsResolveTheSpaceBetweenBreaks(t *testing.T) {
+	const at, width = 0.7, 1e-4
+	p := problem{D: 1, Start: at - width, Upper: 1, Breaks: []float64{at, at + width}, Force: func(x float64) float64 {
+		if x > at && x < at+width {
+			return -2 / width
+		}
+		return 0
+	}}
+	r, _ := p.Simulate(ctx, 10, 1, stochastic.NewSource(1), &firstpassage.Settings{Horizon: width * width})
+	if !(r.Step > 0 && math.Sqrt(2*p.D*r.Step) < width) {
+		t.Errorf("the step is %v", r.Step)
 	}
 }

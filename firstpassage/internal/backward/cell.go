@@ -162,13 +162,13 @@ func (c *cell) split(side int, s complex128, into *branches) bool {
 	}
 	a, b := c.along(side)
 	var rate, source, inverse curve
-	least, most := math.Inf(1), 0.0
+	least := math.Inf(1)
 	for k := range a {
 		rate[k], source[k] = complex(a[k], 0), scaled(s, b[k])
 		inverse[k] = complex(a[k]*a[k], 0) + scaled(source[k], 4)
-		least, most = min(least, norm(inverse[k])), max(most, norm(inverse[k]))
+		least = min(least, norm(inverse[k]))
 	}
-	if least < stiffGap*stiffGap || most > 4*least {
+	if least < stiffGap*stiffGap {
 		return false
 	}
 	tolerance := resolution + 1e-14*c.steep*c.steep/least // Near a turning point, the gap has lost digits.

@@ -121,7 +121,7 @@ const tolerance = 2e-5
 // the density and of the tails. It halves the step of the trapezoidal rule until only rounding is left.
 func (c *contour) integrate(times *values) (logs [3]values, errors [2]values) {
 	var s sums
-	step, negligible := 0.25, c.poles > 0
+	step, negligible := 0.25, c.poles > 0 // An integral that the residues drown is not worth the work.
 	for _, t := range [2]float64{times[0], times[last]} {
 		logs, _ := c.combine(t, [2]float64{}, [2]float64{})
 		negligible = negligible && c.exponent(t)+math.Log(c.reach) < logs[density]-attenuation

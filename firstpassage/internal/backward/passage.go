@@ -61,7 +61,7 @@ func (p *Profile) Passage(wall int, decay float64, o Outcome) *Passage {
 				best, height = t, y
 			}
 			for math.Abs(y-height) < tolerance && math.Abs(d.LogCDF(t)-math.Log(t)-y) < 1e-9 {
-				t /= 1024 // On the long plateau of a slow escape, the mean density until t is the density at t.
+				t /= 1024 // This saves work on the plateau of a slow escape, where the mean density is the density.
 			}
 		}
 		return best
@@ -160,9 +160,6 @@ func (d *Passage) solve(lo, width float64) *window {
 		}
 		if poles == 0 && max(c.exponent(lo), c.exponent(lo+width)) < remote {
 			return d.bound(lo, width)
-		}
-		if poles == 0 && c.exponent(c.time) < 2*remote && divisible {
-			return &window{parts: 4}
 		}
 		// Away from its own time, a contour cancels like the tail of a Gaussian.
 		if excess := c.reach * width / 16; excess > 1 && poles == 0 && divisible {

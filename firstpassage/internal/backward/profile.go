@@ -153,7 +153,7 @@ func (s *survey) run() error {
 	for {
 		x, fall := s.edge()
 		distance := math.Abs(x - s.Start)
-		switch {
+		switch { // A rough force that has swept particles one way for good is left early, to save work.
 		case x == wall:
 			return s.close(atWall)
 		case s.open() && (distance > farthest*s.unit || math.Abs(fall) > deepest):

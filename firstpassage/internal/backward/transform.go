@@ -139,9 +139,7 @@ func (h *shot) cross(c *cell) (logGrowth complex128) {
 		return logGrowth
 	}
 	var b branches
-	countable := imag(h.s) == 0 && c.a[last/2]*c.a[last/2]+4*real(h.s)*c.b[last/2] < 0 &&
-		-4*real(h.s)*c.b[last/2]-c.a[last/2]*c.a[last/2] < 64*maxPoles*maxPoles && h.zeros <= maxPoles+1
-	if countable || !c.split(h.side, h.s, &b) {
+	if !c.split(h.side, h.s, &b) {
 		logGrowth = h.cross(c.half(h.side, 0))
 		return logGrowth + h.cross(c.half(h.side, 1))
 	}

@@ -30,7 +30,7 @@ func (s *solver) round() {
 		s.pause = s.time + span
 	}
 	s.advance(s.time + span)
-	if !s.going() || !(s.time+span+3*period < s.Horizon) || !s.hasShape(before) {
+	if !s.going() || !(s.time+span+2*period < s.Horizon) || !s.hasShape(before) {
 		return
 	}
 	rate := s.fadeSince(first) / (s.time - s.steps[first].from)
@@ -40,16 +40,19 @@ func (s *solver) round() {
 	} else {
 		period = span / 4
 	}
-	if period > 0 && s.time+span+3*period < farthest && s.modelRepeats(period, farthest) && s.forgets(span) {
-		s.closeCycle(period, farthest)
+	if period > 0 && s.time+span+2*period < farthest && s.modelRepeats(period, farthest) && s.forgets(span) {
+		s.closeCycle(period, span, farthest)
 	}
 }
 
-// closeCycle follows one more period, which ends a whole number of them before the farthest time.
-func (s *solver) closeCycle(period, farthest float64) {
+// closeCycle follows one more period, which ends a whole number of them before the farthest time. Its error adds up
+// over hundreds of factors of e, so the density first settles on a finer mesh, for half of a span.
+func (s *solver) closeCycle(period, span, farthest float64) {
+	s.meshTolerance = min(s.meshTolerance, meshTolerance/16)
+	settling := period*math.Ceil(span/2/period) + math.Mod(farthest-s.time, period)
 	first := 0
-	for _, span := range [2]float64{period + math.Mod(farthest-s.time, period), period} {
-		first, s.pause = len(s.steps), s.time+span
+	for _, length := range [2]float64{settling, period} {
+		first, s.pause = len(s.steps), s.time+length
 		s.advance(s.pause)
 	}
 	if s.going() {
@@ -119,11 +122,11 @@ func (s *solver) modelRepeats(period, farthest float64) bool {
 		}
 	}
 	repeatsAt := func(t float64) bool {
-		now, later = s.snapshot(now[:0], s.time-period+math.Mod(t-s.time, period), 1), s.snapshot(later[:0], t, 1)
+		later = s.snapshot(later[:0], t, 1)
 		const rounding = 0x1p-44
 		blur := 2.0
 		if t < 0x1p30*period {
-			blur = rounding * t / period
+			now, blur = s.snapshot(now[:0], s.time-period+math.Mod(t-s.time, period), 1), rounding*t/period
 		}
 		for i, y := range now {
 			if !(math.Abs(later[i]-y) <= blur*(highs[i]-lows[i])+rounding*(math.Abs(y)+s.D/s.unit)) {

@@ -32,7 +32,7 @@ func (m *masses) integrate(before, after float64) {
 
 func (m *masses) within(k int, lo, hi float64) float64 {
 	st := &m.steps[k]
-	// Under a steep exponential, Laplace's method has a relative error of 1/(slope·t), or less.
+	// Under a steep exponential, Laplace's method has a relative error of 1/(slope·t), or less. It only saves work.
 	const steep = 1e5
 	f := func(t float64) float64 { return st.logFlux(m.side, t) - m.decay*t }
 	if top := f(hi); top < -steep {

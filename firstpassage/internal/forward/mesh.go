@@ -21,12 +21,15 @@ func (e *element) width() float64 { return e.hi - e.lo }
 // The tolerances of the log density, for estimates that are of a lower order than the solution.
 const timeTolerance, meshTolerance = 1e-5, 2e-7
 
+// finestTolerance is about the rounding of the log density, where that is hundreds below its peak.
+const finestTolerance = 1e-12
+
 // fullDepth is how far below its peak the log density has about the full accuracy.
 const fullDepth = 100
 
 // slack is the factor on a tolerance where the log density is so far below its peak. Deep down, the error that counts
 // is the relative one of the logarithm.
-func (s *solver) slack(depth float64) float64 { return 1 + (depth-s.logMass/8)/fullDepth }
+func slack(depth float64) float64 { return 1 + depth/fullDepth }
 
 func (s *solver) span() float64 { return s.mesh[len(s.mesh)-1].hi - s.mesh[0].lo }
 
@@ -45,9 +48,8 @@ func (s *solver) peak(pick func(*element) *values) float64 {
 
 // unresolved returns the error of a polynomial for w, in tolerances.
 func (s *solver) unresolved(w *values, top, t float64) float64 {
-	least, most := w.bounds()
-	depth := max(0, top-most-(most-least)/8) / t // The peak may lie between two nodes.
-	return (w.roughness() + 0x1p-48*(most-least)) / (t * meshTolerance * s.slack(depth))
+	_, most := w.bounds()
+	return w.roughness() / (t * s.meshTolerance * slack((top-most)/t))
 }
 
 // divisible reports whether the halves of an element would have distinct positions.
@@ -70,15 +72,12 @@ func (s *solver) split(pick func(*element) *values, t, limit float64) bool {
 	top, count := s.peak(pick), len(s.mesh)
 	for n := count - 1; n >= 0; n-- {
 		e := s.mesh[n]
-		if !(s.unresolved(pick(e), top, t) > limit && s.divisible(e)) {
-			continue
+		if s.unresolved(pick(e), top, t) > limit && s.divisible(e) {
+			s.cut(n, e.lo+e.width()/2)
 		}
-		s.halve(n)
 	}
 	return len(s.mesh) > count
 }
-
-func (s *solver) halve(n int) { s.cut(n, s.mesh[n].lo+s.mesh[n].width()/2) }
 
 // cut divides an element at an offset.
 func (s *solver) cut(n int, at float64) {
@@ -94,25 +93,9 @@ func (s *solver) cut(n int, at float64) {
 	s.mesh = slices.Insert(s.mesh, n+1, upper)
 }
 
-// splitAtWalls halves an element at a wall whose condition has jumped by more than Newton's method can follow,
-// and reports whether there was one.
-func (s *solver) splitAtWalls() bool {
-	for side, kind := range s.kinds {
-		n := side * (len(s.mesh) - 1)
-		e := s.mesh[n]
-		var r values
-		s.rate(n, &s.frames[0], &e.coefficients[0], &e.last[3], &r)
-		if kind != open && math.Abs(r[side*degree])*e.coefficients[0].width > s.time && s.divisible(e) {
-			s.halve(n)
-			return true
-		}
-	}
-	return false
-}
-
 // merge joins the neighbors that one polynomial resolves well.
 func (s *solver) merge() {
-	const margin = 0.25
+	const margin = 0.25 // It keeps an element from being split again at once.
 	top := s.peak(lastState)
 	for n := len(s.mesh) - 2; n >= 0; n-- {
 		a, b := s.mesh[n], s.mesh[n+1]
@@ -133,9 +116,7 @@ func (s *solver) merge() {
 			}
 		}
 		// A narrow element may hold a layer that the nodes of the union would miss.
-		miss := math.Abs(joined[3].at(share)-b.last[3][0]) / (s.time * meshTolerance)
-		graded := min(share, 1-share) > 0.1
-		if graded && s.unresolved(&joined[3], top, s.time) < margin && miss < s.slack((top-b.last[3][0])/s.time) {
+		if min(share, 1-share) > 0.1 && s.unresolved(&joined[3], top, s.time) < margin {
 			a.hi, a.last = b.hi, joined
 			s.mesh, s.spare = slices.Delete(s.mesh, n+1, n+2), append(s.spare, b)
 			n--
@@ -144,7 +125,7 @@ func (s *solver) merge() {
 }
 
 // outflows reports whether the density at an open end is negligible, and is carried out too fast for anything to
-// diffuse back.
+// diffuse back, or is past the range of a float64 even in the latest tail.
 func (s *solver) outflows(side int) bool {
 	e, i, t := s.mesh[side*(len(s.mesh)-1)], side*degree, s.time
 	var slopes values

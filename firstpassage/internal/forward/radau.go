@@ -153,6 +153,9 @@ func (s *solver) prepare(h float64) {
 			for i, w := range &e.last[3] {
 				e.next[k][i] = w + p[0]*(e.last[0][i]-w) + p[1]*(e.last[1][i]-w) + p[2]*(e.last[2][i]-w)
 			}
+			if n > 0 { // No equation sees a gap at a shared node, and extrapolation would make one of its rounding.
+				e.next[k][0] = s.mesh[n-1].next[k][degree]
+			}
 		}
 		s.linearize(n, s.frames[2].time, &e.coefficients[2], &e.next[2], &jacobian)
 		a, b := &s.reals[n], &s.complexes[n]
@@ -237,11 +240,6 @@ func (s *solver) collocate(h float64) (size float64) {
 	}
 	for n := range s.mesh {
 		s.defect(n, 0, h, (*values)(&s.reals[n].x))
-	}
-	for side, kind := range s.kinds {
-		if kind == absorbing { // That condition holds at every stage, even if the force jumps at the start.
-			s.reals[side*(len(s.mesh)-1)].x[side*degree] = 0
-		}
 	}
 	solveBlocks(s.reals)
 	size = s.largest()

@@ -44,6 +44,7 @@ type solver struct {
 	time, lastStep float64 // lastStep is 0 if it predicts nothing
 	nextStep       float64 // the length to try
 	pause          float64 // a time on which a step is to end, if it is ahead
+	meshTolerance  float64
 	logMass        float64
 	logEnded       float64
 	balanced       bool // whether the mass falls so slowly that it is taken from the fluxes
@@ -149,7 +150,7 @@ func (s *solver) try(h float64) float64 {
 	top := s.peak(lastState)
 	for _, e := range s.mesh {
 		for i, w := range &e.last[3] {
-			e.strictness[i] = 1 / (end * timeTolerance * s.slack((top-w)/s.time))
+			e.strictness[i] = 1 / (end * timeTolerance * slack((top-w)/s.time))
 		}
 	}
 	s.prepare(h)
@@ -160,9 +161,6 @@ func (s *solver) try(h float64) float64 {
 	shortest := 0x1p-40 * end
 	size := s.collocate(h)
 	if !(size < math.Inf(1)) {
-		if s.splitAtWalls() {
-			return max(h/3, min(h, shortest))
-		}
 		return h / 3
 	}
 	next := step{from: s.time, to: end}
@@ -174,7 +172,7 @@ func (s *solver) try(h float64) float64 {
 	}
 	size = max(size, s.interpolationError(&next), s.samplingError(h))
 	growth := max(0.1, min(0.85/math.Sqrt(math.Sqrt(size)), 4))
-	if s.split(nextState, end, max(4, size)) {
+	if s.split(nextState, end, 4) {
 		return max(h*max(0.5, min(growth, 1)), min(h, shortest))
 	}
 	if size > 1 && h > 2*shortest {
@@ -206,11 +204,11 @@ func (s *solver) interpolationError(next *step) (size float64) {
 	scale := ripple / (x * (x - stages[1]) * (x - stages[2]) * (x - 1))
 	for side := range next.fluxes {
 		miss := math.Abs(next.fluxes[side].at(x) - last.fluxes[side][1])
-		slack := s.slack(math.Abs(next.fluxes[side][0]/s.time - s.logMass))
+		allowed := slack(math.Abs(next.fluxes[side][0]/s.time - s.logMass))
 		if s.balanced { // The error then adds up, once for each factor of e in the survival.
-			slack /= 1 - s.logMass
+			allowed /= 1 - s.logMass
 		}
-		size = max(size, miss*min(1, scale)/(s.time*timeTolerance*slack))
+		size = max(size, miss*min(1, scale)/(s.time*timeTolerance*allowed))
 	}
 	return size
 }
@@ -289,6 +287,10 @@ func (s *solver) accept(next step, end float64) {
 			loss *= fall / -math.Expm1(-fall) // the integral of the hazard
 		}
 		excess := loss - fall
+		// In a step that outlasts that time, an excess comes from the mesh. It would move particles between two wells.
+		if next.length()*s.D > span*span && math.Abs(excess) > meshTolerance*10 {
+			s.meshTolerance = max(s.meshTolerance/4, finestTolerance)
+		}
 		var ramp cubic
 		for k, share := range stages {
 			ramp[k] = share * s.frames[k].time
@@ -303,7 +305,7 @@ func (s *solver) accept(next step, end float64) {
 	s.steps = append(s.steps, next)
 	s.logEnded = special.LogAdd(s.logEnded, logLoss)
 
-	if !s.split(lastState, end, 1) || len(s.steps)%4 == 0 {
+	if !s.split(lastState, end, 1) {
 		s.merge()
 	}
 	for side, kind := range s.kinds {

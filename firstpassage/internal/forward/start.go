@@ -10,7 +10,7 @@ import (
 const onsetShare = 1e-7
 
 func newSolver(m *Model) *solver {
-	s := &solver{Model: m, origin: m.Start, unit: math.Inf(1)}
+	s := &solver{Model: m, origin: m.Start, unit: math.Inf(1), meshTolerance: meshTolerance}
 	lower, upper := m.Walls(0)
 	s.ends = [2]float64{lower - m.Start, upper - m.Start}
 	for side, end := range s.ends {

@@ -33,7 +33,6 @@ type panel struct {
 	integrates   bool // the mean is accurate
 	interpolates bool // so is each value
 	expanded     bool // terms holds coefficients
-	peaked       bool // the greatest value is not at an end, so a greater one may hide between the nodes
 }
 
 // maxPanels bounds the work of one integral of a function that is too rough for the tolerance.
@@ -77,7 +76,6 @@ func (t *Table) sample(lo, hi float64) {
 		values[k] = t.logf(lo + (hi-lo)*((1+node)/2))
 		p.top, bottom = max(p.top, values[k]), min(bottom, values[k])
 	}
-	p.peaked = p.top > max(values[0], values[len(values)-1])
 	for k := range values {
 		values[k] -= p.top
 	}
@@ -93,7 +91,7 @@ func (t *Table) sample(lo, hi float64) {
 	// The rule has twice the degree of the polynomial, and so about the square of its error.
 	roughness := values.Roughness()
 	p.integrates = roughness <= (math.Sqrt(t.tolerance)+noise)*p.mean
-	p.interpolates = roughness <= (30*t.tolerance+noise)*math.Exp(bottom-p.top)
+	p.interpolates = roughness <= (t.tolerance+noise)*math.Exp(bottom-p.top)
 	p.terms = values
 	if middle := lo + (hi-lo)/2; noise > 1 || !(lo < middle && middle < hi) {
 		p.terms, p.integrates, p.interpolates, p.expanded = numeric.Panel{p.mean}, true, true, true
@@ -159,7 +157,7 @@ func (t *Table) visit(i int, a, b float64) {
 	case p.interpolates:
 		t.add(p.top, p.meanOver(a, b)*(b-a))
 		return
-	case !p.peaked && t.sum > 0 && (b-a)*math.Exp(p.top-t.logScale) <= t.tolerance/16*t.sum:
+	case t.sum > 0 && (b-a)*math.Exp(p.top-t.logScale) <= t.tolerance/16*t.sum: // The half with the peak came first.
 		return
 	}
 	first := p.left
@@ -178,15 +176,12 @@ func (t *Table) visit(i int, a, b float64) {
 	case a >= middle:
 		t.visit(second, a, b)
 		return
-	case t.panels[second].height() > t.panels[first].height(): // The lower half may then be negligible.
+	case t.panels[second].top > t.panels[first].top: // The lower half may then be negligible.
 		first, second = second, first
 	}
 	t.visit(first, a, b)
 	t.visit(second, a, b)
 }
-
-// height orders two halves. If both are greatest at the end that they share, their means decide.
-func (p *panel) height() float64 { return p.top + p.mean }
 
 func (t *Table) add(logScale, amount float64) {
 	switch {
