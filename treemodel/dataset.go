@@ -117,16 +117,18 @@ func (d *dataset) listValues(v int) {
 
 // countSingles counts the codes of each variable.
 func (d *dataset) countSingles() {
-	var decoder bitcount.Decoder
 	d.singles, d.freedom = make([][]int64, len(d.levels)), make([]float64, len(d.levels))
 	for v := 0; v < len(d.levels) && d.run.Live(); v++ {
 		if d.columns[v] != nil {
 			d.listValues(v)
 		}
-		if d.byBits && d.columns[v] == nil {
+		switch {
+		case d.columns[v] != nil:
+			d.singles[v] = histogram(nil, d.columns[v], 1, len(d.values[v]), d.counts)
+		case d.byBits:
 			d.singles[v] = d.packed.Single(v)
-		} else {
-			d.singles[v] = histogram(nil, d.column(v, &decoder), 1, len(d.values[v]), d.counts)
+		default:
+			d.singles[v] = bitcount.Weigh(d.packed, -1, v, d.counts)
 		}
 		found := 0
 		for code, count := range d.singles[v] {

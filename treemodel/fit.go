@@ -63,6 +63,9 @@ func (t *tallier) tally(dst []float64, p, v int) {
 		t.counter.CountPair(high, low)
 		counts := t.counter.Pair(nil, high, low)
 		weight = func(i, j int) float64 { return float64(counts[i*down+j*across]) }
+	case t.columns[v] == nil && (p < 0 || t.columns[p] == nil) && len(above)*len(own) <= bitcount.MaxWeighedCells:
+		cells := bitcount.Weigh(t.packed, p, v, t.weights)
+		weight = func(i, j int) float64 { return cells[i*len(own)+j] }
 	default:
 		var down []uint16
 		if p >= 0 {

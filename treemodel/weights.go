@@ -57,15 +57,7 @@ func (w weighting) priorFor(seen float64) float64 {
 // histogram returns the weight of each pair of codes, with a row for each of down's. Nil stands for codes of 0, or for
 // weights of 1.
 func histogram[W int64 | float64](down, across []uint16, height, width int, weights []W) []W {
-	cells, done := make([]W, height*width), 0
-	if len(cells) <= len(smallTables[W]{}[0]) && weights != nil {
-		var tables smallTables[W]
-		done = len(across) &^ 3
-		tables.add(down, across[:done], uint8(width), weights)
-		for i := range cells {
-			cells[i] = (tables[0][i] + tables[1][i]) + (tables[2][i] + tables[3][i])
-		}
-	}
+	cells := make([]W, height*width)
 	if down == nil {
 		down, width = across, 0
 	}
@@ -76,27 +68,8 @@ func histogram[W int64 | float64](down, across []uint16, height, width int, weig
 		}
 		return cells
 	}
-	for r := done; r < len(across); r++ {
-		cells[int(down[r])*width+int(across[r])] += weights[r]
+	for r, b := range across {
+		cells[int(down[r])*width+int(b)] += weights[r]
 	}
 	return cells
-}
-
-// smallTables is four parts of a histogram. Neighbouring rows add to different ones, and so do not wait for each other.
-type smallTables[W int64 | float64] [4][256]W
-
-// add adds a multiple of four rows.
-func (t *smallTables[W]) add(down, across []uint16, width uint8, weights []W) {
-	for r := 0; r < len(across); r += 4 {
-		b, w := (*[4]uint16)(across[r:r+4]), (*[4]W)(weights[r:r+4])
-		i, j, k, l := uint8(b[0]), uint8(b[1]), uint8(b[2]), uint8(b[3])
-		if down != nil {
-			a := (*[4]uint16)(down[r : r+4])
-			i, j, k, l = i+uint8(a[0])*width, j+uint8(a[1])*width, k+uint8(a[2])*width, l+uint8(a[3])*width
-		}
-		t[0][i] += w[0]
-		t[1][j] += w[1]
-		t[2][k] += w[2]
-		t[3][l] += w[3]
-	}
 }

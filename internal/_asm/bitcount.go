@@ -122,3 +122,36 @@ func (g *generator) eachWord(body func(a, b reg.Register)) {
 	g.DECQ(words)
 	g.JNE(loop)
 }
+
+// maskedSums emits the twins of addMaskedGo in package bitcount, for counts and for real weights.
+func (g *generator) maskedSums() {
+	// These shifts bring the last four bits of a word to the sign bits of the lanes.
+	shifts := g.data("lastFourBits", 4, func(i int) uint64 { return uint64(3 - i) })
+	g.maskedSum("addMaskedCounts", shifts, g.VPADDQ)
+	g.maskedSum("addMaskedWeights", shifts, g.VADDPD)
+}
+
+func (g *generator) maskedSum(name string, shifts op.Mem, add func(...op.Op)) {
+	g.function(name, "func(sums, a, b, weights *byte, words int)")
+	dst, a, b, weights, words := g.param("sums"), g.param("a"), g.param("b"), g.param("weights"), g.param("words")
+	var sums [4]vector
+	for i := range sums {
+		sums[i] = g.load(op.Mem{Base: dst, Disp: 32 * i})
+	}
+	next := g.label("next")
+	g.here(next)
+	both := g.apply(g.VPSLLVQ, g.and(g.broadcast(op.Mem{Base: a}), g.broadcast(op.Mem{Base: b})), shifts)
+	for i := range 16 {
+		mask := g.apply(g.VPSLLQ, both, op.U8(uint8(60-4*i)))
+		add(g.loadMasked(op.Mem{Base: weights, Disp: 32 * i}, mask), sums[i%4], sums[i%4])
+	}
+	g.ADDQ(op.U8(8), a)
+	g.ADDQ(op.U8(8), b)
+	g.ADDQ(op.U32(8*64), weights)
+	g.DECQ(words)
+	g.JNE(next)
+	for i, sum := range sums {
+		g.move(sum, op.Mem{Base: dst, Disp: 32 * i})
+	}
+	g.RET()
+}

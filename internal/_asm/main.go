@@ -42,7 +42,7 @@ func main() {
 		write("../chains/product_avx2_amd64.s", "AVX2", 4, func(g *generator) { g.slide(); g.weigh() }),
 		write("../dense/multiply_avx512_amd64.s", "AVX512", 8, (*generator).multiply),
 		write("../../treemodel/internal/bitcount/kernel_avx2_amd64.s", "AVX2", 4,
-			func(g *generator) { g.plane(); g.overlapsByNibble() }),
+			func(g *generator) { g.plane(); g.overlapsByNibble(); g.maskedSums() }),
 		write("../../treemodel/internal/bitcount/kernel_avx512_amd64.s", "AVX512", 8, (*generator).overlaps),
 		write("../langevin/kernel_avx2_amd64.s", "AVX2", 4, (*generator).langevin),
 		write("../../treemodel/internal/bundle/kernel_avx2_amd64.s", "AVX2", 4, (*generator).bundles),

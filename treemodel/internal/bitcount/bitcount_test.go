@@ -2,6 +2,7 @@ package bitcount
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -87,6 +88,38 @@ func TestFullColumnsDoNotOverflow(t *testing.T) {
 		overlaps(&got, full, appendShifted(nil, full), full)
 		if got != (tile{{64 * blockWords}}) {
 			t.Errorf("%d words: %v", vectorWords, got)
+		}
+	}
+}
+
+func TestWeighMatchesALoopWithEveryKernel(t *testing.T) {
+	defer func(words int) { vectorWords = words }(vectorWords)
+	random, widest := rand.New(rand.NewPCG(3, 4)), vectorWords
+	for _, n := range []int{1, 63, 64, 2048, 5001} {
+		rows, counts, weights := make([][]int, n), make([]int64, n), make([]float64, n)
+		for r := range rows {
+			rows[r] = []int{random.IntN(MaxLevels+1) - 1, 3 * random.IntN(2), 5, random.IntN(3) - 1}
+			counts[r], weights[r] = random.Int64N(1<<50), random.Float64()
+		}
+		table := check.Must(Pack(nil, rows, nil))
+		for _, pair := range [][2]int{{-1, 0}, {0, 1}, {1, 2}, {3, 1}, {2, 3}} {
+			u, v := pair[0], pair[1]
+			vectorWords = 1
+			plain := Weigh(table, u, v, weights)
+			wantCounts, want := make([]int64, len(plain)), make([]float64, len(plain))
+			for r, row := range rows {
+				cell := slices.Index(table.Values[v], row[v])
+				if u >= 0 {
+					cell += slices.Index(table.Values[u], row[u]) * len(table.Values[v])
+				}
+				wantCounts[cell], want[cell] = wantCounts[cell]+counts[r], want[cell]+weights[r]
+			}
+			vectorWords = widest
+			check.AllClose(t, fmt.Sprint(n, " rows, the columns ", pair), plain, want, float64(n)*0x1p-53)
+			got, gotCounts := Weigh(table, u, v, weights), Weigh(table, u, v, counts)
+			if !slices.Equal(got, plain) || !slices.Equal(gotCounts, wantCounts) {
+				t.Errorf("%d rows: the kernels differ on the columns %v", n, pair)
+			}
 		}
 	}
 }

@@ -32,6 +32,27 @@ func overlaps(t *tile, a, shifted, b []line) {
 	}
 }
 
+// addMasked is addMaskedGo for as many whole words as it returns.
+func addMasked[W int64 | float64](sums *[16]W, a, b []uint64, weights []W) (words int) {
+	words = len(weights) / 64
+	if vectorWords == 1 || words == 0 {
+		return 0
+	}
+	switch first := any(&weights[0]).(type) {
+	case *int64:
+		addMaskedCountsAVX2(any(sums).(*[16]int64), &a[:words][0], &b[:words][0], first, words)
+	case *float64:
+		addMaskedWeightsAVX2(any(sums).(*[16]float64), &a[:words][0], &b[:words][0], first, words)
+	}
+	return words
+}
+
+//go:noescape
+func addMaskedCountsAVX2(sums *[16]int64, a, b *uint64, weights *int64, words int)
+
+//go:noescape
+func addMaskedWeightsAVX2(sums *[16]float64, a, b *uint64, weights *float64, words int)
+
 //go:noescape
 func planeAVX2(dst *uint64, block *byte, width, bit int, ceiling uint64, seen *[4]uint64)
 

@@ -752,3 +752,165 @@ loop3:
 	VMOVDQU      Y0, 480(AX)
 	VZEROUPPER
 	RET
+
+DATA lastFourBits<>+0(SB)/8, $0x0000000000000003
+DATA lastFourBits<>+8(SB)/8, $0x0000000000000002
+DATA lastFourBits<>+16(SB)/8, $0x0000000000000001
+DATA lastFourBits<>+24(SB)/8, $0x0000000000000000
+GLOBL lastFourBits<>(SB), RODATA|NOPTR, $32
+
+// func addMaskedCountsAVX2(sums *byte, a *byte, b *byte, weights *byte, words int)
+// Requires: AVX, AVX2
+TEXT ·addMaskedCountsAVX2(SB), NOSPLIT, $0-40
+	MOVQ    sums+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    b+16(FP), DX
+	MOVQ    weights+24(FP), BX
+	MOVQ    words+32(FP), SI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+next4:
+	VPBROADCASTQ (CX), Y4
+	VPBROADCASTQ (DX), Y5
+	VPAND        Y5, Y4, Y4
+	VPSLLVQ      lastFourBits<>+0(SB), Y4, Y4
+	VPSLLQ       $0x3c, Y4, Y5
+	VPMASKMOVQ   (BX), Y5, Y5
+	VPADDQ       Y5, Y0, Y0
+	VPSLLQ       $0x38, Y4, Y5
+	VPMASKMOVQ   32(BX), Y5, Y5
+	VPADDQ       Y5, Y1, Y1
+	VPSLLQ       $0x34, Y4, Y5
+	VPMASKMOVQ   64(BX), Y5, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPSLLQ       $0x30, Y4, Y5
+	VPMASKMOVQ   96(BX), Y5, Y5
+	VPADDQ       Y5, Y3, Y3
+	VPSLLQ       $0x2c, Y4, Y5
+	VPMASKMOVQ   128(BX), Y5, Y5
+	VPADDQ       Y5, Y0, Y0
+	VPSLLQ       $0x28, Y4, Y5
+	VPMASKMOVQ   160(BX), Y5, Y5
+	VPADDQ       Y5, Y1, Y1
+	VPSLLQ       $0x24, Y4, Y5
+	VPMASKMOVQ   192(BX), Y5, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPSLLQ       $0x20, Y4, Y5
+	VPMASKMOVQ   224(BX), Y5, Y5
+	VPADDQ       Y5, Y3, Y3
+	VPSLLQ       $0x1c, Y4, Y5
+	VPMASKMOVQ   256(BX), Y5, Y5
+	VPADDQ       Y5, Y0, Y0
+	VPSLLQ       $0x18, Y4, Y5
+	VPMASKMOVQ   288(BX), Y5, Y5
+	VPADDQ       Y5, Y1, Y1
+	VPSLLQ       $0x14, Y4, Y5
+	VPMASKMOVQ   320(BX), Y5, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPSLLQ       $0x10, Y4, Y5
+	VPMASKMOVQ   352(BX), Y5, Y5
+	VPADDQ       Y5, Y3, Y3
+	VPSLLQ       $0x0c, Y4, Y5
+	VPMASKMOVQ   384(BX), Y5, Y5
+	VPADDQ       Y5, Y0, Y0
+	VPSLLQ       $0x08, Y4, Y5
+	VPMASKMOVQ   416(BX), Y5, Y5
+	VPADDQ       Y5, Y1, Y1
+	VPSLLQ       $0x04, Y4, Y5
+	VPMASKMOVQ   448(BX), Y5, Y5
+	VPADDQ       Y5, Y2, Y2
+	VPSLLQ       $0x00, Y4, Y4
+	VPMASKMOVQ   480(BX), Y4, Y4
+	VPADDQ       Y4, Y3, Y3
+	ADDQ         $0x08, CX
+	ADDQ         $0x08, DX
+	ADDQ         $0x00000200, BX
+	DECQ         SI
+	JNE          next4
+	VMOVDQU      Y0, (AX)
+	VMOVDQU      Y1, 32(AX)
+	VMOVDQU      Y2, 64(AX)
+	VMOVDQU      Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func addMaskedWeightsAVX2(sums *byte, a *byte, b *byte, weights *byte, words int)
+// Requires: AVX, AVX2
+TEXT ·addMaskedWeightsAVX2(SB), NOSPLIT, $0-40
+	MOVQ    sums+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    b+16(FP), DX
+	MOVQ    weights+24(FP), BX
+	MOVQ    words+32(FP), SI
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+
+next5:
+	VPBROADCASTQ (CX), Y4
+	VPBROADCASTQ (DX), Y5
+	VPAND        Y5, Y4, Y4
+	VPSLLVQ      lastFourBits<>+0(SB), Y4, Y4
+	VPSLLQ       $0x3c, Y4, Y5
+	VPMASKMOVQ   (BX), Y5, Y5
+	VADDPD       Y5, Y0, Y0
+	VPSLLQ       $0x38, Y4, Y5
+	VPMASKMOVQ   32(BX), Y5, Y5
+	VADDPD       Y5, Y1, Y1
+	VPSLLQ       $0x34, Y4, Y5
+	VPMASKMOVQ   64(BX), Y5, Y5
+	VADDPD       Y5, Y2, Y2
+	VPSLLQ       $0x30, Y4, Y5
+	VPMASKMOVQ   96(BX), Y5, Y5
+	VADDPD       Y5, Y3, Y3
+	VPSLLQ       $0x2c, Y4, Y5
+	VPMASKMOVQ   128(BX), Y5, Y5
+	VADDPD       Y5, Y0, Y0
+	VPSLLQ       $0x28, Y4, Y5
+	VPMASKMOVQ   160(BX), Y5, Y5
+	VADDPD       Y5, Y1, Y1
+	VPSLLQ       $0x24, Y4, Y5
+	VPMASKMOVQ   192(BX), Y5, Y5
+	VADDPD       Y5, Y2, Y2
+	VPSLLQ       $0x20, Y4, Y5
+	VPMASKMOVQ   224(BX), Y5, Y5
+	VADDPD       Y5, Y3, Y3
+	VPSLLQ       $0x1c, Y4, Y5
+	VPMASKMOVQ   256(BX), Y5, Y5
+	VADDPD       Y5, Y0, Y0
+	VPSLLQ       $0x18, Y4, Y5
+	VPMASKMOVQ   288(BX), Y5, Y5
+	VADDPD       Y5, Y1, Y1
+	VPSLLQ       $0x14, Y4, Y5
+	VPMASKMOVQ   320(BX), Y5, Y5
+	VADDPD       Y5, Y2, Y2
+	VPSLLQ       $0x10, Y4, Y5
+	VPMASKMOVQ   352(BX), Y5, Y5
+	VADDPD       Y5, Y3, Y3
+	VPSLLQ       $0x0c, Y4, Y5
+	VPMASKMOVQ   384(BX), Y5, Y5
+	VADDPD       Y5, Y0, Y0
+	VPSLLQ       $0x08, Y4, Y5
+	VPMASKMOVQ   416(BX), Y5, Y5
+	VADDPD       Y5, Y1, Y1
+	VPSLLQ       $0x04, Y4, Y5
+	VPMASKMOVQ   448(BX), Y5, Y5
+	VADDPD       Y5, Y2, Y2
+	VPSLLQ       $0x00, Y4, Y4
+	VPMASKMOVQ   480(BX), Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	ADDQ         $0x08, CX
+	ADDQ         $0x08, DX
+	ADDQ         $0x00000200, BX
+	DECQ         SI
+	JNE          next5
+	VMOVDQU      Y0, (AX)
+	VMOVDQU      Y1, 32(AX)
+	VMOVDQU      Y2, 64(AX)
+	VMOVDQU      Y3, 96(AX)
+	VZEROUPPER
+	RET
