@@ -69,11 +69,12 @@ func TestHardLawsKeepTheirDigits(t *testing.T) {
 	}
 	for _, c := range file.Laws {
 		got := row{must(Entropy(c.P)), must(KL(c.P, c.Q)), must(JensenShannon(c.P, c.Q))}
+		names := []string{"Entropy", "KL", "JensenShannon"}
 		for _, order := range file.Orders {
-			got = append(got, must(Renyi(c.P, order)))
+			got, names = append(got, must(Renyi(c.P, order))), append(names, fmt.Sprint("Renyi of order ", order))
 		}
 		for i, want := range append(row{c.Entropy, c.KL, c.JS}, c.Renyi...) {
-			check.Close(t, fmt.Sprint("result ", i, " for ", c.P), got[i], want, 1e-13)
+			check.Close(t, fmt.Sprint(names[i], " for ", c.P), got[i], want, 1e-13)
 		}
 	}
 	for _, c := range file.Tables {

@@ -48,13 +48,18 @@ func TestWithContextStopsMethodsAndSparesTheOriginal(t *testing.T) {
 	coin, sent := row{0.5, 0.5}, []int{0, 1}
 	for sentinel, ctx := range map[error]context.Context{context.Canceled: cancelled, stochastic.ErrInvalid: nil} {
 		c, j := c.WithContext(ctx), j.WithContext(ctx)
-		for _, err := range []error{
-			check.Err(c.Output(coin)), check.Err(c.Posterior(coin, 0)), check.Err(c.MutualInformation(coin)),
-			check.Err(c.Cascade(c)), c.Transmit(sent, sent, nil),
-			check.Err(j.Marginal(0)), check.Err(j.Conditional(0, 0)),
-			check.Err(j.Entropy([]int{0})), check.Err(j.MutualInformation([]int{0}, []int{1})),
+		for name, err := range map[string]error{
+			"Output":                    check.Err(c.Output(coin)),
+			"Posterior":                 check.Err(c.Posterior(coin, 0)),
+			"Channel.MutualInformation": check.Err(c.MutualInformation(coin)),
+			"Cascade":                   check.Err(c.Cascade(c)),
+			"Transmit":                  c.Transmit(sent, sent, nil),
+			"Marginal":                  check.Err(j.Marginal(0)),
+			"Conditional":               check.Err(j.Conditional(0, 0)),
+			"Entropy":                   check.Err(j.Entropy([]int{0})),
+			"Joint.MutualInformation":   check.Err(j.MutualInformation([]int{0}, []int{1})),
 		} {
-			check.Wraps(t, "a method", sentinel, err)
+			check.Wraps(t, name, sentinel, err)
 		}
 		if !math.IsNaN(j.TotalCorrelation()) {
 			t.Error("a stopped TotalCorrelation has a value")

@@ -1,6 +1,7 @@
 package entropy
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -49,7 +50,8 @@ func TestMutualMatchesTheDefinition(t *testing.T) {
 		for i := range cells {
 			cells[i] = float64(max(0, random.IntN(12)-3))
 		}
-		check.Near(t, "Mutual", Mutual(nil, cells, width), definition(cells, width), float64(len(cells)+100)*0x1p-52)
+		name := fmt.Sprintf("%d by %d", shape[0], width)
+		check.Near(t, name, Mutual(nil, cells, width), definition(cells, width), float64(len(cells)+100)*0x1p-52)
 	}
 }
 

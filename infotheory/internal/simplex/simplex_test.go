@@ -37,14 +37,17 @@ func shortfall(p Problem, target, weights []float64) (nats float64) {
 
 func TestMaximizeFindsTheTarget(t *testing.T) {
 	const tolerance = 1e-11
-	for _, size := range [][3]int{{2, 1, 0}, {30, 1, 0}, {30, 3, 0}, {30, 1, 270}} {
+	for name, size := range map[string][3]int{
+		"two outcomes": {2, 1, 0}, "many outcomes": {30, 1, 0}, "repeated rows": {30, 3, 0}, "idle rows": {30, 1, 270},
+	} {
 		target := check.Uniforms(2, size[0])
 		vec.Normalize(target)
 		problem := likelihood(target, size[1], size[2])
 		best := problem.Maximize(nil, tolerance, func(float64) {})
-		check.Near(t, "the gap", best.Gap, 0, tolerance)
-		check.Near(t, "the sum of the distribution", vec.Sum(best.Weights), 1, 0x1p-51)
-		check.Near(t, "the shortfall", shortfall(problem, target, best.Weights), 0, best.Gap+float64(size[0])*0x1p-53)
+		check.Near(t, name+": the gap", best.Gap, 0, tolerance)
+		check.Near(t, name+": the sum of the distribution", vec.Sum(best.Weights), 1, 0x1p-51)
+		short := shortfall(problem, target, best.Weights)
+		check.Near(t, name+": the shortfall", short, 0, best.Gap+float64(size[0])*0x1p-53)
 	}
 }
 
