@@ -65,7 +65,7 @@ func (c *Channel) Capacity(ctx context.Context, settings *Settings) (Capacity, e
 			slopes[y], bends[y] = -math.Log(x), 1/math.Sqrt(x)
 		}
 	}}
-	best := problem.Maximize(run, max(s.Tolerance*math.Ln2-2*rounding, rounding)*0.99, func(gap float64) {
+	best := problem.Maximize(run, max(s.Tolerance*math.Ln2-2*rounding, rounding), func(gap float64) {
 		s.report(run, gap/math.Ln2)
 	})
 	if math.IsInf(best.Gap, 1) && !run.Live() {

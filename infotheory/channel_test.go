@@ -219,9 +219,20 @@ func TestRateDistortionMatchesClosedForms(t *testing.T) {
 	}
 }
 
+func TestRateDistortionInSubnormalUnits(t *testing.T) {
+	const unit = 0x1p-1040
+	hamming := dense.CopyOf(rows(row{0, unit}, row{unit, 0}))
+	got := must(RateDistortion(background, row{0.5, 0.5}, hamming.Gonum(), unit/8, nil))
+	check.Near(t, "the rate", got.Bits, 1-must(BinaryEntropy(0.125)), 1e-9)
+}
+
 func TestRateDistortionConvergesOnHardSources(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	for range *rounds / 4 {
+	seeds := []uint64{27} // This one needs the steps to backtrack.
+	for seed := range uint64(*rounds / 4) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
+		random := rand.New(rand.NewPCG(seed, 4))
 		n, m := 2+random.IntN(30), 2+random.IntN(30)
 		sources := kinds(random, 1, n)
 		for name, d := range kinds(random, n, m) {
@@ -233,7 +244,8 @@ func TestRateDistortionConvergesOnHardSources(t *testing.T) {
 				for x, p := range source {
 					least += p * slices.Min(d.Row(x))
 				}
-				rate(t, fmt.Sprint(name, " ", kind, n, m), source, d, least+(most-least)*float64(n*m%7)/7)
+				name := fmt.Sprintf("seed %d, %s distortions, %s source", seed, name, kind)
+				rate(t, name, source, d, least+(most-least)*float64(n*m%7)/7)
 			}
 		}
 	}

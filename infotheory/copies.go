@@ -1,7 +1,6 @@
 package infotheory
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -72,6 +71,7 @@ func (t frame) withoutCopies(run *watch.Run) (frame, error) {
 	near := r.nearPairs(steps, pairs)
 	// Dropping the copies also drops the rows that are equal by chance, so those must be few. A row that occurs
 	// three times makes three pairs, and one that occurs more often may be a symbol.
+	// At the limit on the near pairs, one row in twenty is lost so.
 	separable := continuous || near <= float64(n)/10 && pairs <= 3*repeated
 	switch {
 	case !run.Live() || pairs <= near:
@@ -118,7 +118,7 @@ func (r *repeats) grid() (steps []codes, anyContinuous bool) {
 		}
 		widest := math.Inf(1)
 		if r.manyValues(values) && evenness < weight/2 {
-			widest, anyContinuous = 1.5*least, true
+			widest, anyContinuous = 1.5*least, true // between one step and two
 		}
 		steps = append(steps, v.steps(r.run, widest))
 	}
@@ -147,13 +147,10 @@ func (r *repeats) nearPairs(steps []codes, enough float64) (most float64) {
 		}
 	}
 	for v, c := range steps {
-		ridge, commonest, values := 0.0, make([]int, c.size), make([]valuePairs, c.size) // commonest is 1 + the row
+		along, ridge, commonest := 0.0, 0.0, make([]int, c.size) // commonest is 1 + the row
 		for from, to := range r.run.Pieces(len(distinct)) {
 			for _, i := range distinct[from:to] {
-				value, rows := &values[c.of[i]], float64(count(i))
-				value.rows += rows
-				value.equal += rows * rows
-				value.stepApart += rows * float64(counts[hashes[i]+strides[v]])
+				along += float64(count(i)) * float64(counts[hashes[i]+strides[v]])
 				if best := &commonest[c.of[i]]; *best == 0 || count(i) > count(*best-1) {
 					*best = i + 1
 				}
@@ -164,7 +161,7 @@ func (r *repeats) nearPairs(steps []codes, enough float64) (most float64) {
 				ridge += float64(count(i)) * float64(count(j))
 			}
 		}
-		most = max(most, pairsAlong(values), ridge)
+		most = max(most, along, ridge)
 		if most >= enough {
 			break
 		}
@@ -228,30 +225,6 @@ func (v variable) heapSteps(run *watch.Run, steps codes) iter.Seq[[]int32] {
 			}
 		}
 	}
-}
-
-// valuePairs counts the rows that have one value of a variable, the ordered pairs of them that are equal, and the pairs
-// that they make with rows that are a step higher in this variable and otherwise equal.
-type valuePairs struct{ rows, equal, stepApart float64 }
-
-// pairsAlong returns the pairs of rows that are a step apart along a variable, scaled up if its values are heaped.
-//
-// Where people prefer round numbers, a tie is commoner than a step. The pairs that differ in another variable are no
-// copies, and show by what factor. The commonest value is left out of that, since one point mass is no heaping.
-func pairsAlong(values []valuePairs) (pairs float64) {
-	mode := slices.MaxFunc(values, func(a, b valuePairs) int { return cmp.Compare(a.rows, b.rows) })
-	tied, stepped := mode.equal-mode.rows*mode.rows, 0.0
-	for i, value := range values {
-		pairs += value.stepApart
-		tied += value.rows*value.rows - value.equal
-		if i+1 < len(values) {
-			stepped += value.rows*values[i+1].rows - value.stepApart
-		}
-	}
-	if 0 < stepped && stepped < tied {
-		return pairs * tied / stepped
-	}
-	return pairs
 }
 
 // adjacent reports whether two rows are at most a step apart in every variable.

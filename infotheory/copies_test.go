@@ -86,3 +86,11 @@ func TestHeapsAndPointMassesLoseNoRow(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAtomKeepsItsShareAmongCopies(t *testing.T) {
+	x := slices.Concat(slices.Repeat(check.Uniforms(1, 200), 3), make(row, 600))
+	kept := must(newFrame(nil, x).withoutCopies(nil))
+	if zeros, _ := slices.BinarySearch(kept[0].sorted, 1e-300); zeros != 200 || kept.length() != 400 {
+		t.Errorf("%d of the %d rows kept are 0; want 200 of 400", zeros, kept.length())
+	}
+}

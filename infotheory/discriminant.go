@@ -12,7 +12,8 @@ const folds = 8
 // discriminant returns the quadratic discriminant of each row: twice the log ratio, up to a constant, of the normal
 // densities fitted to the first n rows and to the rest. Each row is scored by the fits that leave out its fold, since
 // a fit would tell apart the rows that it has seen. The result is meaningless if the run stops.
-func discriminant(run *watch.Run, variables []scored, n int, fold []int8) []float64 {
+func (t frame) discriminant(run *watch.Run, n int) []float64 {
+	variables, fold := t.folded(run)
 	ratios := make([]float64, len(fold))
 	var moments [2][folds]dense.Matrix
 	for side, rows := range [2][2]int{{0, n}, {n, len(fold)}} {
@@ -49,10 +50,32 @@ func discriminant(run *watch.Run, variables []scored, n int, fold []int8) []floa
 	return ratios
 }
 
+// folded returns the normal scores of the midranks, and a fold for each row that is a hash of them. So equal rows
+// have the same discriminant, and a row that is in both samples is left out of both fits.
+func (t frame) folded(run *watch.Run) (scores [][]float64, fold []int8) {
+	n := t.length()
+	hashes, ofRank := make([]uint64, n), rankScores(run, n)
+	for _, v := range t {
+		column := make([]float64, n)
+		for from, to := range v.ties(run) {
+			score := (ofRank[(from+to-1)/2] + ofRank[(from+to)/2]) / (2 * scoreUnit)
+			for _, row := range v.rows[from:to] {
+				column[row], hashes[row] = score, stir(hashes[row]+uint64(from))
+			}
+		}
+		scores = append(scores, column)
+	}
+	fold = make([]int8, n)
+	for i, hash := range hashes {
+		fold[i] = int8(stir(hash) % folds)
+	}
+	return scores, fold
+}
+
 // eachBlock calls f with some rows of one fold at a time, as the columns of a block. Its last row is all 1,
 // so that the second moments of a block hold its mean and covariance.
 func eachBlock(
-	run *watch.Run, variables []scored, fold []int8, from, to int, f func(fold int, block dense.Matrix, rows []int),
+	run *watch.Run, variables [][]float64, fold []int8, from, to int, f func(fold int, block dense.Matrix, rows []int),
 ) {
 	const size = 256 * folds
 	d, rows := len(variables), [folds][]int{}
@@ -69,7 +92,7 @@ func eachBlock(
 			block := dense.Matrix{Rows: d + 1, Cols: len(some), Stride: len(some), Data: store}
 			for j, row := range some {
 				for v := range variables {
-					store[v*len(some)+j] = variables[v].scores[row] / scoreUnit
+					store[v*len(some)+j] = variables[v][row]
 				}
 				store[d*len(some)+j] = 1
 			}

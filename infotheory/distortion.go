@@ -50,7 +50,7 @@ func RateDistortion(
 	if err != nil {
 		return Rate{}, err
 	}
-	if limit < f.least*(1-1e-14) {
+	if limit < f.least*(1-1e-14) { // The caller's own sum for the least distortion may round below ours.
 		return Rate{}, fail.NoSolution("the limit %v is below the least possible distortion, %v", limit, f.least)
 	}
 	spare := max(0, limit-f.least) / f.scale
@@ -198,6 +198,7 @@ func (f *frontier) tangent(slope float64) (at point, intercept float64) {
 			slopes[x], bends[x] = f.source[x]/z, math.Sqrt(f.source[x])/z
 		}
 	}}
+	// The gap of each tangent adds to that of the result, so it gets a small share of the tolerance.
 	best := problem.Maximize(f.run, max(f.Tolerance/16, 1e-14), func(float64) {})
 	at = point{output: best.Weights, slope: slope}
 	var value, distortion compensated.Sum

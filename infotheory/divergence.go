@@ -10,7 +10,6 @@ import (
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/infotheory/internal/neighbors"
 	"github.com/stochastic/stochastic/internal/dense"
-	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
@@ -28,9 +27,9 @@ import (
 // as that of two normal distributions would be, up to a monotone map.
 //
 // A sample of m rows cannot show that Q gives a region much less than 1/m. The error wraps stochastic.ErrNoConvergence
-// if the tails hold over half of the divergence or over 2 bits, or if gaps between the rows of q may hide a third of it.
-// So it is for 1000 rows from normal distributions four standard deviations apart, or of which P is three times as
-// wide. Such a question needs a model of Q: the divergence is then −H(P) less the mean of its log density over p.
+// if the tails hold over half of the divergence, or if gaps between the rows of q may hide a third of it.
+// So it is for 1000 rows from normal distributions four standard deviations apart, and mostly if P is three times as
+// wide. Such a question needs a model of Q: the divergence is then −H(P) less the mean of log₂ of its density over p.
 // [Neighbors] gives the rules for the data; the ranks are those in the two samples together.
 func NeighborDivergence(p, q mat.Matrix, k int) (float64, error) {
 	return Neighbors{K: k}.Divergence(p, q)
@@ -66,7 +65,8 @@ func (e Neighbors) divergence(p, q mat.Matrix) (divergenceEstimate, error) {
 	case d < 1 || others < 1:
 		return divergenceEstimate{}, fail.Invalid("p or q is nil or empty")
 	case d != others:
-		return divergenceEstimate{}, fail.Invalid("p has %d columns and q has %d; need a column for each variable", d, others)
+		return divergenceEstimate{}, fail.Invalid(
+			"p has %d columns and q has %d; need a column for each variable", d, others)
 	}
 	run, err := e.start(d, d+2, n, m) // The discriminant and the counts take as much as two variables.
 	if err != nil {
@@ -87,8 +87,8 @@ func (e Neighbors) divergence(p, q mat.Matrix) (divergenceEstimate, error) {
 		return divergenceEstimate{}, err
 	}
 	if !estimate.resolved() {
-		return divergenceEstimate{}, fail.NoConvergence("much of p lies where q has no rows, so the divergence is over "+
-			"%.2g bits and may be infinite; it needs more rows of q, or a model of q", max(0, estimate.counted)/math.Ln2)
+		return divergenceEstimate{}, fail.NoConvergence("much of p lies where q has no rows, so the divergence is "+
+			"over %.2g bits and may be infinite; it needs more rows of q, or a model of q", estimate.counted/math.Ln2)
 	}
 	return estimate, nil
 }
@@ -108,7 +108,7 @@ func (d divergenceEstimate) nats() float64 { return d.counted + d.tails }
 // The noise of the counts is not held against them, up to five standard errors.
 func (d divergenceEstimate) resolved() bool {
 	noise := 5 * math.Sqrt(d.variance)
-	return d.tails <= min(max(d.counted, noise), 2*math.Ln2) && d.blurred-d.tails <= max(d.counted/2, noise)
+	return d.tails <= max(d.counted, noise) && d.blurred-d.tails <= max(d.counted/2, noise)
 }
 
 // widerBalls is how many times the rows are in the balls that show the bias. That doubles their radius in a plane.
@@ -123,9 +123,7 @@ func divergenceOf(run *watch.Run, k int, p, q frame) divergenceEstimate {
 	all, line := pooled.score(run), pooled[0]
 	projected := all
 	if len(all) > 1 && run.Live() {
-		random := line.noise(run, -2)
-		fold := slices.Concat(deal(run, n, folds, &random), deal(run, m, folds, &random))
-		line = newVariable(run, discriminant(run, all, n, fold), true)
+		line = newVariable(run, pooled.discriminant(run, n), true)
 		projected = frame{line}.score(run)
 	}
 	// If P is Q, the estimate has a variance near (1/n + 1/m)/k. Within three such errors there is nothing to correct.
@@ -143,13 +141,14 @@ func divergenceOf(run *watch.Run, k int, p, q frame) divergenceEstimate {
 		best.bias += min(d*(d+3)/2*scarcity/2, max(0, best.counted))
 		// Neither a ball nor a function of the rows can add to a divergence, so the greater estimate is the nearer.
 		space := newBallSearch(run, all, n)
-		if counts := space.count(run, k, m); counts.counted > best.nats() {
+		if counts := space.count(run, k, m); counts.counted > max(best.nats(), chance) {
 			best, search, inSpace = divergenceEstimate{ballCounts: counts}, space, true
 		}
 	}
 	best.rows = min(n, m)
-	if best.counted > chance && k <= best.rows/2/widerBalls { // Balls that hold over half of a sample cannot grow.
-		best.blurred = best.hidden(search.count(run, widerBalls*k, m))
+	wider := int(min(widerBalls*int64(k), int64(best.rows/2))) // Balls that hold more than half can hardly grow.
+	if best.counted > chance && wider > k {
+		best.blurred = best.hidden(search.count(run, wider, m))
 	}
 	if inSpace {
 		best.bias = best.blurred
@@ -201,10 +200,10 @@ type ballCounts struct {
 	share             float64 // the root of the mean share of p in a ball; a gap of q that holds a share u gives u
 }
 
-// hidden returns the bias that wider balls show, if what they lose is more than noise. The bias is taken to grow
-// like the share of p that a ball holds, which does not grow where q has a gap.
+// hidden returns the bias that wider balls show. It is taken to grow like the share of p that a ball holds,
+// which does not grow where q has a gap.
 func (c ballCounts) hidden(wider ballCounts) float64 {
-	if lost := c.counted - wider.counted; lost > math.Sqrt(c.variance) {
+	if lost := c.counted - wider.counted; lost > 0 {
 		return lost / max(0, wider.share/c.share-1)
 	}
 	return 0
@@ -242,51 +241,4 @@ func (search ballSearch) count(run *watch.Run, k, rowsQ int) ballCounts {
 	ofP, ofQ := max(0, squares/n-mean*mean)/n, max(0, ratios/n/n-1/m)
 	chiSquare := (1/n + 1/m) * (1/n + 1/m) / 2 // what is left for atoms that are as likely in P as in Q
 	return ballCounts{mean, ofP + ofQ + chiSquare, ofP, math.Sqrt(inside+n) / n}
-}
-
-// tailDivergence returns the part of the divergence that lies beyond the k-th last row of q, at either end of
-// a variable whose first n rows are those of p. The balls there all hold the same rows of q, and see one ratio.
-//
-// On the normal scale of each sample's own ranks, the other's ranks lie on a line if a monotone map makes both
-// distributions normal. That is the binormal model of a receiver operating characteristic. Here the line is only
-// drawn through the k-th and the √(km)-th last of the m rows of q, which is halfway in on a logarithmic scale.
-func (v variable) tailDivergence(n, k int) (nats float64) {
-	m := len(v.rows) - n
-	inner := int(math.Sqrt(float64(k) * float64(m)))
-	if inner <= k || inner > m/2 {
-		return 0
-	}
-	upper := func(share float64) float64 { return -special.NormalQuantile(share) }
-	for _, end := range [2]int{0, len(v.rows) - 1} {
-		beyond, beyondInner := v.beyond(end, n, k), v.beyond(end, n, inner)
-		// The two rows of q count as rows of p too, each half beyond itself.
-		shareP, shareQ := (float64(beyond)+0.5)/float64(n+2), (float64(k)-0.5)/float64(m)
-		edgeP, edgeQ := upper(shareP), upper(shareQ)
-		slope := (edgeQ - upper((float64(inner)-0.5)/float64(m))) /
-			(edgeP - upper((float64(beyondInner)+1.5)/float64(n+2)))
-		// A row of p has a standard normal score z past edgeP, and the score edgeQ + slope·(z − edgeP) in q.
-		hazard := math.Exp(-edgeP*edgeP/2) / math.Sqrt(2*math.Pi) / shareP
-		excess := hazard - edgeP
-		squareP := 1 + edgeP*hazard
-		squareQ := edgeQ*edgeQ + 2*edgeQ*slope*excess + slope*slope*(1-edgeP*excess)
-		surplus := max(0, float64(beyond)/float64(n)-float64(k)/float64(m)) // over what Q itself has there
-		nats += surplus * ((squareQ-squareP)/2 - math.Log(slope*shareP/shareQ))
-	}
-	return nats
-}
-
-// beyond returns how many of the first n rows, those of p, lie between an end of the ranks and the k-th row of q.
-// Rows that are tied with that one are shared out evenly.
-func (v variable) beyond(end, n, k int) int {
-	step := 1 - 2*btoi(end > 0)
-	for rank, passed := end, 0; ; {
-		var tied [2]int // rows of p, and of q
-		for value := v.sorted[rank]; 0 <= rank && rank < len(v.rows) && v.sorted[rank] == value; rank += step {
-			tied[btoi(v.rows[rank] >= n)]++
-		}
-		if tied[1] >= k {
-			return passed + int(int64(tied[0])*int64(k)/int64(tied[1]+1))
-		}
-		passed, k = passed+tied[0], k-tied[1]
-	}
 }

@@ -92,7 +92,8 @@ func TestEqualDistributionsAreNotRefused(t *testing.T) {
 		"symbols": func() float64 { return float64(random.IntN(3)) },
 	} {
 		for _, c := range []struct{ n, m, d, k int }{
-			{5, 5, 1, 1}, {12, 12, 2, 3}, {30, 30, 1, 3}, {30, 30, 3, 3}, {20, 300, 2, 3}, {300, 20, 2, 3}, {60, 60, 1, 40},
+			{5, 5, 1, 1}, {12, 12, 2, 3}, {30, 30, 1, 3}, {30, 30, 3, 3},
+			{20, 300, 2, 3}, {300, 20, 2, 3}, {60, 60, 1, 40},
 		} {
 			const runs = 100
 			answered := 0
@@ -103,4 +104,50 @@ func TestEqualDistributionsAreNotRefused(t *testing.T) {
 			check.AtLeast(t, fmt.Sprintf("%s, %+v", name, c), answered, runs, 0.99)
 		}
 	}
+}
+
+// Each case lies well inside or outside one limit of what is answered.
+func TestTheLimitsOfDivergence(t *testing.T) {
+	const runs = 40
+	random := rand.New(rand.NewPCG(9, 10))
+	shifted := func(by float64) func() float64 { return func() float64 { return by + random.NormFloat64() } }
+	orZero := func(draw func() float64) func() float64 {
+		return func() float64 { return draw() * float64(random.IntN(2)) }
+	}
+	below := func(n int) func() float64 { return func() float64 { return float64(random.IntN(n)) } }
+	for name, c := range map[string]struct {
+		n, d     int
+		p, q     func() float64
+		answered bool
+	}{
+		"a small sample":         {40, 1, shifted(1), shifted(0), true},
+		"fewer symbols":          {200, 2, below(2), below(4), true},
+		"an atom beside a shift": {400, 1, orZero(shifted(1.5)), orZero(shifted(0)), true},
+		"3.7 deviations apart":   {1000, 1, shifted(3.7), shifted(0), false},
+	} {
+		right := 0
+		for range runs {
+			_, err := NeighborDivergence(drawn(c.n, c.d, c.p), drawn(c.n, c.d, c.q), 3)
+			right += btoi((err == nil) == c.answered)
+		}
+		check.AtLeast(t, name, right, runs, 0.98)
+	}
+}
+
+func TestDivergenceOfASampleFromItself(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	for name, p := range map[string]mat.Matrix{
+		"one variable":   drawn(50, 1, random.NormFloat64),
+		"five variables": drawn(50, 5, random.NormFloat64),
+		"symbols":        drawn(50, 2, func() float64 { return float64(random.IntN(2)) }),
+		"constants":      mat.NewDense(9, 3, nil),
+	} {
+		check.Near(t, name, must(NeighborDivergence(p, p, 3)), 0, 1e-12)
+	}
+}
+
+func TestSmallSamplesThatDoNotMeetAreRefused(t *testing.T) {
+	p, q := check.Uniforms(1, 10), apply(check.Uniforms(2, 10), func(x float64) float64 { return x + 100 })
+	_, err := NeighborDivergence(columnsOf(p), columnsOf(q), 3)
+	check.Wraps(t, "ten rows", stochastic.ErrNoConvergence, err)
 }

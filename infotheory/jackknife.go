@@ -2,6 +2,7 @@ package infotheory
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/entropy"
@@ -12,8 +13,9 @@ import (
 // SampleEntropyEstimate is [SampleEntropy] with an error bar, for symbols that are drawn independently.
 //
 // The value is the jackknife of the [MillerMadow] estimate. The error is the jackknife's, together with the bias
-// that it found, which is about the share of the symbols that occur once, and the effect of a symbol not yet seen.
-// That bias counts for more if far more symbols occur once than twice, which shows a long tail of unseen ones.
+// that it found, which is about the share of the symbols that occur once. That bias counts for more if far more
+// symbols occur once than twice, which shows a long tail of unseen ones. If all samples are equal, the error allows
+// for a second symbol.
 func SampleEntropyEstimate[T comparable](x []T) (stochastic.Estimate, error) {
 	n := float64(len(x))
 	if err := checkBytes(len(x), "samples", 44*n); err != nil {
@@ -29,7 +31,11 @@ func SampleEntropyEstimate[T comparable](x []T) (stochastic.Estimate, error) {
 	j := jackknife{pseudovalues: make([]float64, len(x))}
 	j.add(1, c)
 	e, err := j.estimate(false)
-	return series.Allow(e, series.Unseen(0, math.Log2(math.E*n)/n)), err
+	if !slices.ContainsFunc(c.of, func(code int32) bool { return code != c.of[0] }) {
+		// One symbol shows no spread at all. Each sample of a second would add about this much.
+		e = series.Allow(e, series.Unseen(n, math.Log2(math.E*n)/n))
+	}
+	return e, err
 }
 
 // SampleMutualInformationEstimate is [SampleMutualInformation] with an error bar, for pairs that are drawn
@@ -119,7 +125,7 @@ func (j *jackknife) estimate(correlated bool) (stochastic.Estimate, error) {
 	vec.Shift(-e.Value/n, deviations)
 	var spread series.Spread
 	if correlated {
-		blocks := make([]float64, min(len(deviations), 1024))
+		blocks := make([]float64, min(len(deviations), 1024)) // More would only cost time.
 		for i, d := range deviations {
 			blocks[int64(i)*int64(len(blocks))/int64(len(deviations))] += d
 		}

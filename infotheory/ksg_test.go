@@ -288,3 +288,20 @@ func TestIdleColumnsHaveNoSynergy(t *testing.T) {
 		t.Errorf("the pairs %v passed", pairs)
 	}
 }
+
+func TestEntropyOfTiesWithLittleRoom(t *testing.T) {
+	const n = 2000
+	entropy := func(x row) float64 { return must(NeighborEntropy(columnsOf(x), 3)) }
+	tolerance := 10 / math.Sqrt(n) // as above
+	// Eight neighbouring floats leave no room between them, unless they are shifted to 0.
+	digits := apply(symbols(1, n, 8), func(i int) float64 { return 0x1p52 + float64(i) })
+	check.Near(t, "at the last bit", entropy(digits), 3, tolerance)
+	// One value far below forbids that shift, and the ties then stay. The result must still be finite.
+	digits = apply(symbols(2, n, 100), func(i int) float64 { return 0x1p52 + float64(i) })
+	if bits := entropy(append(digits, 0)); math.IsInf(bits, 0) || math.IsNaN(bits) {
+		t.Errorf("with an outlier: %v bits", bits)
+	}
+	// One more row changes at most 2k+1 of the n terms, by a few bits each, and must not shake the others.
+	x := check.Uniforms(3, n)
+	check.Near(t, "with one tie", entropy(append(x, x[0])), entropy(x), 7*3./n)
+}

@@ -35,6 +35,7 @@ import (
 //
 // # Error bars
 //
+// [Neighbors.DivergenceEstimate] has a method of its own.
 // An entropy or an information with an error bar takes about twice as long, since it is repeated on up to
 // eight parts of the sample. The scatter of those gives the noise, and their distance from the whole sample's
 // estimate gives the bias, which is added to the error. A bias that hardly falls as the sample

@@ -221,6 +221,10 @@ func TestJackknifeMatchesLeavingEachSampleOut(t *testing.T) {
 	got := must(SampleMutualInformationEstimate(x, y))
 	check.Near(t, "the value", got.Value, mean, 1e-12)
 	check.Near(t, "the error", got.StdErr, math.Hypot(deviation/math.Sqrt(n), mean-h(x, y)), 1e-12)
+	// A second symbol with a chance of 1/100 goes unseen in over a third of such samples.
+	if _, hi := must(SampleEntropyEstimate(make([]int, 100))).Interval(0.95); !(hi > must(BinaryEntropy(0.01))) {
+		t.Errorf("100 equal symbols rule out an entropy over %v", hi)
+	}
 	for name, x := range map[string][]int{"constant": make([]int, 100), "balanced": slices.Repeat([]int{0, 1}, 50)} {
 		if lo, hi := must(SampleEntropyEstimate(x)).Interval(0.95); !(lo < hi && hi-lo < 1) {
 			t.Errorf("%s: the interval is from %v to %v", name, lo, hi)

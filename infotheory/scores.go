@@ -29,19 +29,25 @@ func normalScore(rank float64, n int) float64 {
 	return math.RoundToEven(scoreUnit * special.NormalQuantile((rank+1)/float64(n+1)))
 }
 
+// rankScores returns the scores of n ranks, which are meaningless if the run stops.
+func rankScores(run *watch.Run, n int) []float64 {
+	scores := make([]float64, n)
+	for from, to := range run.Pieces((n + 1) / 2) {
+		for rank := from; rank < to; rank++ {
+			scores[rank] = normalScore(float64(rank), n)
+			scores[n-1-rank] = -scores[rank]
+		}
+	}
+	return scores
+}
+
 // score returns the normal scores of the variables, which are meaningless if the run stops.
 //
 // Tied values share the score of their midrank, plus noise that is independent in each variable and far smaller
 // than the distance to other values. That noise carries no information, and leaves the value recoverable.
 func (t frame) score(run *watch.Run) []scored {
 	n := t.length()
-	untied := make([]float64, n)
-	for from, to := range run.Pieces((n + 1) / 2) {
-		for rank := from; rank < to; rank++ {
-			untied[rank] = normalScore(float64(rank), n)
-			untied[n-1-rank] = -untied[rank]
-		}
-	}
+	untied := rankScores(run, n)
 	all := make([]scored, len(t))
 	var untiedLine *neighbors.Line
 	for i, v := range t {

@@ -58,3 +58,15 @@ func TestShiftTestTriesEveryRotationOfAShortSeries(t *testing.T) {
 	x[1] = math.NaN()
 	check.Wraps(t, "NaN", stochastic.ErrInvalid, check.Err(ShiftTest(background, x, x, first, 9, nil, nil)))
 }
+
+// A sum does not change under a rotation, but for its rounding.
+func TestShiftTestCountsTiesThatRoundingParts(t *testing.T) {
+	total := func(x, _ row) (sum float64, _ error) {
+		for _, term := range x {
+			sum += term
+		}
+		return sum, nil
+	}
+	x := row{0.1, 0.2, 0.3} // In this order the sum is 0.6000000000000001, and in another 0.6.
+	check.Near(t, "the p-value", must(ShiftTest(background, x, x, total, 2, nil, nil)).PValue, 1, 0)
+}

@@ -5,10 +5,8 @@ import (
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/fault"
-	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/series"
 	"github.com/stochastic/stochastic/internal/vec"
-	"github.com/stochastic/stochastic/internal/watch"
 )
 
 const (
@@ -54,18 +52,9 @@ func withErrorBar(q question, err error) (stochastic.Estimate, error) {
 }
 
 // inParts returns the estimates from so many disjoint parts of the sample, in bits and divided by their number.
-// The parts are successive stretches of a series, and are otherwise random, since a sample may come sorted.
 func (q question) inParts(count int) []float64 {
-	var random *rng.SFC64
-	if v := q.sample[0]; !q.series {
-		stream := v.noise(q.run, -2)
-		if v.rows == nil { // Its rows are its ranks, which are the same for every sample.
-			stream = rng.New(rng.Expand(stream.Uint64() + math.Float64bits(v.sorted[len(v.sorted)/2])))
-		}
-		random = &stream
-	}
 	shares := make([]float64, count)
-	for p, part := range q.sample.split(q.run, deal(q.run, q.sample.length(), count, random), count) {
+	for p, part := range q.sample.split(q.run, q.deal(count), count) {
 		if q.run.Live() {
 			shares[p] = q.measure(part) / math.Ln2 / float64(count)
 		}
@@ -73,17 +62,20 @@ func (q question) inParts(count int) []float64 {
 	return shares
 }
 
-// deal returns the part of each of n rows: successive stretches, which are shuffled unless random is nil.
-func deal(run *watch.Run, n, count int, random *rng.SFC64) []int8 {
+// deal returns the part of each row: successive stretches of a series, and otherwise at random,
+// since a sample may come sorted.
+func (q question) deal(count int) []int8 {
+	n := q.sample.length()
 	parts := make([]int8, n)
 	for i := range parts {
 		parts[i] = int8(int64(i) * int64(count) / int64(n))
 	}
-	if random == nil {
+	if q.series {
 		return parts
 	}
-	for from, to := range run.Pieces(n) {
-		shuffleIn(parts[:to], from, random)
+	random := q.sample[0].noise(q.run, -2)
+	for from, to := range q.run.Pieces(n) {
+		shuffleIn(parts[:to], from, &random)
 	}
 	return parts
 }

@@ -116,15 +116,17 @@ func (v variable) ties(run *watch.Run) iter.Seq2[int, int] {
 // noise returns a random stream for the variable in a column. It depends on the ranks alone, so it is the same
 // after an increasing map, but new for another sample.
 func (v variable) noise(run *watch.Run, column int) rng.SFC64 {
-	const odd = 0x9e3779b97f4a7c15
 	hash := uint64(0)
 	for from, to := range v.ties(run) {
 		for rank := from; rank < to; rank++ {
-			hash = bits.RotateLeft64((hash+uint64(v.row(rank))+uint64(to)<<32)*odd, 31)
+			hash = stir(hash + uint64(v.row(rank)) + uint64(to)<<32)
 		}
 	}
 	return rng.New(rng.Expand(hash).Child(uint64(column)))
 }
+
+// stir is one round of a multiplicative hash.
+func stir(hash uint64) uint64 { return bits.RotateLeft64(hash*0x9e3779b97f4a7c15, 31) }
 
 // gaps returns the distances from the value that has a range of ranks to the distinct ones beside it, or +Inf.
 func (v variable) gaps(from, to int) (below, above float64) {

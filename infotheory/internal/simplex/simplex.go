@@ -31,10 +31,11 @@ type Solution struct {
 	Mean, Gap float64
 }
 
+// A search takes about 10 steps, and seldom 30. These limits only end one that rounding has stalled,
+// whose gap then tells the caller so.
 const (
 	maxSteps = 300
-	// After so many steps the method trades speed for caution.
-	boldSteps = 30
+	patience = 40 // steps that close the gap no further
 )
 
 type solver struct {
@@ -55,11 +56,11 @@ func (problem Problem) Maximize(run *watch.Run, tolerance float64, report func(g
 	best := Solution{slices.Clone(p), now.Mean, now.Gap}
 	slack := make([]float64, n)
 	for i, g := range s.gradient {
-		slack[i] = 1.5*now.Gap + now.Mean - g
+		slack[i] = 1.5*now.Gap + now.Mean - g // Mehrotra's start: half as much again as makes every slack positive
 	}
-	for step, bestStep := 0, 0; best.Gap > tolerance && step < min(maxSteps, max(bestStep, boldSteps)+40); step++ {
+	for step, bestStep := 0, 0; best.Gap > tolerance && step < min(maxSteps, bestStep+patience); step++ {
 		report(best.Gap)
-		if !s.advance(&now, slack, tolerance, step < boldSteps) {
+		if !s.advance(&now, slack) {
 			break
 		}
 		if now.Gap < best.Gap {
@@ -93,7 +94,7 @@ func (s *solver) evaluate(p []float64) Solution {
 }
 
 // advance moves the distribution and the slacks by one Newton step, unless the run stops.
-func (s *solver) advance(now *Solution, slack []float64, tolerance float64, bold bool) bool {
+func (s *solver) advance(now *Solution, slack []float64) bool {
 	p, n := now.Weights, float64(len(now.Weights))
 	if !s.factor(p, slack) {
 		return false
@@ -113,28 +114,24 @@ func (s *solver) advance(now *Solution, slack []float64, tolerance float64, bold
 		return 1 / primal, 1 / dual
 	}
 
-	// The products must not fall far ahead of the gap, which the curvature may hold up.
-	aim, margin := max(0.3*total, min(0.3*now.Gap, total)), 0.5
-	if bold {
-		primal, dual := direction()
-		primal, dual = min(1, primal), min(1, dual)
-		reached := 0.0
-		for i := range p {
-			reached += (p[i] + primal*dp[i]) * (slack[i] + dual*ds[i])
-			target[i] = -primal * dp[i] * dual * ds[i]
-		}
-		ratio := reached / total
-		aim, margin = max(total*ratio*ratio*ratio, min(0.1*(now.Gap-total), total)), 0.995
-	}
-	for i := range target {
-		target[i] += max(aim, tolerance/16) / n
-	}
+	// The predictor aims at 0. The cube of the share that it leaves is the corrector's aim.
 	primal, dual := direction()
+	primal, dual = min(1, primal), min(1, dual)
+	reached := 0.0
+	for i := range p {
+		reached += (p[i] + primal*dp[i]) * (slack[i] + dual*ds[i])
+		target[i] = -primal * dp[i] * dual * ds[i]
+	}
+	ratio := reached / total
+	vec.Shift(total*ratio*ratio*ratio/n, target)
+	const margin = 0.995 // the usual fraction of the step to the boundary
+	primal, dual = direction()
 	primal, dual = min(1, margin*primal), min(1, margin*dual)
 	if math.IsNaN(primal+dual) || !s.run.Live() {
 		return false
 	}
-	// Where the step takes a mixture near 0, the gradient soars and is slow to come back.
+	// Where the step takes a mixture near 0, the gradient soars and is slow to come back. So the step backtracks
+	// until the gap has at most doubled, down to a twelfth of its length.
 	start, allowed := slices.Clone(p), 2*max(now.Gap, total)
 	for range 8 {
 		for i := range p {
@@ -157,7 +154,7 @@ func (s *solver) advance(now *Solution, slack []float64, tolerance float64, bold
 func (s *solver) prune(best Solution, slack []float64, tolerance float64) Solution {
 	p := slices.Clone(best.Weights)
 	for i := range p {
-		if p[i] < 1e-3*slack[i] && p[i] < 1e-3/float64(len(p)) {
+		if p[i] < slack[i] { // Their product tends to 0, and only one of the two does.
 			p[i] = 0
 		}
 	}

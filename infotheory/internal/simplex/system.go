@@ -41,8 +41,8 @@ func (s *system) factor(p, slack []float64) bool {
 		for j, w := range s.rows.Row(i) {
 			stiffness += (w * s.bends[j]) * (w * s.bends[j])
 		}
-		// Some stiffness of its own keeps the system definite when rows repeat.
-		s.give[i] = 1 / (slack[i]/p[i] + 1e-12*stiffness)
+		s.give[i] = p[i] / slack[i]
+		// The rows left out then change the system by under a tenth in all, which only slows the last digits.
 		if s.give[i]*stiffness > 0.1/float64(n) {
 			s.free = append(s.free, i)
 		}
