@@ -1,7 +1,6 @@
 package infotheory
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/stochastic/stochastic/internal/team"
@@ -62,27 +61,27 @@ func (t frame) synergies(run *watch.Run) (pairs [][2]int) {
 	}
 	target, none := t[d].quartiles(run), make([]uint8, n)
 	columns, alone := make([]quartiles, d), make([]float64, d)
-	var cells [256]int32
+	var cells [64]int32
 	countCells(run, &cells, none, target.of)
-	whole := conditional(cells[:64])
+	whole := conditional(cells[:])
 	for v := 0; v < d && run.Live(); v++ {
 		columns[v] = t[v].quartiles(run)
 		for i, quarter := range columns[v].of {
 			columns[v].of[i] = quarter<<2 | target.of[i]
 		}
 		countCells(run, &cells, none, columns[v].of)
-		alone[v] = conditional(cells[:64])
+		alone[v] = conditional(cells[:])
 	}
 	logPairs := math.Log(float64(d) * float64(d) / 2)
 	workers := team.New(run.Cores(int(min(float64(d), float64(d)*float64(d)*float64(n)/1e6)))) // each a millisecond
 	defer workers.Stop()
 	best := make([]partner, workers.Size()*d)
 	workers.Do(d, team.Func(func(worker, a int) {
-		own, cells := best[worker*d:][:d], [256]int32{}
+		own, cells := best[worker*d:][:d], [64]int32{}
 		for b := 0; b < a && run.Live(); b++ {
 			countCells(run, &cells, columns[a].of, columns[b].of)
 			freedom := float64((columns[a].seen - 1) * (columns[b].seen - 1) * (target.seen - 1))
-			synergy := alone[a] + alone[b] - whole - conditional(cells[:64])
+			synergy := alone[a] + alone[b] - whole - conditional(cells[:])
 			if excess := synergy - (freedom/2 + math.Sqrt(freedom*logPairs) + logPairs); excess > 0 {
 				own[a].offer(partner{b, excess})
 				own[b].offer(partner{a, excess})
@@ -101,19 +100,12 @@ func (t frame) synergies(run *watch.Run) (pairs [][2]int) {
 }
 
 // countCells counts the rows by the second digit of a and the two digits of b, in base 4.
-func countCells(run *watch.Run, cells *[256]int32, a, b []uint8) {
-	clear(cells[:64]) // The rest only spare the checks of bounds.
+func countCells(run *watch.Run, cells *[64]int32, a, b []uint8) {
+	*cells = [64]int32{}
 	for from, to := range run.Pieces(len(a)) {
-		a, b := a[from:to], b[from:to]
-		for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-			four := binary.LittleEndian.Uint32(a)&0x0c0c0c0c<<2 | binary.LittleEndian.Uint32(b)
-			cells[uint8(four)]++
-			cells[uint8(four>>8)]++
-			cells[uint8(four>>16)]++
-			cells[four>>24]++
-		}
-		for i, high := range a {
-			cells[high&0x0c<<2|b[i]]++
+		b := b[from:to]
+		for i, high := range a[from:to][:len(b)] {
+			cells[(high&0b1100<<2|b[i])%64]++
 		}
 	}
 }
