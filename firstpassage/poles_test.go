@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/check"
 )
 
@@ -60,4 +61,26 @@ func TestDriveBetweenWallsThatAreNeverReached(t *testing.T) {
 		Start:     0.5, Upper: 1, Decay: 4,
 	}
 	check.Close(t, "mean", check.Must(p.MeanTime()), 0.25, 1e-12)
+}
+
+// A square-root process with little inflow spends most of its time very near its reflecting wall.
+func TestSimulationBesideAReflectingPole(t *testing.T) {
+	const n = 500
+	p := problem{Drift: 0.2, Diffusion: math.Abs, Start: 0.3, Upper: 1, Reflect: [2]bool{true}}
+	r := check.Must(p.Simulate(ctx, n, 1, stochastic.NewSource(1), nil))
+	// By optional stopping the mean is the way over the drift. A bias may widen the error bar by an eighth.
+	check.CoversMean(t, "time", r.Time, 0.7/0.2, 1.25*varianceOf(p), n)
+
+	p.Drive = func(_, _ float64) float64 { return 0 }
+	_, err := p.Simulate(ctx, 64, 1, stochastic.NewSource(1), nil)
+	check.Wraps(t, "under a Drive", stochastic.ErrNoConvergence, err)
+}
+
+// The radius of a Brownian motion in 1.9 dimensions barely reaches 0. Its scale function is x^0.1.
+func TestSimulationBesideAPole(t *testing.T) {
+	const n, start = 1000, 0.3
+	p := problem{Force: func(x float64) float64 { return 0.9 / x }, D: 1, Start: start, Upper: 1}
+	r, share := check.Must(p.Simulate(ctx, n, 1, stochastic.NewSource(1), nil)), math.Pow(start, 0.1)
+	check.CoversShare(t, "share", r.Upper, share, n)
+	check.CoversMean(t, "time", r.Time, (share-start*start)/3.8, 1.25*varianceOf(p), n)
 }

@@ -100,6 +100,7 @@ func (p Problem) Simulate(ctx context.Context, particles int, dt float64, src ra
 	run := p.run
 	p.run = run.Side(0) // Only the last paths are reported.
 	s := &simulation{run: run, key: rng.KeyFrom(src), particles: particles, horizon: given.Horizon}
+	p.smoothPoles(particles)
 	s.swarm, err = newSwarm(&p, dt)
 	if err != nil {
 		return Result{}, err
@@ -120,6 +121,8 @@ func (p Problem) Simulate(ctx context.Context, particles int, dt float64, src ra
 		return Result{}, run.Err()
 	case !settled:
 		err = fail.NoConvergence("the bias does not fall with the step, down to %.3g; list any jumps in Breaks", r.Step)
+	case min(p.orderAt(Lower), p.orderAt(Upper)) < 0.25: // Below this, 95% intervals cover in under 92% of runs.
+		err = fail.NoConvergence("a pole at a wall leaves a bias that hardly falls with the step; use Law")
 	case r.Alive > 0:
 		err = fail.NoConvergence("%d of %d particles are alive at the horizon of %.6g, so Time is only a lower bound",
 			r.Alive, particles, r.Horizon)

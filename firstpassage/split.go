@@ -53,6 +53,7 @@ func (p Problem) Split(ctx context.Context, w Wall, particles int, dt float64, s
 			return sure, err
 		}
 	}
+	p.smoothPoles(particles)
 	if err := s.plan(&p, dt); err != nil {
 		return stochastic.Estimate{}, err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/firstpassage/internal/paths"
-	"github.com/stochastic/stochastic/internal/langevin"
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/watch"
 )
@@ -68,7 +67,7 @@ func newSwarm(p *Problem, dt float64) (*swarm, error) {
 	}
 	for _, w := range walls {
 		if s.Kinds[w] == paths.Absorbing {
-			s.order = min(s.order, langevin.SingularityAt(p.startingForce, p.diffusion, *p.wall(w), p.Start).Order())
+			s.order = min(s.order, p.orderAt(w))
 		}
 	}
 	s.Step = min(dt, largest)
