@@ -53,6 +53,9 @@ func TestDeepWellsUnderADrive(t *testing.T) {
 
 // This drive stops being periodic long after the horizon, which the second solver is not told.
 func TestPeriodicTailMatchesItsSteps(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it steps through sixty periods")
+	}
 	const horizon = 120.3
 	p := problem{D: 0.2, Lower: -1.2, Upper: 1, Drive: func(x, t float64) float64 { return math.Sin(3*t)/2 - 2*x }}
 	repeated, cut := check.Must(p.Law()), check.Must(p.LawUntil(ctx, horizon, nil))

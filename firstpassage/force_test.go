@@ -62,6 +62,7 @@ func TestQuadratureOfAwkwardForces(t *testing.T) {
 	walled := hidden
 	walled.Lower = 0.5
 	deep := problem{Force: doubleWell, D: 0.002, Start: -1, Lower: -30, Upper: 1}
+	resistance := 3.3 + math.Expm1(5)/250 + 6.68*math.Exp(5)
 	summit := problem{Force: doubleWell, D: 0.002, Lower: -1, Upper: 1}
 	for name, c := range map[string]struct{ got, want float64 }{
 		"mean under a pull of 3/x": {check.Must(pull(3).MeanTime()), 3. / 4},
@@ -79,7 +80,7 @@ func TestQuadratureOfAwkwardForces(t *testing.T) {
 		"a mean that overflows":    {check.Must(leftWell(1e-4, 1).MeanTime()), inf},
 		"mean in a deep well":      {check.Must(deep.MeanTime()), 8.625585637199938094e+54},
 		"share from a summit":      {check.Must(summit.Probability(upper)), 0.5},
-		"share over a ridge":       {check.Must(ridge.Probability(upper)), 1 / (3.3 + math.Expm1(5)/250 + 6.68*math.Exp(5))},
+		"share over a ridge":       {check.Must(ridge.Probability(upper)), 1 / resistance},
 	} {
 		check.Close(t, name, c.got, c.want, 1e-9)
 	}
@@ -225,10 +226,11 @@ func TestEscapersAndStiffStarts(t *testing.T) {
 
 // Kramers' rate is off by a share of order D/Height.
 func TestKramersInAnyLandscape(t *testing.T) {
+	tiny := func(x float64) float64 { return 1e-9 * doubleWell(1e9*x) }
 	for name, p := range map[string]problem{
 		"a washboard":        {Force: func(x float64) float64 { return -math.Sin(x) }, D: 0.05},
 		"a force that fades": {Force: func(x float64) float64 { return 2 * x * (x*x - 1) * math.Exp(-x*x) }, D: 0.01},
-		"tiny units":         {Force: func(x float64) float64 { return 1e-9 * doubleWell(1e9*x) }, D: 1e-20, Start: -1e-9},
+		"tiny units":         {Force: tiny, D: 1e-20, Start: -1e-9},
 	} {
 		p.Lower, p.Upper = -inf, inf
 		e := check.Must(p.Kramers(upper))

@@ -178,6 +178,9 @@ func TestWallsPassBreaks(t *testing.T) {
 
 // A wall swings to and fro over a jump of the force. The oracle is a simulation.
 func TestWallSweepsOverAJump(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates")
+	}
 	const n = 20_000
 	p := problem{
 		D: 0.5, Breaks: []float64{0.8}, Force: func(x float64) float64 { return -x - math.Copysign(1, x-0.8) },

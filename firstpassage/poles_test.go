@@ -10,6 +10,9 @@ import (
 
 // The oracle is the backward equation, which closes each pole as Euler's equation.
 func TestPolesUnderADrive(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the poles need fine meshes")
+	}
 	feller := func(inflow float64, reflects bool) problem {
 		return problem{
 			Force: func(x float64) float64 { return inflow - x }, Diffusion: math.Abs,
@@ -28,9 +31,6 @@ func TestPolesUnderADrive(t *testing.T) {
 		"a Bessel process that barely reaches 0":     bessel(0.9, false),
 		"one that is drawn to a reflecting wall":     bessel(-0.8, true),
 	} {
-		if testing.Short() && p.Diffusion == nil {
-			continue
-		}
 		got, want := check.Must(steady(p).Law()), check.Must(p.Law())
 		check.Close(t, name+": share", got.Probability(upper), want.Probability(upper), 1e-5)
 		for _, time := range []float64{want.Quantile(1e-20), want.Mean(), want.InverseSurvival(1e-200)} {
@@ -78,6 +78,9 @@ func TestSimulationBesideAReflectingPole(t *testing.T) {
 
 // The radius of a Brownian motion in 1.9 dimensions barely reaches 0. Its scale function is x^0.1.
 func TestSimulationBesideAPole(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the layer needs short steps")
+	}
 	const n, start = 1000, 0.3
 	p := problem{Force: func(x float64) float64 { return 0.9 / x }, D: 1, Start: start, Upper: 1}
 	r, share := check.Must(p.Simulate(ctx, n, 1, stochastic.NewSource(1), nil)), math.Pow(start, 0.1)
