@@ -13,6 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/check"
 )
@@ -156,6 +158,31 @@ func TestSearchKeepsAGoodStart(t *testing.T) {
 			if !(got.Energy <= start.Energy) || !slices.Equal(search.Start, start.Spins) {
 				t.Errorf("%s at %v: energy %v from a start at %v", name, betas, got.Energy, start.Energy)
 			}
+		}
+	}
+}
+
+// The typical local field is about 3 here. The margin is that of a difference of means, by Welch's test.
+func TestTheDefaultScheduleMatchesTheBestLinearOne(t *testing.T) {
+	const sweeps, runs = 64, 24
+	m := randomTerms(1000, 4000, 0, 1).model()
+	search := func(betas []float64) (mean, variance float64) {
+		energies, src := make([]float64, runs), stochastic.NewSource(1)
+		for i := range energies {
+			found := must(Annealing{Sweeps: sweeps, Restarts: 1, Betas: betas}.Search(t.Context(), m, src, nil))
+			energies[i] = found[0].Energy
+		}
+		return stat.MeanVariance(energies, nil)
+	}
+	got, variance := search(nil)
+	for _, hottest := range []float64{1, 2, 4} {
+		betas := make([]float64, sweeps)
+		for i := range betas {
+			betas[i] = sweeps / (hottest * float64(sweeps-i))
+		}
+		linear, other := search(betas)
+		if !(got <= linear+check.Sigmas*math.Sqrt((variance+other)/runs)) {
+			t.Errorf("the mean energy is %v, and %v from a temperature of %v down", got, linear, hottest)
 		}
 	}
 }

@@ -16,16 +16,15 @@ import (
 const maxStages = 128
 
 // firstTemperature is where the default schedule starts, as a part of [couplingScale]. Above it, a restart
-// soon forgets its state, and sweeps are wasted.
+// soon forgets its state, and sweeps are wasted. A hotter start costs only those.
 const firstTemperature = 0.6
 
 // cooling returns the temperatures of the default schedule, or of its colder half.
 //
-// It starts where a glass with these couplings has begun to freeze. From there, the time that it spends on each
-// step of log T is in proportion to the root of the heat capacity: see Salamon, Nulton, Harland, Pedersen, Ruppeiner
-// and Liao (1988), "Simulated annealing with constant thermodynamic speed". To estimate the heat capacity, it takes
-// each spin of a local minimum as a two-level system. So it passes quickly over scales at which nothing happens,
-// such as those between the penalties of a QUBO and its objective, and ends where the cheapest flips freeze.
+// It starts where a glass with these couplings has begun to freeze. From there, each stage lowers the entropy by
+// as much, so the time that it spends on a step of log T is in proportion to the heat capacity. To estimate that,
+// it takes each spin of a local minimum as a two-level system. So it passes quickly over scales at which nothing
+// happens, such as those between the penalties of a QUBO and its objective, and ends where the cheapest flips freeze.
 func cooling(run *watch.Run, g *sparse.Graph, stages int, colderHalf bool) []float64 {
 	hottest := firstTemperature * couplingScale(run, g)
 	levels := excitations(run, g)
@@ -45,7 +44,7 @@ func cooling(run *watch.Run, g *sparse.Graph, stages int, colderHalf bool) []flo
 			}
 		}
 		t *= ratio
-		grid, times = append(grid, t), append(times, times[len(times)-1]+math.Sqrt(capacity))
+		grid, times = append(grid, t), append(times, times[len(times)-1]+capacity)
 	}
 	for k := range temperatures {
 		part := (float64(k) + 0.5) / float64(stages)
