@@ -70,6 +70,7 @@ func TestMeasureNamesItsMoves(t *testing.T) {
 		"clusters":         {periodic(1, 0, 4, 4), 0.6, Wolff, "wolff"},
 		"small":            {periodic(1, 0, 4, 4), 0.6, Gibbs, "gibbs, swendsen-wang every 1"},
 		"strip":            {periodic(1, 0, 4, 1024), 0.6, Gibbs, "gibbs, swendsen-wang every 8"},
+		"ribbon":           {periodic(1, 0, 64, 2048), 0.6, Gibbs, "gibbs, swendsen-wang every 8"},
 		"strip in a field": {periodic(-1, 1, 4, 1024), 0.6, Gibbs, "gibbs, reversal, 5 copies"},
 		"no sign reversed": {must(periodic(1, 0, 64, 64).RandomSigns(0, nil)), 0.6, Gibbs, "gibbs"},
 		"diluted":          {diluted, 0.6, Gibbs, "gibbs, swendsen-wang every 8"},

@@ -105,7 +105,6 @@ func (m *Model) moreClusters(moves Moves) Moves {
 // them must agree, as copies do. A large lattice has many small groups of that kind or none that matters.
 // But one wall across a thin lattice turns much of it, and may be too rare for any of those sweeps to make.
 func (m *Model) enoughClusters(t *tally, a *analysis) bool {
-	const alarm = 10 * falseAlarm // This one costs only time.
 	order := a.samples.Mean(absColumn)
 	if a.staggered != nil {
 		order = a.staggered.Mean(absOrderColumn)
@@ -119,8 +118,8 @@ func (m *Model) enoughClusters(t *tally, a *analysis) bool {
 	if a.warmup() > t.samples.Count/runParts || order.StdErr > 0 && order.DoF < runParts {
 		return false
 	}
-	return t.samples.PartsAgreement(runParts) > alarm &&
-		(a.staggered == nil || t.staggered.PartsAgreement(runParts) > alarm)
+	return t.samples.PartsAgreement(runParts) > falseAlarm &&
+		(a.staggered == nil || t.staggered.PartsAgreement(runParts) > falseAlarm)
 }
 
 // mayMissStates reports whether copies that agree may all have missed a metastable state that matters. Some flip is

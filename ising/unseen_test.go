@@ -3,9 +3,11 @@ package ising
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stochastic/stochastic"
+	"github.com/stochastic/stochastic/internal/check"
 	"github.com/stochastic/stochastic/ising/internal/sparse"
 )
 
@@ -57,6 +59,38 @@ func TestARunThatSawOnlyTheGroundStateCoversTheExactValues(t *testing.T) {
 		checkInterval(t, name+": energy", got.EnergyPerSpin, want.EnergyPerSpin)
 		checkInterval(t, name+": |m|", got.AbsMagnetization, want.AbsMagnetization)
 	}
+}
+
+// Over one run in 40 sees nothing but single flips here, though larger domains add much to the susceptibility.
+func TestARunThatSawOnlySingleFlipsCoversTheSusceptibility(t *testing.T) {
+	const samples, beta, spins, ground, flip = 500, 0.77, 25, -50, 8
+	m := periodic(1, 0, 5, 5)
+	exact := must(m.Enumerate(beta))
+	ordered := 2 * math.Exp(-beta*ground-exact.LogZ)
+	flipped := ordered * spins * math.Exp(-beta*flip)
+	if chance := math.Pow(ordered+flipped, samples); !(chance > 1.0/40) {
+		t.Fatalf("such a run has a chance of %v", chance)
+	}
+	sc, record := m.scale(nil), newTally(1, samples)
+	for _, i := range rand.New(stochastic.NewSource(1)).Perm(samples) {
+		totals := sparse.Totals{BondEnergy: ground, Magnetization: spins}
+		if float64(i) < flipped*samples {
+			totals = sparse.Totals{BondEnergy: ground + flip, Magnetization: spins - 2}
+		}
+		record.add(&sc, beta, &reading{totals: []sparse.Totals{totals}})
+	}
+	got := sc.observables(must(record.analyze(&sc, beta, Moves{Copies: 1, Sweeps: 1}, 1, true)))
+	checkInterval(t, "susceptibility", got.Susceptibility, exact.Susceptibility)
+}
+
+// A field of 1 turns every domain back, so the run has no wall to allow for. Its error is that of single flips.
+func TestAFieldLeavesNoWallsToAllowFor(t *testing.T) {
+	const sweeps, beta = 2000, 1.5
+	m := periodic(1, 1, 400)
+	got, exact := must(metropolis(m, beta, 1).Measure(t.Context(), sweeps, nil)), must(m.Exact(beta))
+	step := 1e-4
+	variance := (must(periodic(1, 1+step, 400).Exact(beta)).Magnetization - exact.Magnetization) / step / beta / 400
+	check.CoversMean(t, "magnetisation", got.Magnetization, exact.Magnetization, variance, sweeps/2)
 }
 
 // The rare flips that give this antiferromagnet a magnetisation make its cumulant hugely negative.

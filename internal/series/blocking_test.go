@@ -113,3 +113,19 @@ func TestTheFittedErrorNeedsFirmEvidence(t *testing.T) {
 		}
 	}
 }
+
+// The fit is a test at 5%. Without that, noise would often pass for a mode and cost its run degrees of freedom.
+func TestWhiteNoiseSeldomLosesBatches(t *testing.T) {
+	const runs, length = 2000, 256
+	random, fewer := rand.New(rand.NewPCG(1, 2)), 0
+	for range runs {
+		noise := make([]float64, length)
+		for i := range noise {
+			noise[i] = random.NormFloat64()
+		}
+		if Correlated(noise).batches < 1<<mostHalvings {
+			fewer++
+		}
+	}
+	check.AtLeast(t, "runs with all their batches", runs-fewer, runs, 0.95)
+}
