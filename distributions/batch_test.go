@@ -64,6 +64,14 @@ type louder struct{ *Normal }
 
 func (d louder) LogProb(x float64) float64 { return 1 + d.Normal.LogProb(x) }
 
+func TestWeibullLogSurvivals(t *testing.T) {
+	d := must(NewWeibull(1.7, 40))
+	x := drawn(d, 50, 1)
+	for i, got := range LogSurvivals(nil, d, x) {
+		check.Close(t, fmt.Sprint("at ", x[i]), got, -math.Pow(x[i]/40, 1.7), 1e-13)
+	}
+}
+
 func TestBatchCallsTakeAnyDistributionAndSlice(t *testing.T) {
 	normal, x := must(NewNormal(0, 1)), check.Uniforms(1, 50)
 	check.Close(t, "a replaced method", LogProbs(nil, louder{normal}, x)[9], 1+normal.LogProb(x[9]), 0)

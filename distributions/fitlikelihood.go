@@ -8,10 +8,13 @@ import (
 	"github.com/stochastic/stochastic/internal/vec"
 )
 
+// intervalBatch is so many timeouts that a batch call can interpolate their tails.
+const intervalBatch = 1 << 14
+
 // logLikelihood returns that of a distribution, per unit of weight.
 func (d *observed) logLikelihood(law Law) float64 {
 	var sum compensated.Sum
-	scratch := make([]float64, min(max(len(d.x), len(d.lo)), batch))
+	scratch := make([]float64, max(min(len(d.x), batch), min(len(d.lo), intervalBatch)))
 	for from, to := range d.batches(len(d.x)) {
 		logs := LogProbs(scratch[:to-from], law, d.x[from:to])
 		if d.weights == nil {
@@ -20,7 +23,8 @@ func (d *observed) logLikelihood(law Law) float64 {
 			sum.Add(vec.Dot(logs, d.weights[from:to]))
 		}
 	}
-	for from, to := range d.batches(len(d.lo)) {
+	for from := 0; from < len(d.lo) && d.run.Live(); from += intervalBatch {
+		to := min(from+intervalBatch, len(d.lo))
 		d.logIntervals(scratch[:to-from], law, from)
 		sum.Add(vec.Dot(scratch[:to-from], d.counts[from:to]))
 	}
@@ -29,6 +33,10 @@ func (d *observed) logLikelihood(law Law) float64 {
 
 // logIntervals sets dst to the logarithms of the probabilities of the intervals from the given one on.
 func (d *observed) logIntervals(dst []float64, law Law, from int) {
+	if to := from + len(dst); !d.discrete && compensated.Within(d.hi[from:to], inf, inf) == len(dst) {
+		LogSurvivals(dst, law, d.lo[from:to]) // All are timeouts.
+		return
+	}
 	for j := range dst {
 		dst[j] = d.logInterval(law, from+j)
 	}

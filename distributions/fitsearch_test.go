@@ -77,16 +77,20 @@ func TestOwnSolversSurviveOtherShapes(t *testing.T) {
 	} {
 		got := must(Fit(tc.family, Sample{Values: tc.x}))
 		want := must(Fit(NewFamily(name, row{1, 1}, tc.family.build), Sample{Values: tc.x}))
-		check.Near(t, name, got.LogLikelihood, want.LogLikelihood, 1e-6)
+		for i, p := range want.Params {
+			check.Near(t, name, got.Params[i].Value, p.Value, 1e-4*p.StdErr)
+		}
 	}
 }
 
 func TestAFarStartChangesNoStandardError(t *testing.T) {
-	sample := timedOut(must(NewGamma(300, 1e5)), 100, 0, 0.8)
-	got, want := must(Fit(NewFamily("own", row{1, 1}, GammaFamily.build), sample)), must(Fit(GammaFamily, sample))
-	for i, name := range GammaFamily.ParamNames() {
-		check.Close(t, name, got.Params[i].Value, want.Params[i].Value, 1e-5)
-		check.Close(t, "the error of the "+name, got.Params[i].StdErr, want.Params[i].StdErr, 1e-3)
+	for _, truth := range []Law{must(NewGamma(300, 1e5)), must(NewGamma(3, 1e-6))} {
+		sample := timedOut(truth, 100, 0, 0.8)
+		got, want := must(Fit(NewFamily("own", row{1, 1}, GammaFamily.build), sample)), must(Fit(GammaFamily, sample))
+		for i, name := range GammaFamily.ParamNames() {
+			check.Close(t, fmt.Sprint(truth, ": ", name), got.Params[i].Value, want.Params[i].Value, 1e-5)
+			check.Close(t, fmt.Sprint(truth, ": error of ", name), got.Params[i].StdErr, want.Params[i].StdErr, 1e-3)
+		}
 	}
 }
 

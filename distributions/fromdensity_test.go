@@ -55,6 +55,13 @@ func TestFromDensityTakesFormulasAsTheyAreTyped(t *testing.T) {
 	}
 }
 
+// Rounding of 1e-11 is no reason to give up the far tails.
+func TestFromDensityKeepsItsTailsUnderSlightNoise(t *testing.T) {
+	d := must(FromDensity(func(x float64) float64 { return (1e5 - x*x/2) - 1e5 }, -inf, inf))
+	want := math.Erfc(20/math.Sqrt2) / 2
+	check.AllClose(t, "20 deviations out", row{d.CDF(-20), d.Survival(20)}, row{want, want}, 1e-10)
+}
+
 func TestAQuantileInAGapIsItsNearEnd(t *testing.T) {
 	unit := must(NewUniform(0, 1))
 	gapped := must(NewMixture([]Law{unit, must(NewUniform(5, 6))}, row{1, 3}))

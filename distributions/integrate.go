@@ -40,12 +40,14 @@ func (q quadratureBudget) integrate(law Law, f func(x float64) float64) numeric.
 	}
 	slices.Sort(breaks)
 	// The first round of nodes is known beforehand, so it can take its quantiles in a batch.
-	var first []float64
-	numeric.Integrate(nil, func(s float64) float64 {
-		first = append(first, s)
-		return 0
-	}, breaks, 1, 0)
-	points := tailPoints(q.run, law, first)
+	var first, points []float64
+	if hasSlowQuantiles(law) {
+		numeric.Integrate(nil, func(s float64) float64 {
+			first = append(first, s)
+			return 0
+		}, breaks, 1, 0)
+		points = tailPoints(q.run, law, first)
+	}
 	return numeric.Integrate(q.run, func(s float64) float64 {
 		depth, x := math.Abs(s)+math.Ln2, 0.0
 		if len(first) > 0 && first[0] == s {
@@ -55,6 +57,15 @@ func (q quadratureBudget) integrate(law Law, f func(x float64) float64) numeric.
 		}
 		return math.Exp(-depth) * f(x)
 	}, breaks, 1e-12, q.halvings)
+}
+
+// hasSlowQuantiles reports whether they take a search, and so cost more than their interpolation.
+func hasSlowQuantiles(law Law) bool {
+	switch law.(type) {
+	case *Beta, *StudentsT, *F, *Gamma, *ChiSquared, *InverseGaussian:
+		return true
+	}
+	return !isNamed(law)
 }
 
 // tailPoints returns the x of each point s on the axis of an integral. It interpolates the distance from the median,

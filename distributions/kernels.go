@@ -130,6 +130,15 @@ func (d *StudentsT) batch(m method, dst, x []float64) bool {
 
 func (d *Weibull) batch(m method, dst, x []float64) bool {
 	plain := d.shape <= 10 && isPlainScale(d.scale) // The shape magnifies the rounding of x/scale.
+	// Fits to timeouts need this call. Within these bounds nothing overflows.
+	if plain && m == ofLogSurvival && compensated.Within(x, 1e-15*d.scale, 1e15*d.scale) == len(x) {
+		vec.Affine(dst, x, 0, 1/d.scale, 0)
+		vec.Log(dst, dst)
+		vec.Affine(dst, dst, 0, d.shape, 0)
+		vec.Exp(dst, dst)
+		vec.Affine(dst, dst, 0, -1, 0)
+		return true
+	}
 	return plain && logLinear(d, m, dst, x, d.shape-1, -1, d.logRate, func(u, v, x []float64) []float64 {
 		vec.Affine(u, x, 0, 1/d.scale, 0)
 		vec.Log(u, u)

@@ -64,7 +64,8 @@ func LogHump(logf func(float64) float64, lo, hi, scale float64) float64 {
 		return top
 	}
 	slices.Sort(breaks)
-	tolerance := 1e-13 + 4e-16*math.Abs(top)                                    // The logarithms are no more exact than that.
-	scaled := func(x float64) float64 { return math.Exp(min(logf(x)-top, 50)) } // Only rounding gets so high.
+	tolerance := 1e-13 + 4e-16*math.Abs(top) // The logarithms are no more exact than that.
+	// Only rounding takes the function far above its top.
+	scaled := func(x float64) float64 { return math.Exp(min(logf(x)-top, 50)) }
 	return top + math.Log(Integrate(nil, scaled, breaks, tolerance, 100).Value)
 }

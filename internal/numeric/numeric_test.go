@@ -127,7 +127,10 @@ func TestLogHumpAtALargeLevel(t *testing.T) {
 		calls := 0
 		got := LogHump(func(x float64) float64 {
 			calls++
-			return level*(1+2e-16*math.Sin(1e3*x)) - x*x
+			if math.Sin(1e3*x) > 0.95 {
+				return math.Nextafter(level-x*x, math.Inf(1))
+			}
+			return level - x*x
 		}, 0, 10, 1)
 		check.Close(t, "the logarithm", got, level+math.Log(math.SqrtPi/2), 1e-15)
 		if calls > most {

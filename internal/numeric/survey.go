@@ -6,7 +6,10 @@ import (
 )
 
 // NearestSurveyed and FarthestSurveyed are the least and the greatest scale of [SurveyPoints].
-const NearestSurveyed, FarthestSurveyed = 1e-12, 1e40
+const (
+	NearestSurveyed  = 1e-12
+	FarthestSurveyed = 1e40
+)
 
 // SurveyPoints returns some 10⁴ increasing points from lo to hi, which may be infinite, at which to look for the
 // features of a function whose scale is not known. They are 2% apart in their distance from 0 and from each end,

@@ -23,8 +23,8 @@ func TestSkellamIsBessel(t *testing.T) {
 // Far out, the logarithms of the terms are rounded by thousands. The answer is n·ln(up/n) + n to its first digits.
 func TestSkellamFarOut(t *testing.T) {
 	const n = 1e18
-	for up := 2.0; up < 1e6; up *= 3 {
-		got, want := Skellam(n, up, 1e12).Log(), n*math.Log(up/n)+n-1e12
+	for up := 2.0; up < 1e6; up *= 1.3 {
+		got, want := Skellam(n, up, 1e12+1).Log(), n*math.Log(up/n)+n-1e12
 		if !(math.Abs(got-want) <= 1e-12*-want) {
 			t.Errorf("a mean of %v gives %v; want %v", up, got, want)
 		}

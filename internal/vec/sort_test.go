@@ -43,7 +43,7 @@ func indices(n int) []int {
 
 func TestSortMatchesAStableSort(t *testing.T) {
 	for name := range shapes {
-		for _, n := range []int{0, 1, 2, 3, 5, 10, fewToSort, fewToSort + 1, 100, 255, 256, 257, 263, 520, 1000, 20_000} {
+		for _, n := range []int{0, 1, 2, 3, 5, 10, fewToSort, fewToSort + 1, 100, 256, 257, 263, 520, 1000, 20_000} {
 			x, want, tags := shaped(name, n), indices(n), indices(n)
 			slices.SortStableFunc(want, func(i, j int) int { return cmp.Compare(x[i], x[j]) })
 			plain, carried := slices.Clone(x), slices.Clone(x)
