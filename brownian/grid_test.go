@@ -110,13 +110,14 @@ func TestStationaryGridOfALimitCycle(t *testing.T) {
 // it does not disturb a density or a mean time that depends on the radius alone.
 func TestGridsUnderNoiseThatTurns(t *testing.T) {
 	skipIfShort(t)
-	const radial, tolerance = 0.1, 1e-2
+	const radial, tolerance = 0.09, 1e-2
 	l := plane(1, walled(2, -1.1, 1.1, brownian.Reflecting), func(x, y, _ float64) (fx, fy float64) { return -x, -y })
 	l.NoiseSources, l.NoiseMatrix = 3, func(dst, x []float64, _ float64) {
 		dst[0], dst[4], dst[2], dst[5] = math.Sqrt(radial), math.Sqrt(radial), -x[1], x[0]
 	}
 	counts, settings := []int{24, 24}, &brownian.Settings{Tolerance: tolerance}
-	within(t, "stationary", check.Must(l.StationaryGrid(ctx, counts, settings)), copies(24*24, 1/2.2/2.2), tolerance)
+	flat := check.Must(l.StationaryGrid(ctx, counts, &brownian.Settings{Tolerance: tolerance / 2}))
+	within(t, "stationary", flat, copies(24*24, 1/2.2/2.2), tolerance/2)
 
 	outside := func(x []float64) bool { return math.Hypot(x[0], x[1]) > 1 }
 	within(t, "exit times", check.Must(l.MeanExitTimes(ctx, counts, outside, settings)),
@@ -124,7 +125,7 @@ func TestGridsUnderNoiseThatTurns(t *testing.T) {
 
 	p := gridMeans(l.Box, counts, binormal(0, 0, 0.05, 0, 0.05))
 	check.Must(0, l.EvolveGrid(ctx, p, counts, 0, 0.1, settings))
-	within(t, "evolved", p, gridMeans(l.Box, counts, binormal(0, 0, 0.07, 0, 0.07)), tolerance)
+	within(t, "evolved", p, gridMeans(l.Box, counts, binormal(0, 0, 0.068, 0, 0.068)), tolerance)
 }
 
 // Whatever noise the other coordinate shares, the way across a channel takes the time of free diffusion.

@@ -22,7 +22,7 @@ func (m *mesh) isUnresolved(x []float64) bool {
 				variation += math.Abs(rise) / max(inverse[i], inverse[i-1])
 			}
 		}
-		if variation > 0.75 {
+		if variation > 0.75 { // A normal peak has this at a deviation of one cell: 2/√(2π) = 0.8.
 			return true
 		}
 	}
@@ -46,7 +46,7 @@ func (m *mesh) sharpness(x []float64) (sum float64) {
 // Where the cell Péclet number is large, the rates of Scharfetter and Gummel are those of no diffusion at all.
 // So a series in all powers of the width leads to the solution without it.
 func (m *mesh) maskedShare(x []float64) float64 {
-	const large = 4
+	const large = 4 // The diffusion then differs from that of upwind rates by 2/(e⁴−1), or 4%.
 	masked, added, steep := 0.0, 1e-300, math.Exp(large)
 	for _, lines := range m.lines {
 		for at, cell := range lines.States {

@@ -27,6 +27,8 @@ type Equation struct {
 	// Tolerance bounds the sum of a result's errors, as a share of the sum of its entries. For 0, see [Equation.goal].
 	Tolerance float64
 	Run       *watch.Run
+
+	regions Field // nil, or a number that jumps at the edges of the regions where paths end
 }
 
 // Field is a function of points and of the time.

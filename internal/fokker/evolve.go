@@ -130,7 +130,7 @@ func (m *mesh) hold(x []float64, t float64, budget *float64) ([]float64, error) 
 	for cell, state := range states {
 		start[state] = x[cell] / total
 	}
-	const floor = 1e-20
+	const floor = 1e-20 // Smaller masses are dropped, which only saves work.
 	process := chains.Process{Rates: rates, Floor: floor, Near: m.goal().aim / 100, Budget: budget}
 	if !m.Absorbs() {
 		process.Limit = func() *chains.Limit {

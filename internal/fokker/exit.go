@@ -26,15 +26,25 @@ func (e *Equation) Committor(from, to Region) ([]float64, error) {
 
 // backward solves the backward equation: for the committor, or for the mean time if to is nil.
 func (e *Equation) backward(from, to Region) ([]float64, error) {
-	share, isEmpty := 0.0, true
+	marked, share, isEmpty := *e, 0.0, true
 	if from != nil || to != nil {
-		share = 0.5
+		share = 0.5 // A region that is two of the caller's cells wide then holds a centre.
+		marked.regions = func(dst, x []float64, _ float64) []float64 {
+			dst = dst[:0]
+			for point := range slices.Chunk(x, len(e.Axes)) {
+				dst = append(dst, 0)
+				if e.Run.Live() && (from.has(point) || to.has(point)) {
+					dst[len(dst)-1] = 1
+				}
+			}
+			return dst
+		}
 	}
 	places, err := e.classify(product(e.cells()), e.centre, from, to)
 	if err != nil {
 		return nil, err
 	}
-	values, err := e.steady(e.goal(), share, false, func(m *mesh, l *ladder, budget *float64) (result, error) {
+	values, err := marked.steady(e.goal(), share, false, func(m *mesh, l *ladder, budget *float64) (result, error) {
 		kinds, err := e.classify(m.size, m.point, from, to)
 		if err != nil {
 			return result{}, err

@@ -34,7 +34,7 @@ func (e *Equation) goal() goal {
 func (g goal) accepts(e estimate, cost float64) bool {
 	late := max(1, cost/g.patience)
 	allowed := min(g.aim*late*late*late*late, g.limit)
-	return e.miss <= allowed || late > 1 && e.miss*e.share <= allowed
+	return e.miss <= allowed && !e.unresolved || late > 1 && e.miss*e.share <= allowed
 }
 
 // result is what one mesh gives on the caller's cells.
@@ -63,6 +63,7 @@ type level struct {
 type estimate struct {
 	values      []float64
 	miss, share float64
+	unresolved  bool // as in its result; it then counts only once the patience is spent
 }
 
 // ladder is a sequence of meshes whose cells are those of a base, each cut into 1, 2, 3, 4, 6, 8, 12, … parts along
@@ -143,7 +144,7 @@ func (e *Equation) race(ladders []*ladder, g goal, solve solver) ([]float64, err
 		if spent == 0 {
 			budget = firstBudget
 		}
-		found, err := e.climb(l, budget, g.limit, solve)
+		found, err := e.climb(l, budget, solve)
 		if spent == 0 && err == nil {
 			g.patience, g.budget = max(g.patience, g.stretch*l.spent), max(g.budget, 10*g.stretch*l.spent)
 		}
@@ -178,7 +179,7 @@ func (e *Equation) race(ladders []*ladder, g goal, solve solver) ([]float64, err
 
 // pick returns the ladder to climb, if any can within the budget, and the predicted cost. It is the one that will then
 // have cost least. The one in the lead counts a third of its cost. So does one of central differences, which tell
-// nothing until they resolve the density, and then converge fast.
+// nothing until they resolve the density, and then converge fast. These shares and the head start affect only the cost.
 func pick(ladders []*ladder, best estimate, budget float64) (picked *ladder, cost float64) {
 	first, least := ladders[0], math.Inf(1)
 	for _, l := range ladders {
@@ -208,8 +209,8 @@ func refusal(best estimate, g goal, failure error) error {
 	return fail.NoConvergence("no mesh within the limits of time and memory resolves the solution; %s", advice)
 }
 
-// climb solves on the next mesh of a ladder. The error of an unresolved result counts as at least doubt.
-func (e *Equation) climb(l *ladder, budget, doubt float64, solve solver) (estimate, error) {
+// climb solves on the next mesh of a ladder.
+func (e *Equation) climb(l *ladder, budget float64, solve solver) (estimate, error) {
 	parts, cells, partitions := l.parts, l.nextCells(), make([]partition, len(l.base))
 	for k := range l.base {
 		partitions[k] = l.base[k].divide(parts)
@@ -236,12 +237,10 @@ func (e *Equation) climb(l *ladder, budget, doubt float64, solve solver) (estima
 		l.levels = slices.Delete(l.levels, 0, 1)
 	}
 	found := l.extrapolate(e.Run)
-	switch doubtful := r.unresolved || l.sharpens(); {
-	case parts < l.seeing, doubtful && len(l.levels) <= depth:
+	switch {
+	case parts < l.seeing:
 		found.miss = math.Inf(1)
-	case r.unresolved:
-		found.miss = max(found.miss, floats.Sum(l.gaps[:]), doubt)
-	case doubtful:
+	case r.unresolved || l.sharpens(): // Then all the last few levels must agree.
 		found.miss = max(found.miss, floats.Sum(l.gaps[:]))
 	}
 	return found, nil

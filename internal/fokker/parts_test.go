@@ -71,6 +71,16 @@ func TestCutKeepsSteps(t *testing.T) {
 	}
 }
 
+func TestCutKeepsASpikeBesideAWall(t *testing.T) {
+	check.AllClose(t, "halves", meshOf(unitLine(8), 16).cut([]float64{0, 2, 0, 0, 0, 0, 0, 0})[2:4], []float64{1, 1}, 0)
+}
+
+func TestCutFollowsASmoothPeak(t *testing.T) {
+	mass := func(x float64) float64 { return x - math.Pow(x-0.501, 3) }
+	got := meshOf(unitLine(12), 24).cut(increments(12, mass))
+	check.AllClose(t, "halves", got[8:16], increments(24, mass)[8:16], 1e-12)
+}
+
 func TestBernoulliFunction(t *testing.T) {
 	for _, x := range []float64{-30, -0.99, 1e-9, 0.5, 0.99, 1.01, 400} {
 		check.Close(t, fmt.Sprint(x), bernoulliFunction(x), x/math.Expm1(x), 1e-14)

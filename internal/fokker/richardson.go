@@ -20,7 +20,7 @@ func (l *ladder) extrapolate(run *watch.Run) estimate {
 	n := len(l.levels)
 	last := l.levels[n-1]
 	size := floats.Norm(last.values, 1) + last.floor + math.SmallestNonzeroFloat64
-	found := estimate{last.values, math.Inf(1), min(1, size/last.scale)}
+	found := estimate{last.values, math.Inf(1), min(1, size/last.scale), last.unresolved}
 	if n < 2 {
 		return found
 	}
@@ -37,9 +37,10 @@ func (l *ladder) extrapolate(run *watch.Run) estimate {
 		}
 	}
 
-	// A pace is a gap for each fold of the width.
-	// The error is the rest of their geometric series, and at least one gap.
-	const slowest = 1.15 // the fall of the pace at each level, if the error is the width's square root
+	// A pace is a gap for each fold of the width. The error is the rest of their geometric series, and at least one
+	// gap. An extrapolation may have missed the leading power, so its paces are not taken to fall faster than those of
+	// the levels themselves.
+	const slowest = 1.15 // the least fall at each level: √2 to the power 0.4, a little below an order of ½
 	fold, paces := math.Log(l.levels[n-2].width/last.width), l.paces
 	l.paces = [families][depth + 1]float64{}
 	best, bestGap := l.weights(n, 1, 1), math.Inf(1)
@@ -49,7 +50,8 @@ func (l *ladder) extrapolate(run *watch.Run) estimate {
 			change := distance(weights, l.weights(n-1, min(count, n-1), earlier[family]))
 			pace, before := change/fold, cmp.Or(paces[family][count], paces[family][count-1])
 			l.paces[family][count] = pace
-			miss := change / max(slowest-1, min(before/(pace+1e-300)-1, 1))
+			fall := min(before/(pace+1e-300), paces[0][1]/(l.paces[0][1]+1e-300))
+			miss := change / max(slowest-1, min(fall-1, 1))
 			if family == 0 { // Even powers leave an error of first order, which is one pace.
 				miss = max(miss, min(pace, last.firstOrder))
 			}
@@ -60,7 +62,7 @@ func (l *ladder) extrapolate(run *watch.Run) estimate {
 	}
 
 	// A gap that falls far faster than the last did, or than any order here would explain, is small by chance.
-	const fastest = 32
+	const fastest = 32 // for each level, at an order of 10
 	trend := 0.0
 	if l.gaps[1] > 0 {
 		trend = min(l.gaps[0]/l.gaps[1], 1)
@@ -71,12 +73,8 @@ func (l *ladder) extrapolate(run *watch.Run) estimate {
 	}
 	copy(l.gaps[1:], l.gaps[:])
 	l.gaps[0] = bestGap
-	switch step := l.paces[0][1] * fold; {
-	case n < 3:
+	if n < 3 { // It takes two gaps to show how fast they fall.
 		found.miss = math.Inf(1)
-	case step > 1e-13 && l.paces[0][1] > paces[0][1]:
-		// Gaps that still grow belong to a layer that is thinner than a cell, whose mass is about their square root.
-		found.miss = max(found.miss, math.Sqrt(step))
 	}
 	l.combine(run, sum, best)
 	found.values = sum

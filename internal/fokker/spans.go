@@ -69,7 +69,7 @@ func (s *spanner) cutUp(spans []span, from, to float64) ([]span, error) {
 			length /= 2
 			continue
 		}
-		// Spans halve on their way to a jump, and can then be joined.
+		// Spans halve on their way to a jump, and can then be joined, which only saves work.
 		for n := len(spans); !smooth && n > start+1; n-- {
 			joined := spans[n-2]
 			joined.to = next.from

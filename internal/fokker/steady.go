@@ -72,7 +72,7 @@ func (e *Equation) fineGoal() goal {
 func (e *Equation) Stationary() ([]float64, error) {
 	share := 0.0
 	if len(e.Axes) == 1 {
-		share = 1
+		share = 1 // This keeps the relative accuracy of the tails.
 	}
 	masses, err := e.raceStationary(e.fineGoal(), share, func(m *mesh, x []float64) result {
 		return result{values: m.gather(x, false)}

@@ -79,7 +79,7 @@ func (s *survey) findJumps(times []float64) {
 			x[i*d+k] = a.place((float64(i) + 0.5) / float64(n))
 		}
 		for _, t := range times {
-			for _, field := range []Field{e.Drift, e.Diffusion} {
+			for _, field := range []Field{e.Drift, e.Diffusion, e.regions} {
 				if field != nil && e.Run.Live() {
 					a.Breaks = append(slices.Clip(a.Breaks), e.jumps(field, x, k, t)...)
 				}
@@ -168,7 +168,7 @@ func (s *survey) noteFeatures(values []float64, counts []int) {
 	}
 }
 
-// probes returns points that are spread evenly over the box, and lie in each corner and between each two breaks.
+// probes returns points that are spread evenly over the box, and lie between each two breaks.
 func (e *Equation) probes() (x []float64) {
 	d, count := len(e.Axes), 256
 	// Kronecker's sequence, in the powers of the root of xᵈ = x + 1.
@@ -181,11 +181,6 @@ func (e *Equation) probes() (x []float64) {
 		for k := range e.Axes {
 			_, u := math.Modf((float64(i) + 0.5) * steps[k])
 			x = append(x, e.Axes[k].place(u))
-		}
-	}
-	for corner := 0; d > 1 && corner < 1<<d; corner++ {
-		for k := range e.Axes {
-			x = append(x, e.Axes[k].place(0.001+0.998*float64(corner>>k&1)))
 		}
 	}
 	for k := range e.Axes {

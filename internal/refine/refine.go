@@ -87,7 +87,7 @@ func (c *Control) Judge(now []Comparison, share float64) Verdict {
 		v.Bias[i] = max(bias, expected, likely, hidden)
 		quiet := allowed * c.Order / 2 // The higher the order, the larger the gap that an allowed bias makes.
 		switch {
-		case sure(q) > 12*allowed: // Even at order 2, one halving would not do.
+		case sure(q) > 12*allowed: // Even at order 2, one halving would not do. This only saves a trial.
 			v.Halvings = 2
 		case bias > allowed:
 			v.Halvings = max(v.Halvings, 1)
@@ -105,7 +105,7 @@ func (c *Control) Judge(now []Comparison, share float64) Verdict {
 	if v.Halvings > 0 {
 		c.earlier, c.least, c.halvings = slices.Clone(now), least, v.Halvings
 	} else if needed > 0 {
-		v.Share = 2 * needed
+		v.Share = 2 * needed // The margin only saves a further round.
 		if v.Share > 1.0/3 { // A pair costs 1½ paths, and if all are paired, no other run is needed.
 			v.Share = 1
 		}

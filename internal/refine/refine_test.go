@@ -74,3 +74,44 @@ func TestIncludeAddsInQuadrature(t *testing.T) {
 	check.Close(t, "noisy", refine.Include(stochastic.Estimate{StdErr: 4, DoF: 9}, 3).StdErr, 5, 1e-15)
 	check.Close(t, "without noise", refine.Include(stochastic.Estimate{DoF: 9}, 3).StdErr, 3, 0)
 }
+
+// Each case is the second trial, after one whose gap was 0. The standard error is 1.
+func TestVerdictsOnNoisyGaps(t *testing.T) {
+	for name, c := range map[string]struct {
+		order, share        float64
+		pairs               refine.Comparison
+		halvings            int
+		nextShare, wantBias float64
+	}{
+		"a gap within the noise is the likely bias": {
+			order: 1, share: 1, pairs: refine.Comparison{Gap: 0.3, Noise: 0.2}, nextShare: 1, wantBias: 0.3,
+		},
+		"but counts less as the noise passes the allowed bias": {
+			order: 1, share: 1, pairs: refine.Comparison{Gap: 1.5, Noise: 1.5}, nextShare: 1, wantBias: 0.5,
+		},
+		"coarse paths that spread far need a shorter step": {
+			order: 1, share: 1, pairs: refine.Comparison{Noise: 3}, halvings: 1, nextShare: 1,
+		},
+		"order 2 bears twice the noise": {order: 2, share: 0.01, pairs: refine.Comparison{Noise: 0.4}, nextShare: 0.01},
+		"rare differences need more pairs": {
+			order: 1, share: 0.01, pairs: refine.Comparison{Unseen: 2}, nextShare: 0.08,
+		},
+	} {
+		control := refine.Control{Order: c.order}
+		control.Judge([]refine.Comparison{{StdErr: 1}}, c.share)
+		c.pairs.StdErr = 1
+		v := control.Judge([]refine.Comparison{c.pairs}, c.share)
+		check.AllClose(t, name, []float64{float64(v.Halvings), v.Share, v.Bias[0]},
+			[]float64{float64(c.halvings), c.nextShare, c.wantBias}, 1e-12)
+	}
+}
+
+func TestOnlyAFallingGapShrinks(t *testing.T) {
+	for gap, want := range map[float64]bool{3: true, 5: false} {
+		control := refine.Control{Order: 1}
+		control.Judge([]refine.Comparison{{Gap: 4, StdErr: 1}}, 1)
+		if v := control.Judge([]refine.Comparison{{Gap: gap, StdErr: 1}}, 1); v.Shrinking != want {
+			t.Errorf("a gap of %v after 4: Shrinking is %v", gap, v.Shrinking)
+		}
+	}
+}
