@@ -22,7 +22,11 @@ type Inertial struct {
 	Box                         []Axis
 }
 
-// Evolve is [Langevin.Evolve] by the BAOAB splitting, with the scaled time of Sivak, Chodera and Crooks (2014).
+// Evolve is [Langevin.Evolve] by the BAOAB splitting of Leimkuhler and Matthews (2013), "Rational construction of
+// stochastic numerical methods for molecular sampling", with the scaled time of Sivak, Chodera and Crooks (2014), "Time
+// step rescaling recovers continuous-time dynamical properties for discrete-time Langevin integration of nonequilibrium
+// systems".
+//
 // It has weak order 2. As in the method of Grønbech-Jensen and Farago, at any friction and any stable step, particles
 // diffuse at Einstein's rate Temperature/Friction, drift at Force/Friction, and sample the positions on a spring
 // exactly. A step far over Mass/Friction does not resolve the decay of the starting velocities, which should then
@@ -75,8 +79,9 @@ func newFlight(rate, dt float64) (f flight) {
 	return f
 }
 
-// exponential is the exponential Runge-Kutta method of Cox and Matthews, with the exact noise of a free particle.
-// It is exact for a constant force, and becomes Heun's method at high friction.
+// exponential is the exponential Runge-Kutta method of Cox and Matthews (2002), "Exponential time differencing for
+// stiff systems", with the exact noise of a free particle. It is exact for a constant force, and becomes Heun's method
+// at high friction.
 type exponential struct{ rate, mass, speed float64 }
 
 func (exponential) draws(b *block) int { return 2 * len(b.X) }

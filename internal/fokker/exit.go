@@ -178,7 +178,9 @@ type ending struct {
 	kind uint8
 }
 
-// endings returns them all. A link is cut short where it meets a region, which keeps the error of second order.
+// endings returns them all. A link is cut short where it meets a region, which keeps the error of second order
+// (Gibou, Fedkiw, Cheng and Kang, 2002, "A second-order-accurate symmetric discretization of the Poisson equation on
+// irregular domains").
 func (m *mesh) endings(kinds []uint8, regions [3]Region) (ends []ending) {
 	d := len(m.Axes)
 	start, end, x := make([]float64, d), make([]float64, d), make([]float64, d)

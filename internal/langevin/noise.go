@@ -110,8 +110,9 @@ func (b *Block) absorbsToward(i int, move float64) bool {
 	return move < 0 && axis.Lower == Absorbing || move > 0 && axis.Upper == Absorbing
 }
 
-// correctMoves turns Euler's moves g·z into those of Platen's explicit scheme. That takes g at two supporting
-// points for each source of noise. Here all sources share one pair, each with the sign of its draw.
+// correctMoves turns Euler's moves g·z into those of Platen's explicit scheme (Kloeden and Platen, 1992,
+// "Numerical Solution of Stochastic Differential Equations"). That takes g at two supporting points for each source of
+// noise. Here all sources share one pair, each with the sign of its draw.
 //
 // With one source, with coordinates whose noise depends on themselves alone, or with additive noise, the weak order
 // is 2. Otherwise Milstein's term has the right mean and variance, but only 2/π of its correlation with z·z.
