@@ -71,17 +71,18 @@ func TestOrders(t *testing.T) {
 	growth := brownian.Langevin{Force: func(x, _ float64) float64 { return x }, D: 0.05,
 		Noise: func(x, _ float64) float64 { return x }}
 	swing := brownian.Inertial{Force: spring, Mass: 1, Friction: 2, Temperature: 0.01}
-	for i, c := range []struct {
+	for name, c := range map[string]struct {
 		m        brownian.Model
 		particle []float64
 		f        brownian.Observable
 		want     float64
 		order    float64
 	}{
-		{pushed, []float64{3}, square, 16*math.Exp(-2) - 0.1*math.Expm1(-2), 1},
-		{pushed, []float64{3}, square, 16*math.Exp(-2) - 0.1*math.Expm1(-2), 2},
-		{growth, []float64{1}, square, math.Exp(2.1), 1}, {growth, []float64{1}, square, math.Exp(2.1), 2},
-		{swing, []float64{3, 0}, first, 6 / math.E, 2},
+		"pushed, Euler":  {pushed, []float64{3}, square, 16*math.Exp(-2) - 0.1*math.Expm1(-2), 1},
+		"pushed, Platen": {pushed, []float64{3}, square, 16*math.Exp(-2) - 0.1*math.Expm1(-2), 2},
+		"growth, Euler":  {growth, []float64{1}, square, math.Exp(2.1), 1},
+		"growth, Platen": {growth, []float64{1}, square, math.Exp(2.1), 2},
+		"swing, BAOAB":   {swing, []float64{3, 0}, first, 6 / math.E, 2},
 	} {
 		var bounds [2][2]float64
 		for k, dt := range []float64{0.25, 0.125} {
@@ -93,7 +94,7 @@ func TestOrders(t *testing.T) {
 		}
 		least, most := math.Log2(bounds[0][0]/bounds[1][1]), math.Log2(bounds[0][1]/bounds[1][0])
 		if !(least > c.order-0.6 && most < c.order+0.6) {
-			t.Errorf("case %d: the order is %.2f to %.2f, want %v", i, least, most, c.order)
+			t.Errorf("%s: the order is %.2f to %.2f, want %v", name, least, most, c.order)
 		}
 	}
 }
@@ -146,7 +147,7 @@ func TestEnsemblesMatchFormulas(t *testing.T) {
 	// The two coordinates share one variance. The squared distance varies less than the exponential of free diffusion.
 	variances := []float64{squared - along*along, squared - along*along, squared * squared}
 	for i, want := range []float64{along, 0, squared} {
-		check.CoversMean(t, fmt.Sprint("swimmer ", i), means[i], want, variances[i], n)
+		check.CoversMean(t, []string{"along", "across", "squared distance"}[i], means[i], want, variances[i], n)
 	}
 }
 
@@ -183,23 +184,33 @@ func TestOnlyUnstableStepsAreRefused(t *testing.T) {
 		}}
 	}
 	stiff := func(x, t float64) float64 { return -x * (1 + 299*math.Floor(math.Exp((1-t)/2))) }
-	for i, c := range []struct {
+	for name, c := range map[string]struct {
 		l      brownian.Langevin
 		stable bool
 	}{
-		{linear(-2, 1, 1, -2), true}, {linear(-0.1, -3, 3, -0.1), true}, {linear(0, 50, 0, 0), true},
-		{linear(-1, -50, 50, -1), false},
-		{brownian.Langevin{Force: func(x, _ float64) float64 { return 0.3 - math.Copysign(1, x) }}, true},
-		{brownian.Langevin{Force: stiff, D: 1}, false},
-		{brownian.Langevin{Force: func(x, _ float64) float64 { return -1 / (x * x) }, D: 1,
-			Box: []brownian.Axis{{Lower: brownian.Absorbing}}}, true},
-		{brownian.Langevin{Force: stiff, D: 1, Box: []brownian.Axis{{Lower: brownian.Reflecting}}}, false},
-		{brownian.Langevin{Force: stiff, D: 1,
-			Box: []brownian.Axis{{Lo: -10, Hi: 10, Lower: brownian.Absorbing, Upper: brownian.Absorbing}}}, false},
+		"coupled springs": {linear(-2, 1, 1, -2), true},
+		"slow spiral":     {linear(-0.1, -3, 3, -0.1), true},
+		"shear":           {linear(0, 50, 0, 0), true},
+		"fast spiral":     {linear(-1, -50, 50, -1), false},
+		"jump": {
+			brownian.Langevin{Force: func(x, _ float64) float64 { return 0.3 - math.Copysign(1, x) }}, true,
+		},
+		"stiff": {brownian.Langevin{Force: stiff, D: 1}, false},
+		"pole at a wall": {
+			brownian.Langevin{Force: func(x, _ float64) float64 { return -1 / (x * x) }, D: 1,
+				Box: []brownian.Axis{{Lower: brownian.Absorbing}}}, true,
+		},
+		"stiff, reflected": {
+			brownian.Langevin{Force: stiff, D: 1, Box: []brownian.Axis{{Lower: brownian.Reflecting}}}, false,
+		},
+		"stiff, absorbed": {
+			brownian.Langevin{Force: stiff, D: 1,
+				Box: []brownian.Axis{{Lo: -10, Hi: 10, Lower: brownian.Absorbing, Upper: brownian.Absorbing}}}, false,
+		},
 	} {
 		if err := c.l.Evolve(ctx, check.Uniforms(1, 2000), 0, 3, 0.01, stochastic.NewSource(1),
 			nil); c.stable != (err == nil) {
-			t.Error(i, err)
+			t.Error(name, err)
 		}
 	}
 }

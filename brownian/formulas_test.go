@@ -74,26 +74,32 @@ func TestLatticeWalkAtLongTimes(t *testing.T) {
 }
 
 func TestBoltzmann(t *testing.T) {
-	for i, c := range []struct {
+	for name, c := range map[string]struct {
 		potential       func(float64) float64
 		d, lo, hi, logZ float64
 	}{
-		{func(x float64) float64 { return (x - 1234) * (x - 1234) }, 1e-6, -inf, inf, math.Log(math.Pi*1e-6) / 2},
-		{func(x float64) float64 { return min((x+3)*(x+3), 4*(x-50)*(x-50)) - 7 }, 1e-3, -inf, inf,
-			math.Log(1.5*math.Sqrt(math.Pi*1e-3)) + 7000},
-		{math.Abs, 2, -inf, inf, math.Log(4)},
-		{func(x float64) float64 { return math.Log1p(x * x) }, 1, -inf, inf, math.Log(math.Pi)},
-		{func(x float64) float64 { return x - 2*math.Log(x) }, 1, 0, inf, math.Ln2},
-		{func(x float64) float64 { return -x }, 1e-5, 0, 1, 1e5 + math.Log(1e-5)},
-		{func(x float64) float64 { return math.Log(x*(1-x)) / 2 }, 1, 0, 1, math.Log(math.Pi)},
-		{func(float64) float64 { return 0 }, 1, 2, 5, math.Log(3)},
-		{func(x float64) float64 { return math.Exp(x) - x }, 1, -inf, inf, 0},
-		{func(x float64) float64 { return math.Exp(2*x) - math.Exp(2*x)/2 }, 1, 0, inf,
-			math.Log(0.5597735947761608 / 2)}, // E₁(½)/2
+		"far narrow well": {
+			func(x float64) float64 { return (x - 1234) * (x - 1234) }, 1e-6, -inf, inf, math.Log(math.Pi*1e-6) / 2,
+		},
+		"two wells": {
+			func(x float64) float64 { return min((x+3)*(x+3), 4*(x-50)*(x-50)) - 7 }, 1e-3, -inf, inf,
+			math.Log(1.5*math.Sqrt(math.Pi*1e-3)) + 7000,
+		},
+		"Laplace":     {math.Abs, 2, -inf, inf, math.Log(4)},
+		"Cauchy":      {func(x float64) float64 { return math.Log1p(x * x) }, 1, -inf, inf, math.Log(math.Pi)},
+		"gamma":       {func(x float64) float64 { return x - 2*math.Log(x) }, 1, 0, inf, math.Ln2},
+		"steep slope": {func(x float64) float64 { return -x }, 1e-5, 0, 1, 1e5 + math.Log(1e-5)},
+		"arcsine":     {func(x float64) float64 { return math.Log(x*(1-x)) / 2 }, 1, 0, 1, math.Log(math.Pi)},
+		"flat":        {func(float64) float64 { return 0 }, 1, 2, 5, math.Log(3)},
+		"Gumbel":      {func(x float64) float64 { return math.Exp(x) - x }, 1, -inf, inf, 0},
+		"Inf − Inf far out": {
+			func(x float64) float64 { return math.Exp(2*x) - math.Exp(2*x)/2 }, 1, 0, inf,
+			math.Log(0.5597735947761608 / 2),
+		}, // E₁(½)/2
 	} {
 		b, err := brownian.NewBoltzmann(c.potential, c.d, c.lo, c.hi)
 		if err != nil || !(math.Abs(b.LogZ()-c.logZ) < 1e-9) {
-			t.Error(i, b.LogZ(), c.logZ, err)
+			t.Error(name, b.LogZ(), c.logZ, err)
 		}
 	}
 	well := check.Must(brownian.NewBoltzmann(func(x float64) float64 { return x*x*x*x/4 - x*x/2 }, 0.01, -inf, inf))
