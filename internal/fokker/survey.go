@@ -79,13 +79,30 @@ func (s *survey) findJumps(times []float64) {
 			x[i*d+k] = a.place((float64(i) + 0.5) / float64(n))
 		}
 		for _, t := range times {
-			for _, field := range []Field{e.Drift, e.Diffusion, e.regions} {
+			for _, field := range []Field{e.Drift, e.Diffusion} {
 				if field != nil && e.Run.Live() {
 					a.Breaks = append(slices.Clip(a.Breaks), e.jumps(field, x, k, t)...)
 				}
 			}
 		}
+		if e.regions != nil && e.Run.Live() {
+			a.Breaks = append(slices.Clip(a.Breaks), e.flatEdges(x, k)...)
+		}
 	}
+}
+
+// flatEdges returns the edges of the regions on the line x along axis k that a line beside it meets at the same place.
+// A curved edge gains nothing from a break.
+func (e *Equation) flatEdges(x []float64, k int) []float64 {
+	beside := slices.Clone(x)
+	for i := range beside {
+		if a := &e.Axes[i%len(e.Axes)]; i%len(e.Axes) != k {
+			beside[i] += (a.Hi - a.Lo) / 1024
+		}
+	}
+	others := e.jumps(e.regions, beside, k, 0)
+	isCurved := func(place float64) bool { return !slices.Contains(others, place) }
+	return slices.DeleteFunc(e.jumps(e.regions, x, k, 0), isCurved)
 }
 
 // jumps returns the places, between the points x of a line along axis k, at which a field jumps. It bisects
