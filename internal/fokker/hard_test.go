@@ -60,7 +60,7 @@ func boltzmann(cells int, d float64, potential, force func(x float64) float64) q
 // wells has two of one depth, at 0.2 and at another place, whose curvatures differ.
 func wells(cells int, d, at float64) question {
 	return boltzmann(cells, d,
-		func(x float64) float64 { return math.Pow((x-0.2)*(x-at), 2) * math.Exp(2*x) },
+		func(x float64) float64 { return (x - 0.2) * (x - 0.2) * (x - at) * (x - at) * math.Exp(2*x) },
 		func(x float64) float64 {
 			return -2 * (x - 0.2) * (x - at) * (2*x - 0.2 - at + (x-0.2)*(x-at)) * math.Exp(2*x)
 		})

@@ -76,7 +76,7 @@ func TestCutKeepsASpikeBesideAWall(t *testing.T) {
 }
 
 func TestCutFollowsASmoothPeak(t *testing.T) {
-	mass := func(x float64) float64 { return x - math.Pow(x-0.501, 3) }
+	mass := func(x float64) float64 { return x - (x-0.501)*(x-0.501)*(x-0.501) }
 	got := meshOf(unitLine(12), 24).cut(increments(12, mass))
 	check.AllClose(t, "halves", got[8:16], increments(24, mass)[8:16], 1e-12)
 }
