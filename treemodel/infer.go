@@ -150,7 +150,7 @@ func (m *Model) Marginals(evidence []int) ([][]float64, error) {
 	w.posterior = nil
 	if evidence == nil {
 		w.posterior, w.slots = m.downward(nil, m.prob), m.slot
-	} else if _, err := w.condition(evidence); err != nil {
+	} else if err := w.condition(evidence); err != nil {
 		return nil, err
 	}
 	marginals := make([][]float64, len(m.parent))

@@ -108,7 +108,7 @@ func (in *incomplete) Expect(parent []int, params []float64) error {
 		}
 	}
 	w, row := &workspace{m: m}, m.orNone(nil)
-	if _, err := w.condition(row); err != nil {
+	if err := w.condition(row); err != nil {
 		return err
 	}
 	in.marginals = make([][]float64, len(row))
@@ -124,7 +124,7 @@ func (in *incomplete) Expect(parent []int, params []float64) error {
 		if in.decode(row, r) {
 			continue
 		}
-		if _, err := w.condition(row); err != nil {
+		if err := w.condition(row); err != nil {
 			return err
 		}
 		in.addProducts(w, means, row, in.shares[r])

@@ -93,27 +93,26 @@ func (w *workspace) mostProbable(dst, row []int) error {
 	return w.m.run.Err()
 }
 
-// condition finds the posterior distribution of each variable given a row, and returns the row's log-likelihood.
-func (w *workspace) condition(row []int) (float64, error) {
+// condition finds the posterior distribution of each variable given a row.
+func (w *workspace) condition(row []int) error {
 	m := w.m
 	if w.up(row, false) {
 		if !w.pass.Possible() {
-			return 0, m.impossible()
+			return m.impossible()
 		}
 		w.posterior, w.slots, w.tables = vec.Resize(w.posterior, m.scaled.Size), m.scaled.Slots, w.tables[:0]
 		w.pass.Down(m.scaled, w.posterior)
-		return w.pass.LogWeight(), nil
+		return nil
 	}
 	if err := m.checkRow(row); err != nil {
-		return 0, err
+		return err
 	}
 	w.tables = m.clone(w.tables, m.prob)
-	logProb := w.gather(row, w.tables)
-	if math.IsInf(logProb, -1) {
-		return 0, m.impossible()
+	if math.IsInf(w.gather(row, w.tables), -1) {
+		return m.impossible()
 	}
 	w.posterior, w.slots = m.downward(w.posterior, w.tables), m.slot
-	return unlessStopped(m, logProb)
+	return m.run.Err()
 }
 
 // conditional returns the row-major table of the variable at place i of the model's order, given the row, after

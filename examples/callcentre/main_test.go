@@ -69,8 +69,8 @@ func FuzzVolumes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		volumes, err := usual.readVolumes(data)
 		for i := 0; i < len(volumes) && err == nil; i++ {
-			v := volumes[i]
-			if !(v.calls >= 0) || math.IsInf(v.calls, 1) || v.start != volumes[0].start+time.Duration(i)*usual.interval {
+			v, start := volumes[i], volumes[0].start+time.Duration(i)*usual.interval
+			if !(v.calls >= 0) || math.IsInf(v.calls, 1) || v.start != start {
 				t.Fatalf("%q gave %v", data, volumes)
 			}
 		}

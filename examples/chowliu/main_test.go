@@ -85,8 +85,11 @@ func FuzzRead(f *testing.F) {
 			t.Fatal(err)
 		}
 		records, err := format{header, []string{"NA"}, ""}.read(path, new(strings.Builder))
+		if err != nil {
+			return
+		}
 		isRagged := func(record []string) bool { return len(record) < 2 || len(record) != len(records[0]) }
-		if err == nil && (len(records) < 2 || slices.Contains(records[0], "") || slices.ContainsFunc(records, isRagged)) {
+		if len(records) < 2 || slices.Contains(records[0], "") || slices.ContainsFunc(records, isRagged) {
 			t.Errorf("%q gave %q", data, records)
 		}
 	})

@@ -69,7 +69,7 @@ func TestDoubtfulFilesAreRefused(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add([]byte("path,Duration\n/a,0\n/b,12.5\n/c,\"1,234\"\n/d,\">2,000\"\n/e,N/A\n/f,timeout\n"), int64(2e9))
 	f.Add([]byte("latency_s\n1e-320\n1.25e300\n1m2s\n30+\n"), int64(0))
-	f.Add([]byte("latency_s\n1\n1e307\n"), int64(0))
+	f.Add([]byte("latency_s\n0\n1\n1e307\n"), int64(0))
 	f.Fuzz(func(t *testing.T, data []byte, timeout int64) {
 		m, err := format{timeout: time.Duration(max(0, timeout))}.read(data)
 		for i := 0; i < len(m.sample.Values) && err == nil; i++ {

@@ -151,7 +151,7 @@ func (f format) parse(cell string) (value float64, isBound bool, err error) {
 	if match := timeCell.FindStringSubmatch(cell); match != nil {
 		value, ok := sheet.Number(match[2], f.decimal)
 		unit := units[cmp.Or(match[3], f.unit)]
-		if ok && unit > 0 {
+		if ok && unit > 0 && !math.IsInf(value*unit, 1) {
 			value, err = strconv.ParseFloat(strconv.FormatFloat(value*unit, 'g', 15, 64), 64) // 1.1 s is 1100 ms.
 			return value, match[1]+match[4] != "", err
 		}
