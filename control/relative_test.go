@@ -272,3 +272,63 @@ func TestARareAverageCost(t *testing.T) {
 		isRelative(t, "the share", got)
 	}
 }
+
+// mixedProcess is a rareProcess in which a third of the costs have the other sign.
+func mixedProcess(r *rand.Rand) [][]Action {
+	return edit(rareProcess(r), func(_ int, a *Action) {
+		if r.IntN(3) == 0 {
+			a.Cost = -a.Cost
+		}
+	})
+}
+
+// Each of these processes is one in thousands, and is refused or never finished without the step that names it.
+func TestProcessesThatNeedARareStep(t *testing.T) {
+	for name, c := range map[string]struct {
+		draw     func(*rand.Rand) [][]Action
+		seed     uint64
+		discount float64
+	}{
+		"extended precision for both signs":          {mixedProcess, 747, 1},
+		"extended precision for a cost and a gain":   {mixedProcess, 843, 1},
+		"more than 512 bits for an average":          {rareProcess, 936, average},
+		"stages that share the tolerance":            {rareProcess, 1047, average},
+		"groups of equal value":                      {mixedProcess, 702, average},
+		"an end to switches that come from noise":    {smallProcess, 1405, 1 - 1e-13},
+		"a second margin":                            {mixedProcess, 6235, 1},
+		"costs that are solved apart near underflow": {smallProcess, 43, 1},
+	} {
+		actions := c.draw(rand.New(stochastic.NewSource(c.seed)))
+		got, err := solveBy(must(NewMDP(actions)), c.discount, nil)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+			continue
+		}
+		slack := 0x1p-300 * vec.Largest(costsOf(actions))
+		holdsInEachState(t, name, got, exactOptimum(actions, c.discount), slack)
+	}
+}
+
+// A walk is pushed away from its goal, so it takes 10²⁰ moves or more. It pays or gains in each state.
+func TestCostsOfBothSignsOnAnEndlessWay(t *testing.T) {
+	const n = 60
+	u, actions := check.Uniforms(3, 2*n), make([][]Action, n+1)
+	for s := range n {
+		for k, p := range (vector{0.25, 0.3125}) {
+			actions[s] = append(actions[s], Action{u[2*s+k] - 0.4, []Outcome{{s + 1, p}, {max(s-1, 0), 1 - p}}})
+		}
+	}
+	actions[n] = []Action{goTo(0, n)}
+	got := must(must(NewMDP(actions)).Solve(ctx, 1, nil))
+	within(t, "the bound", got.Bound, 0, 1e-6*vec.Largest(got.Value))
+	// The cost of getting one state further follows from that of the state before.
+	want, further := 0.0, 0.0
+	for s := range n {
+		least := inf
+		for _, a := range actions[s] {
+			least = min(least, (a.Cost+a.Next[1].P*further)/a.Next[0].P)
+		}
+		want, further = want+least, least
+	}
+	check.Close(t, "the total", got.Value[0], want, 1e-10)
+}

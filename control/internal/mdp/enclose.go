@@ -47,7 +47,7 @@ func (s *solver) solveExactly() (a answer, err error) {
 			break
 		}
 	}
-	if s.sign != 0 && !s.spent() && s.judge(a, s.sign) != nil {
+	if !s.spent() && s.judge(a, s.sign) != nil {
 		return s.extendPrecision(a)
 	}
 	return a, nil

@@ -74,7 +74,7 @@ func (p *precise) balances(extra *big.Float) []balance {
 			e.cost, e.exit = p.number(0), p.number(1)
 			continue
 		}
-		e.cost, e.exit = p.number(p.cost[row]), p.number(p.leak)
+		e.cost, e.exit = p.price(row), p.number(p.leak)
 		e.cost.Add(e.cost, extra)
 		next, prob := p.row(row)
 		for k, j := range next {

@@ -19,26 +19,32 @@ type precise struct {
 	*solver
 	bits uint
 	work float64
+	tilt float64 // the share of its magnitude that is added to each cost
 }
 
-// extendPrecision returns a better answer than a if it can, for costs of one sign.
-// It doubles the precision until that is enough.
+// extendPrecision returns a better answer than a if it can. It doubles the precision until that is enough.
 func (s *solver) extendPrecision(a answer) (answer, error) {
 	stored := s.storedError()
 	if s.Tolerance > 0 && s.Tolerance*s.scale < stored*vec.Largest(a.value) {
 		return a, nil
 	}
+	horizon := 2 * stored / boundPerStep
+	if s.sign == 0 { // Cancellation magnifies the stored error, but no horizon excuses the loss of most digits.
+		horizon = max(horizon, min(a.horizon, relativeBound/boundPerStep))
+	}
 	p := precise{solver: s.fork()}
 	for p.bits = 256; p.bits <= maxBits && p.goesOn(0) && !p.spent(); p.bits *= 2 {
-		if b, found := p.enclose(stored); found && s.judge(b, s.sign) == nil {
+		b, found := p.enclose(stored)
+		b.horizon = horizon
+		if found && s.judge(b, s.sign) == nil {
 			return b, s.live()
 		}
 	}
 	return a, s.live()
 }
 
-// storedError bounds the relative error of a value of one sign that comes from the three roundings of each stored
-// probability. By the Markov chain tree theorem, a value is a ratio of sums of products of n probabilities.
+// storedError bounds the relative error of the expected visits to a state that comes from the three roundings of each
+// stored probability. By the Markov chain tree theorem, they are a ratio of sums of products of n probabilities.
 // See O'Cinneide (1993), "Entrywise perturbation theory and error analysis for Markov chains".
 func (m *Process) storedError() float64 { return 8 * float64(m.States()+1) * roundoff }
 
@@ -55,17 +61,27 @@ func (p *precise) goesOn(products int) bool {
 
 func (p *precise) number(x float64) *big.Float { return new(big.Float).SetPrec(p.bits).SetFloat64(x) }
 
-// enclose makes every step cheaper by a margin. The optimum is then a subsolution for the true costs.
-// The total of its policy, with every step dearer instead, is a supersolution.
+// price returns the tilted cost of an action.
+func (p *precise) price(row int32) *big.Float {
+	cost := p.number(math.Abs(p.cost[row]))
+	cost.Mul(cost, big.NewFloat(p.tilt))
+	return cost.Add(cost, big.NewFloat(p.cost[row]))
+}
+
+// enclose makes every step cheaper by a margin, and by the stored error of its cost's visits. The optimum is then
+// a subsolution for the true process. The total of its policy, with every step dearer instead, is a supersolution.
 func (p *precise) enclose(stored float64) (a answer, found bool) {
 	margin := p.margin()
-	cheaper := p.number(0).Neg(margin)
-	lower := p.optimize(cheaper)
+	p.tilt = -stored
+	lower := p.optimize(p.number(0).Neg(margin))
 	if lower == nil {
 		return a, false
 	}
-	value, upper := p.evaluate(p.number(0)), p.evaluate(margin)
-	if value == nil || upper == nil || !p.certify(lower, upper, margin) {
+	p.tilt = 0
+	value := p.evaluate(p.number(0))
+	p.tilt = stored
+	upper := p.evaluate(margin)
+	if value == nil || upper == nil || !p.certify(lower, -stored, margin) || !p.certify(upper, stored, margin) {
 		return a, false
 	}
 	a = answer{value: make([]float64, len(value)), bounds: make([]float64, len(value)), policy: slices.Clone(p.policy)}
@@ -73,25 +89,27 @@ func (p *precise) enclose(stored float64) (a answer, found bool) {
 		below, _ := p.number(0).Sub(x, lower[s]).Float64()
 		above, _ := p.number(0).Sub(upper[s], x).Float64()
 		a.value[s], _ = x.Float64()
-		a.bounds[s] = 2*max(math.Abs(below), math.Abs(above)) + stored*math.Abs(a.value[s]) + negligible
+		off := max(math.Abs(below), math.Abs(above))
+		a.bounds[s] = off*(1+4*roundoff) + 2*roundoff*math.Abs(a.value[s]) + negligible
 	}
-	a.horizon = stored / boundPerStep * 2
 	return a, vec.AllFinite(a.value)
 }
 
-// certify checks the signs of the advantages. Each must clear a quarter of the margin, which exceeds its rounding.
-func (p *precise) certify(lower, upper []*big.Float, margin *big.Float) bool {
+// certify checks that v is a subsolution for costs that are tilted down, or else a supersolution for the policy.
+// Each advantage must clear a quarter of the margin, which exceeds its rounding.
+func (p *precise) certify(v []*big.Float, tilt float64, margin *big.Float) bool {
 	clearance := p.number(0).SetMantExp(margin, -2)
 	size := p.number(0).SetMantExp(margin, int(p.bits)-40) // A row has fewer than 2³¹ terms.
+	p.tilt = tilt
 	for state, row := range p.actions {
-		if state == p.end {
+		if state == p.end || tilt > 0 && row != p.policy[state] {
 			continue
 		}
-		if p.number(0).Abs(lower[state]).Cmp(size) > 0 || p.number(0).Abs(upper[state]).Cmp(size) > 0 ||
-			p.advantage(state, row, lower).Cmp(clearance) < 0 {
-			return false
+		excess := p.advantage(state, row, v)
+		if tilt > 0 {
+			excess.Neg(excess)
 		}
-		if row == p.policy[state] && p.number(0).Neg(p.advantage(state, row, upper)).Cmp(clearance) < 0 {
+		if p.number(0).Abs(v[state]).Cmp(size) > 0 || excess.Cmp(clearance) < 0 {
 			return false
 		}
 	}
@@ -108,7 +126,7 @@ func (p *precise) advantage(state, row int32, v []*big.Float) *big.Float {
 	sum.Mul(sum, factor.SetFloat64(p.discount))
 	sum.Sub(sum, term.Mul(v[state], factor.SetFloat64(p.leak)))
 	p.goesOn(len(next) + 2)
-	return sum.Add(sum, factor.SetFloat64(p.cost[row]))
+	return sum.Add(sum, p.price(row))
 }
 
 // optimize improves the policy with a negative extra added to each cost, and returns its values. It returns nil, and
@@ -179,7 +197,7 @@ func (s *solver) extendAverage(a answer, lasting []bool) (answer, error) {
 			a = b
 			a.policy = slices.Clone(p.policy)
 		}
-		if hi-lo < doubt {
+		if hi-lo+rounding < s.storedError()*size+negligible { // More digits would not help.
 			break
 		}
 	}
