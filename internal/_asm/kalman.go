@@ -129,33 +129,67 @@ func (g *generator) kalmanAbsorb() {
 		k.ifMissing(g.float(k.entry(k.field("values"), i)), missing)
 
 		g.here(present)
-		z, term := g.scalar(k.field("terms")), g.scalar(op.U32(0))
-		k.upTo(term, count, func() {
-			slot, skip := op.Mem{Base: weights}.Idx(term, 8), g.label("skip")
-			first, weight := g.float(op.Mem{Base: z}.Idx(i, 8)), g.float(slot)
-			pull := g.mul(weight, first)
-			gained := g.mul(pull, first)
-			g.VUCOMISD(gained.AsX(), least.AsX())
-			g.JHI(skip)
-			sum := g.add(pivot, gained)
-			precision := g.apply(g.VDIVPD, one, sum)
-			kept, taken := g.mul(pivot, precision), g.mul(pull, precision)
-			g.VMOVAPD(sum, pivot)
-			g.VMOVSD(g.mul(weight, kept).AsX(), slot)
-			k.eachLine(i, func(offset reg.Register) {
-				for half := range 2 {
-					x, y := g.load(halfLine(column, offset, half)), g.load(halfLine(z, offset, half))
-					mixed := g.mul(taken, y)
-					g.VFMADD231PD(kept, x, mixed)
+		// eachTerm emits the rotations of the column with every term, which a function applies to their entries.
+		eachTerm := func(apply func(z reg.Register, rotate func(x vector, y op.Mem))) {
+			z, term := g.scalar(k.field("terms")), g.scalar(op.U32(0))
+			k.upTo(term, count, func() {
+				slot, skip := op.Mem{Base: weights}.Idx(term, 8), g.label("skip")
+				first, weight := g.float(op.Mem{Base: z}.Idx(i, 8)), g.float(slot)
+				pull := g.mul(weight, first)
+				gained := g.mul(pull, first)
+				g.VUCOMISD(gained.AsX(), least.AsX())
+				g.JHI(skip)
+				sum := g.add(pivot, gained)
+				precision := g.apply(g.VDIVPD, one, sum)
+				kept, taken := g.mul(pivot, precision), g.mul(pull, precision)
+				g.VMOVAPD(sum, pivot)
+				g.VMOVSD(g.mul(weight, kept).AsX(), slot)
+				apply(z, func(x vector, at op.Mem) {
+					y := g.load(at)
+					share := g.mul(taken, y)
 					g.VFNMADD231PD(first, x, y)
-					g.move(mixed, halfLine(column, offset, half))
-					g.move(y, halfLine(z, offset, half))
+					g.VFMADD213PD(share, kept, x)
+					g.move(y, at)
+				})
+				g.here(skip)
+				g.ADDQ(k.width, z)
+			})
+			g.VMOVSD(pivot.AsX(), k.entry(field(joint, "factor_pivots"), i))
+		}
+		// A column with few entries below the diagonal stays in registers.
+		left := g.scalar(k.field("width"))
+		g.SUBQ(i, left)
+		for vectors := 1; vectors <= 2; vectors++ {
+			longer := g.label("longer")
+			g.CMPQ(left, op.U8(4*vectors+1))
+			g.JGT(longer)
+			fromEnd := func(row reg.Register, v int) op.Mem {
+				return op.Mem{Base: row, Disp: -32 * (v + 1)}.Idx(k.width, 1)
+			}
+			var held []vector
+			for v := range vectors {
+				held = append(held, g.load(fromEnd(column, v)))
+			}
+			eachTerm(func(z reg.Register, rotate func(vector, op.Mem)) {
+				for v, x := range held {
+					rotate(x, fromEnd(z, v))
 				}
 			})
-			g.here(skip)
-			g.ADDQ(k.width, z)
+			for v, x := range held {
+				g.move(x, fromEnd(column, v))
+			}
+			g.JMP(next)
+			g.here(longer)
+		}
+		eachTerm(func(z reg.Register, rotate func(vector, op.Mem)) {
+			k.eachLine(i, func(offset reg.Register) {
+				for half := range 2 {
+					x := g.load(halfLine(column, offset, half))
+					rotate(x, halfLine(z, offset, half))
+					g.move(x, halfLine(column, offset, half))
+				}
+			})
 		})
-		g.VMOVSD(pivot.AsX(), k.entry(field(joint, "factor_pivots"), i))
 		g.JMP(next)
 
 		g.here(missing)

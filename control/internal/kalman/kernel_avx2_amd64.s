@@ -96,18 +96,109 @@ loop6:
 	JPS          missing9
 
 present8:
+	MOVQ    array_width+0(AX), R10
+	SUBQ    BX, R10
+	CMPQ    R10, $0x05
+	JGT     longer11
+	VMOVDQU -32(R8)(CX*1), Y3
+	MOVQ    array_terms+0(AX), R10
+	MOVQ    $0x00000000, R11
+	CMPQ    R11, R9
+	JGE     done13
+
+loop12:
+	VBROADCASTSD (R10)(BX*8), Y4
+	VBROADCASTSD (DI)(R11*8), Y5
+	VMULPD       Y4, Y5, Y6
+	VMULPD       Y4, Y6, Y7
+	VUCOMISD     X7, X1
+	JHI          skip14
+	VADDPD       Y7, Y2, Y7
+	VDIVPD       Y7, Y0, Y8
+	VMULPD       Y8, Y2, Y9
+	VMULPD       Y8, Y6, Y6
+	VMOVAPD      Y7, Y2
+	VMULPD       Y9, Y5, Y5
+	VMOVSD       X5, (DI)(R11*8)
+	VMOVDQU      -32(R10)(CX*1), Y5
+	VMULPD       Y5, Y6, Y6
+	VFNMADD231PD Y4, Y3, Y5
+	VFMADD213PD  Y6, Y9, Y3
+	VMOVDQU      Y5, -32(R10)(CX*1)
+
+skip14:
+	ADDQ CX, R10
+	INCQ R11
+	CMPQ R11, R9
+	JLT  loop12
+
+done13:
+	MOVQ    factor_pivots+0(DX), R9
+	VMOVSD  X2, (R9)(BX*8)
+	VMOVDQU Y3, -32(R8)(CX*1)
+	JMP     next10
+
+longer11:
+	CMPQ    R10, $0x09
+	JGT     longer15
+	VMOVDQU -32(R8)(CX*1), Y3
+	VMOVDQU -64(R8)(CX*1), Y4
+	MOVQ    array_terms+0(AX), R10
+	MOVQ    $0x00000000, R11
+	CMPQ    R11, R9
+	JGE     done17
+
+loop16:
+	VBROADCASTSD (R10)(BX*8), Y5
+	VBROADCASTSD (DI)(R11*8), Y6
+	VMULPD       Y5, Y6, Y7
+	VMULPD       Y5, Y7, Y8
+	VUCOMISD     X8, X1
+	JHI          skip18
+	VADDPD       Y8, Y2, Y8
+	VDIVPD       Y8, Y0, Y9
+	VMULPD       Y9, Y2, Y10
+	VMULPD       Y9, Y7, Y7
+	VMOVAPD      Y8, Y2
+	VMULPD       Y10, Y6, Y6
+	VMOVSD       X6, (DI)(R11*8)
+	VMOVDQU      -32(R10)(CX*1), Y6
+	VMULPD       Y6, Y7, Y8
+	VFNMADD231PD Y5, Y3, Y6
+	VFMADD213PD  Y8, Y10, Y3
+	VMOVDQU      Y6, -32(R10)(CX*1)
+	VMOVDQU      -64(R10)(CX*1), Y6
+	VMULPD       Y6, Y7, Y7
+	VFNMADD231PD Y5, Y4, Y6
+	VFMADD213PD  Y7, Y10, Y4
+	VMOVDQU      Y6, -64(R10)(CX*1)
+
+skip18:
+	ADDQ CX, R10
+	INCQ R11
+	CMPQ R11, R9
+	JLT  loop16
+
+done17:
+	MOVQ    factor_pivots+0(DX), R9
+	VMOVSD  X2, (R9)(BX*8)
+	VMOVDQU Y3, -32(R8)(CX*1)
+	VMOVDQU Y4, -64(R8)(CX*1)
+	JMP     next10
+
+longer15:
 	MOVQ array_terms+0(AX), R10
 	MOVQ $0x00000000, R11
 	CMPQ R11, R9
-	JGE  done12
+	JGE  done20
 
-loop11:
+loop19:
 	VBROADCASTSD (R10)(BX*8), Y3
 	VBROADCASTSD (DI)(R11*8), Y4
 	VMULPD       Y3, Y4, Y5
 	VMULPD       Y3, Y5, Y6
 	VUCOMISD     X6, X1
-	JHI          skip13
+	JHI          skip21
 	VADDPD       Y6, Y2, Y6
 	VDIVPD       Y6, Y0, Y7
 	VMULPD       Y7, Y2, Y8
@@ -119,32 +210,32 @@ loop11:
 	ANDQ         $-8, R12
 	SHLQ         $0x03, R12
 
-line14:
+line22:
 	VMOVDQU      (R8)(R12*1), Y4
 	VMOVDQU      (R10)(R12*1), Y6
 	VMULPD       Y6, Y5, Y7
-	VFMADD231PD  Y8, Y4, Y7
 	VFNMADD231PD Y3, Y4, Y6
-	VMOVDQU      Y7, (R8)(R12*1)
+	VFMADD213PD  Y7, Y8, Y4
 	VMOVDQU      Y6, (R10)(R12*1)
+	VMOVDQU      Y4, (R8)(R12*1)
 	VMOVDQU      32(R8)(R12*1), Y4
 	VMOVDQU      32(R10)(R12*1), Y6
 	VMULPD       Y6, Y5, Y7
-	VFMADD231PD  Y8, Y4, Y7
 	VFNMADD231PD Y3, Y4, Y6
-	VMOVDQU      Y7, 32(R8)(R12*1)
+	VFMADD213PD  Y7, Y8, Y4
 	VMOVDQU      Y6, 32(R10)(R12*1)
+	VMOVDQU      Y4, 32(R8)(R12*1)
 	ADDQ         $0x40, R12
 	CMPQ         R12, CX
-	JLT          line14
+	JLT          line22
 
-skip13:
+skip21:
 	ADDQ CX, R10
 	INCQ R11
 	CMPQ R11, R9
-	JLT  loop11
+	JLT  loop19
 
-done12:
+done20:
 	MOVQ   factor_pivots+0(DX), R8
 	VMOVSD X2, (R8)(BX*8)
 	JMP    next10
@@ -157,14 +248,14 @@ missing9:
 	ANDQ  $-8, R11
 	SHLQ  $0x03, R11
 
-line15:
+line23:
 	VMOVDQU (R8)(R11*1), Y3
 	VMOVDQU Y3, (R10)(R11*1)
 	VMOVDQU 32(R8)(R11*1), Y3
 	VMOVDQU Y3, 32(R10)(R11*1)
 	ADDQ    $0x40, R11
 	CMPQ    R11, CX
-	JLT     line15
+	JLT     line23
 	VMOVSD  X2, (DI)(R9*8)
 	INCQ    array_count+0(AX)
 
@@ -205,65 +296,65 @@ TEXT ·advanceAVX2(SB), NOSPLIT, $0-24
 	VXORPD Y0, Y0, Y0
 	MOVQ   $0x00000000, R11
 	CMPQ   R11, stretch_steps+0(BX)
-	JGE    done17
+	JGE    done25
 
-loop16:
+loop24:
 	MOVQ $0x00000000, R12
 
-line18:
+line26:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ   array_transfer+0(AX), R13
 	ADDQ   R12, R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, array_states+0(AX)
-	JGE    done20
+	JGE    done28
 
-loop19:
+loop27:
 	VBROADCASTSD (SI)(R14*8), Y3
 	VFMADD231PD  (R13), Y3, Y1
 	VFMADD231PD  32(R13), Y3, Y2
 	ADDQ         CX, R13
 	INCQ         R14
 	CMPQ         R14, array_states+0(AX)
-	JLT          loop19
+	JLT          loop27
 
-done20:
+done28:
 	MOVQ $0x00000000, R14
 	CMPQ R14, array_inputs+0(AX)
-	JGE  done22
+	JGE  done30
 
-loop21:
+loop29:
 	VBROADCASTSD (R8)(R14*8), Y3
 	VFMADD231PD  (R13), Y3, Y1
 	VFMADD231PD  32(R13), Y3, Y2
 	ADDQ         CX, R13
 	INCQ         R14
 	CMPQ         R14, array_inputs+0(AX)
-	JLT          loop21
+	JLT          loop29
 
-done22:
+done30:
 	VMOVDQU Y1, (R10)(R12*1)
 	VMOVDQU Y2, 32(R10)(R12*1)
 	ADDQ    $0x40, R12
 	CMPQ    R12, CX
-	JLT     line18
+	JLT     line26
 	MOVQ    $0x00000000, SI
 	MOVQ    factor_columns+0(DX), R12
 	CMPQ    SI, array_observed+0(AX)
-	JGE     done24
+	JGE     done32
 
-loop23:
+loop31:
 	VBROADCASTSD (DI)(SI*8), Y1
 	VUCOMISD     X1, X1
-	JPS          skip25
+	JPS          skip33
 	VBROADCASTSD (R10)(SI*8), Y2
 	VSUBPD       Y2, Y1, Y1
 	MOVQ         SI, R13
 	ANDQ         $-8, R13
 	SHLQ         $0x03, R13
 
-line26:
+line34:
 	VMOVDQU      (R10)(R13*1), Y2
 	VFMADD231PD  (R12)(R13*1), Y1, Y2
 	VMOVDQU      Y2, (R10)(R13*1)
@@ -272,32 +363,32 @@ line26:
 	VMOVDQU      Y2, 32(R10)(R13*1)
 	ADDQ         $0x40, R13
 	CMPQ         R13, CX
-	JLT          line26
+	JLT          line34
 	MOVQ         factor_pivots+0(DX), R13
 	VBROADCASTSD (R13)(SI*8), Y2
 	VDIVPD       Y2, Y1, Y2
 	VFMADD231PD  Y2, Y1, Y0
 
-skip25:
+skip33:
 	ADDQ CX, R12
 	INCQ SI
 	CMPQ SI, array_observed+0(AX)
-	JLT  loop23
+	JLT  loop31
 
-done24:
+done32:
 	MOVQ $0x00000000, R12
 	LEAQ (R10)(SI*8), SI
 	CMPQ R12, array_hidden+0(AX)
-	JGE  done28
+	JGE  done36
 
-loop27:
+loop35:
 	VBROADCASTSD (SI)(R12*8), Y1
 	VMOVSD       X1, (R9)(R12*8)
 	INCQ         R12
 	CMPQ         R12, array_hidden+0(AX)
-	JLT          loop27
+	JLT          loop35
 
-done28:
+done36:
 	MOVQ R9, SI
 	LEAQ (R9)(R12*8), R9
 	MOVQ stretch_valueStride+0(BX), R12
@@ -306,9 +397,9 @@ done28:
 	LEAQ (R8)(R12*8), R8
 	INCQ R11
 	CMPQ R11, stretch_steps+0(BX)
-	JLT  loop16
+	JLT  loop24
 
-done17:
+done25:
 	VMOVSD X0, stretch_squares+0(BX)
 	VZEROUPPER
 	RET
