@@ -93,11 +93,11 @@ func TestHardCases(t *testing.T) {
 			// The answers are for decimal probabilities, which a float64 only approaches.
 			within(t, "the grid", got.Value[s], -reward, got.Bound+1e-14)
 			if !slices.Contains(cases.Grid.Best[s], got.Policy[s]) {
-				t.Errorf("method %d takes action %d in state %d", method, got.Policy[s], s)
+				t.Errorf("%v takes action %d in state %d", method, got.Policy[s], s)
 			}
 		}
 		if method != ValueIteration && got.Iterations > 25 {
-			t.Errorf("method %d takes %d iterations", method, got.Iterations)
+			t.Errorf("%v takes %d iterations", method, got.Iterations)
 		}
 		got = must(must(NewMDP(actions)).Solve(ctx, 1, &Settings{Method: method}))
 		for s, least := range u.Least {
@@ -107,7 +107,7 @@ func TestHardCases(t *testing.T) {
 			within(t, "no discount", got.Value[s], *least, got.Bound+1e-15)
 		}
 		if !slices.Equal(got.Policy[:2], u.Policy) {
-			t.Errorf("method %d gives %v", method, got)
+			t.Errorf("%v gives %v", method, got)
 		}
 	}
 	for _, c := range cases.Regulators {

@@ -55,8 +55,10 @@ func (f *Feedback) CostToGo(x []float64, t float64) float64 {
 	return f.solution.CostToGo(x, t)
 }
 
-// CostError estimates the absolute error of [Feedback.CostToGo] from the differences, near x, from the solution
-// on a grid of half the points. It allows for the slow convergence at a kink, so where J is smooth the true error is
+// CostError estimates the absolute error of [Feedback.CostToGo] from the differences from the solution on a grid
+// of half the points, near x and where paths rest.
+//
+// It allows for the slow convergence at a kink, so where J is smooth the true error is
 // often ten times smaller or less. It includes the effect of a minimum of a cost between the points, as in
 // |x − a|. It cannot count the walls, the levels of the control, or a feature of a cost so narrow that no point
 // shows it. It is NaN outside the grid and the times.

@@ -337,3 +337,12 @@ func TestSmoothingAcrossALongGap(t *testing.T) {
 	check.AllClose(t, "the first mean", got.Means.RawRowView(0), vector{0, share}, 1e-12)
 	sameMatrix(t, "the first covariance", got.Covariance(0), diagonal(1, 1-share), 1e-12)
 }
+
+// The variance creeps by less than rounding in a step while it is still thousands of roundings from its limit.
+func TestASlowFilterSettlesAtItsLimit(t *testing.T) {
+	const steps, q = 200_000, 1e-8
+	walk := Kalman{A: eye(1), C: eye(1), Q: scalar(q), R: eye(1)}
+	got := must(walk.Filter(vector{0}, eye(1), mat.NewDense(steps, 1, nil))).Covariance(steps - 1)
+	rate := 2 * math.Sqrt(q) // The error of each step fades at this rate.
+	check.Close(t, "the variance", got.At(0, 0), (math.Sqrt(q*q+4*q)-q)/2, 0x1p-52/rate)
+}

@@ -197,7 +197,7 @@ func TestSettings(t *testing.T) {
 			got, err := solveBy(m, discount, &Settings{Method: method, MaxIterations: 1})
 			check.Wraps(t, "one iteration", stochastic.ErrNoConvergence, err)
 			if got.Iterations != 1 || !(floats.Distance(got.Value, want.Value, inf) <= got.Bound+want.Bound) {
-				t.Errorf("at %v, method %d gives %v", discount, method, got)
+				t.Errorf("at %v, %v gives %v", discount, method, got)
 			}
 		}
 	}

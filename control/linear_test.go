@@ -98,3 +98,12 @@ func TestLyapunovEquationsOfUnstableSystems(t *testing.T) {
 		sameMatrix(t, name, must(Linear{A: a, Q: &discrete}.DiscreteLyapunov()), x, 1e-13)
 	}
 }
+
+// The entries of X that are 0 come out as rounding, which has no relative accuracy.
+func TestLyapunovSolutionWithZeros(t *testing.T) {
+	r := rand.New(stochastic.NewSource(2))
+	a, x := filled(6, 6, func(int, int) float64 { return float64(r.IntN(201) - 100) }), diagonal(1, 0, 3, 0, 0, 7)
+	var q mat.Dense
+	q.Add(product(a, x), product(x, a.T()))
+	sameMatrix(t, "X", must(Linear{A: a, Q: times(-1, &q)}.ContinuousLyapunov()), x, 1e-13)
+}

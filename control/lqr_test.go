@@ -108,11 +108,13 @@ func TestRandomRegulators(t *testing.T) {
 			units.Set(i, i, math.Pow(10, float64(r.IntN(9)-4)))
 			inverse.Set(i, i, 1/units.At(i, i))
 		}
-		for kind, solve := range []func(a, b, q, r mat.Matrix) (Regulator, error){DiscreteLQR, ContinuousLQR} {
-			if kind == 1 && trial%4 == 2 {
+		for kind, solve := range map[string]func(a, b, q, r mat.Matrix) (Regulator, error){
+			"discrete": DiscreteLQR, "continuous": ContinuousLQR,
+		} {
+			if kind == "continuous" && trial%4 == 2 {
 				continue
 			}
-			name := fmt.Sprint("trial ", trial, " of kind ", kind)
+			name := fmt.Sprint(kind, " trial ", trial)
 			got, err := solve(a, b, q, weight)
 			other, errUnits := solve(product(inverse, a, units), product(inverse, b), product(units, q, units), weight)
 			if err != nil || errUnits != nil {
@@ -122,7 +124,7 @@ func TestRandomRegulators(t *testing.T) {
 			x, k := got.CostToGo, got.Gain
 			var left, right mat.Dense
 			radius, rightmost := poles(a, b, k)
-			if kind == 0 {
+			if kind == "discrete" {
 				left.Add(q, product(a.T(), x, a))
 				right.Add(x, product(a.T(), x, b, k))
 			} else {
@@ -130,7 +132,7 @@ func TestRandomRegulators(t *testing.T) {
 				right.Sub(product(k.T(), weight, k), product(x, a))
 			}
 			sameMatrix(t, name, &left, &right, 1e-10)
-			if !(vector{radius - 1, rightmost}[kind] < 0) {
+			if !(map[string]float64{"discrete": radius - 1, "continuous": rightmost}[kind] < 0) {
 				t.Errorf("%s is unstable", name)
 			}
 			sameMatrix(t, name+" in other units", product(inverse, other.CostToGo, inverse), x, 1e-8)

@@ -56,6 +56,7 @@ const pollEvery = 256
 // It prices every line that fits, so its time is proportional to the words times the words
 // a line, which may be at most 2·10¹⁰. If no layout has a finite cost, the error wraps
 // [stochastic.ErrNoSolution].
+// See Knuth and Plass (1981), "Breaking paragraphs into lines".
 func (p Paragraph) Break(widths []float64) (Layout, error) {
 	if err := cmp.Or(p.run.Err(), fail.Positive("Width", p.Width), fail.NonNegative("Space", p.Space)); err != nil {
 		return Layout{}, err

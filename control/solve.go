@@ -49,8 +49,8 @@ type Solution struct {
 // Whatever the signs, a huge value does not loosen the bound of a state that stays away from it.
 //
 // If no such bounds can be proven, the solution comes with an error that wraps [stochastic.ErrNoConvergence].
-// That takes a choice that matters on a way of more than about 10¹³ moves, and either costs of both signs or
-// thousands of states that can all reach each other.
+// That takes a choice that matters on a way of more than about 10¹³ moves, and either thousands of states
+// that can all reach each other, or costs and gains that all but cancel along it.
 //
 // The time hardly depends on the discount: a few dozen passes over the outcomes if the process
 // mixes quickly, and otherwise a few hundred, or some sparse eliminations. With certain moves to a goal and no

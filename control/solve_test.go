@@ -93,7 +93,7 @@ func TestBoundsHoldAgainstAllPolicies(t *testing.T) {
 				if method == ValueIteration && (trial%32 > 0 || testing.Short()) && discount > 0.9 {
 					continue // It takes a million sweeps.
 				}
-				name := fmt.Sprintf("trial %d, discount %v, method %d: %v", trial, discount, method, actions)
+				name := fmt.Sprintf("trial %d, discount %v, %v: %v", trial, discount, method, actions)
 				got, err := solveBy(m, discount, &Settings{Method: method})
 				if errors.Is(err, stochastic.ErrTooLarge) && vec.Largest(costsOf(actions)) > 1e280 {
 					continue

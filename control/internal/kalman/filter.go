@@ -24,12 +24,14 @@ type Estimates struct {
 }
 
 // settlingSteps is how long a covariance must stay within the rounding of one step to count as steady.
+// It also spaces the checks, which then cost little.
 const settlingSteps = 16
 
 // Filter returns the distribution of each state given the observations up to it.
 //
 // The covariances depend only on which observations are missing. Once they are steady they are kept,
 // and only the means move, until that pattern changes.
+// See Kalman (1960), "A new approach to linear filtering and prediction problems".
 func (m *Model) Filter(mean []float64, covariance dense.Matrix, data Series) (Estimates, error) {
 	y, n := data.Observations, m.states
 	e := Estimates{Means: dense.New(y.Rows, n), Covariances: newHistory(n, y.Rows)}

@@ -33,7 +33,7 @@ func (s *solver) solveExactly() (a answer, err error) {
 			return a, err
 		}
 	}
-	for range 6 {
+	for range 6 { // This only limits the work: what is left unproven is refused.
 		v, err := s.iterate(s.cost, s.slight)
 		if err != nil {
 			return a, err
@@ -85,7 +85,7 @@ func (s *solver) correct(v []float64) (a answer, err error) {
 		}
 	}
 	enclosed, err := s.enclose(slices.Clone(v))
-	if inconclusive(err) || err == nil && s.judge(a, s.sign) == nil && s.judge(enclosed, s.sign) != nil {
+	if inconclusive(err) {
 		return a, nil
 	}
 	return a.tighter(enclosed), err
@@ -198,7 +198,8 @@ func (s *solver) overestimate(cost []float64) ([]float64, error) {
 func (s *solver) underestimate(cost []float64, fixed bool) ([]float64, error) {
 	cheaper := slices.Clone(cost)
 	share := 128 * roundoff // Evaluation and improvement together may overlook about half of this.
-	for try := 0; try < 8 && !s.circled && share < 1; try++ {
+	const maxTries = 8 // This only limits the work, since the proof checks the result.
+	for try := 0; try < maxTries && !s.circled && share < 1; try++ {
 		size, err := s.evaluate(magnitudes(cheaper))
 		if err != nil {
 			return nil, err
@@ -228,12 +229,13 @@ func (s *solver) underestimate(cost []float64, fixed bool) ([]float64, error) {
 	return nil, errUnproven
 }
 
-// margins returns the size of the terms in each action's advantage, over values of some size.
+// margins returns the size of the terms in each action's advantage, over values of some size. Its floor makes
+// the first share of it eight times the absolute rounding of an advantage, which is all that is left where values are 0.
 func (s *solver) margins(cost, size []float64) []float64 {
 	margin := make([]float64, len(cost))
 	for state, row := range s.actions {
 		next, prob := s.row(row)
-		here, sum := size[state]+1e10*negligible/roundoff/128, 0.0
+		here, sum := size[state], 0.0
 		for k, j := range next {
 			if j != state {
 				sum += prob[k] * (size[j] + here)

@@ -63,6 +63,7 @@ func (s *solver) averageAnswer(gain, lo, hi float64, v []float64) answer {
 
 // sweepAverage is relative value iteration, with rough evaluations of the policy between its backups.
 // It reports whether it is done, and otherwise leaves a policy for policy iteration to start from.
+// See White (1963), "Dynamic programming, Markov chains, and the method of successive approximations".
 func (s *solver) sweepAverage() (a answer, done bool) {
 	w := s.sweeper()
 	w.budget = max(w.budget, 4*s.patience()) // These sweeps cost less, and policy iteration has more to do.
@@ -91,7 +92,7 @@ func (s *solver) sweepAverage() (a answer, done bool) {
 	return answer{}, false
 }
 
-// damp takes back a quarter of the last sweep, which breaks any period.
+// damp takes back a quarter of the last sweep, which breaks any period. Any share would, at some cost in speed.
 func (w *sweeper) damp() {
 	vec.Scale(0.75, w.v)
 	vec.AddScaled(w.v, w.v, 0.25, w.backed)
@@ -164,6 +165,7 @@ func (s *solver) iterateAverage() (gain float64, v []float64, err error) {
 		for _, row := range each(s.run, s.policy) {
 			hash = (hash ^ hash>>29 ^ uint64(row)) * 0x9E3779B97F4A7C15
 		}
+		// Exact gains never rise. Noise could lead through every policy, so the search gives up on it.
 		if seen[hash] || setbacks > 100 || s.spent() {
 			return gain, v, nil
 		}
@@ -199,7 +201,7 @@ func (s *solver) returnsSoon() bool {
 		return false
 	}
 	cycle, _ := s.advantage(s.end, s.policy[s.end], 1, times)
-	return cycle <= float64(len(times)) && vec.Largest(times) < 1e9
+	return cycle <= float64(len(times))
 }
 
 // relativeValues returns the gain of the policy, given roughly, and the total of the costs less
@@ -216,27 +218,17 @@ func (s *solver) relativeValues(relative []float64, gain float64) (float64, []fl
 		trip, _ := s.advantage(s.end, atEnd, s.cost[atEnd], totals)
 		gain = trip / cycle
 	}
-	v := make([]float64, len(times))
-	for range 3 {
-		for i, row := range each(s.run, s.policy) {
-			relative[row], _ = s.advantage(int32(i), row, s.cost[row]-gain, v)
-		}
-		correction, err := s.evaluate(relative)
-		if err != nil {
-			return 0, nil, err
-		}
-		if vec.Largest(v) > 0 && vec.Largest(correction) > 1e-3*vec.Largest(v) && vec.Largest(times) > 1e12 {
-			break // The residuals are noise.
-		}
-		// What a round trip from the end costs beyond the gain corrects that.
-		extra, _ := s.advantage(s.end, atEnd, relative[atEnd], correction)
-		gain += extra / cycle
-		vec.AddScaled(v, v, 1, correction)
-		vec.AddScaled(v, v, -extra/cycle, times)
-		if vec.Largest(correction) <= 1e-13*vec.Largest(v) {
-			break
-		}
+	for _, row := range each(s.run, s.policy) {
+		relative[row] = s.cost[row] - gain
 	}
+	v, err := s.evaluate(relative)
+	if err != nil {
+		return 0, nil, err
+	}
+	// What a round trip from the end costs beyond the gain corrects that.
+	extra, _ := s.advantage(s.end, atEnd, relative[atEnd], v)
+	gain += extra / cycle
+	vec.AddScaled(v, v, -extra/cycle, times)
 	for row, cost := range each(s.run, s.cost) {
 		relative[row] = cost - gain
 	}

@@ -24,6 +24,7 @@ type balance struct {
 
 // evaluate returns the total of the policy with an extra added to each cost, or nil if it is endless or too costly.
 // It is the elimination of Grassmann, Taksar and Heyman, in which the state that makes the least work goes next.
+// See Grassmann, Taksar and Heyman (1985), "Regenerative analysis and steady state distributions for Markov chains".
 func (p *precise) evaluate(extra *big.Float) []*big.Float {
 	all, entries := p.balances(extra), 0
 	work := func(s int32) float64 { return float64(len(all[s].moves)) * float64(len(all[s].sources)) }

@@ -18,6 +18,7 @@ import (
 
 // This file holds policy iteration. Its costs are an argument, since the search for evidence
 // runs it again on what a first solution leaves over.
+// See Howard (1960), "Dynamic Programming and Markov Processes".
 
 // evaluator keeps the linear system of the last policy.
 type evaluator struct {
@@ -65,6 +66,7 @@ func (s *solver) evaluate(cost []float64) ([]float64, error) {
 		}
 		system := chains.NewSystem(s.run, rates, func(i int) bool { return i == n || i == int(s.end) })
 		// A policy is priced at several costs, so where moves are short a factor beats sweeps even if those converge.
+		// Either gives the same accuracy.
 		if float64(s.band) <= 4*math.Sqrt(float64(n)) {
 			system.Inverse(chains.Right, 4*planWork*float64(len(rates.Val)))
 		}
@@ -180,7 +182,7 @@ func (s *solver) iterate(cost []float64, margin float64) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Exact values only fall. If they keep failing to, the switches come from noise.
+		// Exact values only fall. If they keep failing to, the switches come from noise, and could go on for ever.
 		fall := 0.0
 		for i, before := range each(s.run, last) {
 			fall += (before - v[i]) / (math.Abs(before) + math.Abs(v[i]) + negligible)
@@ -214,7 +216,7 @@ func (s *solver) iterate(cost []float64, margin float64) ([]float64, error) {
 }
 
 // hasten heads straight for the end from where a first policy takes so long
-// that rounding would hide how to improve it.
+// that rounding would hide how to improve it: after 10¹³ moves, the margin of [solver.improve] is 2% of a move's cost.
 func (s *solver) hasten() error {
 	if s.isForced() {
 		return nil

@@ -1,13 +1,13 @@
 package mdp
 
 import (
-	"math"
 	"slices"
 )
 
 // leaper hurries policy iteration where each switch only makes the next one pay, as at the edge of a
 // stopping region. It guesses that the switches go on spreading, and prices that policy. Taking in each
-// state the action of the policy that costs less there is at least as good as either, so no guess does harm.
+// state the action of the policy that costs less there is at least as good as either, so no guess does harm,
+// and the numbers that pace the guesses affect only the speed.
 type leaper struct {
 	switched     []bool  // whether a state has changed its action
 	front        []int32 // the states that did so last
@@ -47,7 +47,7 @@ func (l *leaper) leap(s *solver, cost, v []float64) error {
 	guessed, err := s.evaluate(cost) // A guess that cannot be priced is dropped.
 	kept := 0
 	for i, row := range each(s.run, held) {
-		if err != nil || !(guessed[i] < v[i]-1e-12*math.Abs(v[i])) {
+		if err != nil || !(guessed[i] < v[i]) {
 			s.policy[i] = row
 			continue
 		}

@@ -56,7 +56,7 @@ func (p *precise) margin() *big.Float {
 // goesOn counts some products, each with the overhead of a big.Float, and reports whether more may follow.
 func (p *precise) goesOn(products int) bool {
 	p.work += float64(products) * float64(100+p.bits*p.bits/4096)
-	return p.work < maxWork && p.run.Live()
+	return p.work < maxWork && !p.float64Only && p.run.Live()
 }
 
 func (p *precise) number(x float64) *big.Float { return new(big.Float).SetPrec(p.bits).SetFloat64(x) }

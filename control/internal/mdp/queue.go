@@ -7,6 +7,7 @@ import (
 
 // buckets is the priority queue of Dijkstra's method. Keys wait unsorted in a ring of buckets that spans the dearest
 // move. If a bucket is no wider than the cheapest, its states cannot improve each other and need no order at all.
+// See Dial (1969), "Algorithm 360: Shortest-path forest with topological ordering".
 type buckets struct {
 	ring     [64][]keyed
 	filled   uint64 // a bit for each bucket of the ring that has keys

@@ -39,6 +39,8 @@ type Options struct {
 	Method        Method
 	Tolerance     float64
 	MaxIterations int
+
+	float64Only bool // lets a small test stand for a process too large for extended precision
 }
 
 // Solve minimises the total cost over an infinite horizon. With a discount of 1 that is the cost until a goal.
@@ -250,6 +252,7 @@ func (j *job) solver(m *Process, discount float64) *solver {
 }
 
 // sweepsFirst reports whether to begin with sweeps. A small process is solved exactly in less time.
+// The choice affects only the speed.
 func (s *solver) sweepsFirst() bool {
 	return s.Method != PolicyIteration && (s.Method != Automatic || s.States() > 64)
 }

@@ -13,6 +13,9 @@ import (
 // It begins with plain sweeps, whose differences even out as fast as the process mixes.
 // If that is slow it turns to Gauss-Seidel sweeps, which carry values back from the goals.
 // See Puterman and Shin (1978), "Modified policy iteration algorithms for discounted Markov decision problems".
+//
+// The numbers in this file, and in those of [chain] and [eliminator], affect only the speed. They choose when to change
+// from one method to the next, and where each starts. Every answer is proven, and policy iteration takes over the rest.
 type sweeper struct {
 	*solver
 	v, backed []float64

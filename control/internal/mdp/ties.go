@@ -29,7 +29,7 @@ func (s *solver) ties(excess []float64) (tied []bool, noise []float64, err error
 		allowed := negligible
 		for k, j := range next {
 			if j != state {
-				allowed += prob[k] * (max(noise[state], noise[j]) + 1e20*negligible)
+				allowed += prob[k] * max(noise[state], noise[j])
 			}
 		}
 		tied[row] = state != s.end && excess[row] <= allowed
@@ -37,7 +37,8 @@ func (s *solver) ties(excess []float64) (tied []bool, noise []float64, err error
 	return tied, noise, nil
 }
 
-// levelGroups joins the states of equal value that a tied action moves between.
+// levelGroups joins the states of equal value that a tied action moves between. Values near underflow have lost
+// their digits, so they all count as equal. The proof checks the result, whatever the groups.
 func (s *solver) levelGroups(v, excess []float64) (group []int32, groups int, err error) {
 	tied, noise, err := s.ties(excess)
 	if err != nil {

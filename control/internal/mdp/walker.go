@@ -71,7 +71,7 @@ func (w *Walker) episode(job *watch.Job, source *rng.SFC64) (cost float64, ended
 	var word uint64
 	for steps := 1; !w.goal[s]; steps++ {
 		cost += weight * w.cost[s]
-		if weight > 1e-3 {
+		if weight > 1e-3 { // From any weight on, ending by chance is unbiased. This one adds little variance.
 			weight *= w.discount
 		} else {
 			g, word = g.Next()

@@ -44,6 +44,7 @@ func (s *span) deflated(u, v dense.Matrix) span {
 
 // lowRank factors A as UV to within rounding, where V has orthonormal rows, and at most half as many as A has.
 // It is the Gram–Schmidt process on the longest rows in turn. Size is the sum of the squares of A.
+// The tests by which it gives up early affect only the speed.
 func (s *span) lowRank(size float64) (u, v dense.Matrix, ok bool) {
 	const smallest = 32 // A smaller span is doubled sooner than it is deflated.
 	n := s.a.Rows

@@ -85,10 +85,10 @@ func (s *span) twice(last bool) {
 	s.reconcile()
 }
 
-// reconcile takes each diagonal entry of A from the drift, unless A itself knows it better.
+// reconcile takes each diagonal entry of A from the drift, unless that is so large that A knows it as well.
 func (s *span) reconcile() {
 	for i, drift := range s.drift {
-		if entry := &s.a.Row(i)[i]; math.Abs(drift) < 0.25 && math.Abs(1+drift-*entry) <= 16*roundoff {
+		if entry := &s.a.Row(i)[i]; math.Abs(drift) < 0.25 {
 			*entry = 1 + drift
 		} else {
 			s.drift[i] = *entry - 1
@@ -146,6 +146,7 @@ func quarter(m dense.Matrix, k int) dense.Matrix {
 // cayley takes the matrices of a span for those of a continuous system, and returns a
 // discrete one with the same cost over an infinite time.
 func (s span) cayley() span {
+	// Any shift beyond the eigenvalues of A gives the same cost. One near the fastest rate takes the fewest rounds.
 	shift := 1.25 * s.RateBound(s.hamiltonian(), 1e-9*s.Largest(s.a)+negligible)
 	shifted, g, h := dense.AddIdentity(s.Scaled(1/shift, s.a), -1), s.Scaled(1/shift, s.g), s.Scaled(1/shift, s.h)
 	n := s.a.Rows
@@ -188,7 +189,8 @@ func (e *Equation) shortSpan(time float64) (s span, halvings int) {
 }
 
 // explodes reports whether A has an eigenvalue well above 1. The trace of its square
-// shows that in any units, and ignores the polynomial growth of integrators.
+// shows that in any units, and ignores the polynomial growth of integrators. A growth of ten
+// costs at most two digits; a lower limit would only take more repeats.
 func (s span) explodes() bool {
 	return math.Abs(s.Inner(s.a, s.Transpose(s.a))) > 100*float64(s.a.Rows)
 }

@@ -14,6 +14,8 @@ func (e *Equation) FlowBack(x dense.Matrix, horizon float64, steps int) ([]Regul
 	stages := make([]Regulator, steps)
 	step := horizon / float64(steps)
 	err := e.flowBack(stages, x, step, 1)
+	// Rounding grows with the fastest rate times the horizon. Below 10³ it is far within the tolerance, and a check
+	// would only cost time.
 	if horizon*e.RateBound(e.standardForm().hamiltonian(), 1/horizon) > 1e3 && !errors.Is(err, errUnsettled) {
 		again := make([]Regulator, steps)
 		if err == nil && (e.flowBack(again, x, step, 3) != nil || !e.agree(stages, again)) {

@@ -104,7 +104,8 @@ func (e *Equation) growth(z complex128) float64 {
 }
 
 // clusters returns the eigenvalue of least score, and the mean of each cluster about it.
-// Rounding splits a defective eigenvalue widely, but keeps the mean.
+// Rounding splits a defective eigenvalue widely, but keeps the mean. A cluster ends at a gap of four times its
+// radius, which is twice its diameter; each mean is only a candidate, which the caller tests.
 func clusters(values []complex128, score func(complex128) float64) (means []complex128) {
 	if len(values) == 0 {
 		return nil
@@ -118,11 +119,7 @@ func clusters(values []complex128, score func(complex128) float64) (means []comp
 		if k+1 < len(values) && away(values[k+1]) <= 4*away(z) {
 			continue
 		}
-		mean := sum / complex(float64(k+1), 0)
-		if math.Abs(imag(mean)) <= dataRounding(k+1)*away(z) {
-			mean = complex(real(mean), 0)
-		}
-		means = append(means, mean)
+		means = append(means, sum/complex(float64(k+1), 0))
 	}
 	return means
 }
@@ -135,6 +132,7 @@ func (e *Equation) sharesMarginalMode(open, closed rounded, values []complex128)
 		if !e.Continuous {
 			edge = cmplx.Rect(1, cmplx.Phase(z))
 		}
+		// Far from the edge, the dearer tests need not be made.
 		isNear := math.Abs(e.growth(z)) <= halfPrecision*e.Largest(closed.size)
 		if isNear && e.isEigenvalue(edge, open) && e.isEigenvalue(edge, closed) {
 			return true

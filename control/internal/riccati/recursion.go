@@ -115,7 +115,8 @@ func (r *recursion) follow(gain, x dense.Matrix) {
 	dense.MulAdd(r.Run, price, r.R, gain)
 }
 
-// isIllConditioned reports whether elimination cancelled five digits of some pivot.
+// isIllConditioned reports whether elimination cancelled five digits of some pivot. Otherwise the gain keeps eleven,
+// and refining it would only cost time.
 func isIllConditioned(f dense.Cholesky) bool {
 	for i := 1; i < f.U.Rows; i++ {
 		if root := f.U.Row(i)[i]; root*root < 1e-5*diagonalOf(f, i) {
