@@ -2,6 +2,7 @@ package ising
 
 import (
 	"context"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -165,23 +166,89 @@ func TestCheckpointsOfVersion1OpenWhole(t *testing.T) {
 }
 
 // The fuzzer's input is given a right checksum, so that it gets past that.
+type checkpointed interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+// restores reports whether c takes a checkpoint's body with the right checksum. If not, c must be as it was.
+func restores(t *testing.T, c checkpointed, body []byte) bool {
+	t.Helper()
+	before := must(c.MarshalBinary())
+	err := c.UnmarshalBinary(little.AppendUint32(slices.Clone(body), crc32.ChecksumIEEE(body)))
+	if err != nil && (!errors.Is(err, stochastic.ErrInvalid) || !slices.Equal(must(c.MarshalBinary()), before)) {
+		t.Fatal("the state changed, or the error is of another kind: ", err)
+	}
+	return err == nil
+}
+
+func withoutChecksum(c checkpointed) []byte {
+	data := must(c.MarshalBinary())
+	return data[:len(data)-4]
+}
+
+func FuzzReplicasCheckpoint(f *testing.F) {
+	bitLanes, vectorLanes := slices.Repeat(glassSamples(2, 0, 3, 4), 20), gaussianSamples(4, 6, 9)
+	build := func(signs bool, u Update) *Replicas {
+		return replicaCase{models: map[bool][]*Model{true: bitLanes, false: vectorLanes}[signs], update: u}.build()
+	}
+	for _, u := range allUpdates {
+		f.Add(true, withoutChecksum(build(true, u)))
+		f.Add(false, withoutChecksum(build(false, u)))
+	}
+	f.Fuzz(func(t *testing.T, signs bool, body []byte) {
+		r := build(signs, Metropolis)
+		if !restores(t, r, body) {
+			return
+		}
+		r.Sweep(2)
+		energies, _ := r.Totals(nil, nil)
+		for i, m := range r.models {
+			check.Near(t, "a restored energy", energies[i], must(m.Energy(r.Spins(i, nil))), 1e-9)
+		}
+	})
+}
+
+func FuzzTempererCheckpoint(f *testing.F) {
+	const sweeps = 32
+	samples := glassSamples(2, 0.5, 3, 4)
+	build := func(several bool) *Temperer {
+		models := map[bool][]*Model{true: samples, false: samples[:1]}[several]
+		return must(NewTemperer(models, []float64{0.1, 0.3}, stochastic.NewSource(1)))
+	}
+	for _, several := range []bool{false, true} {
+		pt := build(several)
+		f.Add(several, withoutChecksum(pt))
+		_, _ = pt.Run(f.Context(), sweeps, &Settings{Progress: func(done, total int) { // too short to converge
+			if done == total*3/4 {
+				f.Add(several, withoutChecksum(pt))
+			}
+		}})
+	}
+	f.Fuzz(func(t *testing.T, several bool, body []byte) {
+		pt := build(several)
+		if !restores(t, pt, body) {
+			return
+		}
+		if _, err := pt.Run(t.Context(), sweeps, nil); err != nil && !errors.Is(err, stochastic.ErrNoConvergence) {
+			t.Fatal("a restored run: ", err)
+		}
+	})
+}
+
 func FuzzUnmarshalBinary(f *testing.F) {
 	m := storedModel()
 	for _, u := range allUpdates {
 		s := must(NewSampler(m, 0.1, u, stochastic.NewSource(1)))
 		_, _ = s.Measure(f.Context(), 10, &Settings{Progress: func(done, _ int) { // too short to converge
-			if data := must(s.MarshalBinary()); done == 3 {
-				f.Add(data[:len(data)-4])
+			if done == 3 {
+				f.Add(withoutChecksum(s))
 			}
 		}})
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		s := metropolis(m, 0.3, 1)
-		before := must(s.MarshalBinary())
-		if err := s.UnmarshalBinary(little.AppendUint32(slices.Clone(body), crc32.ChecksumIEEE(body))); err != nil {
-			if !errors.Is(err, stochastic.ErrInvalid) || !slices.Equal(must(s.MarshalBinary()), before) {
-				t.Fatal("the sampler changed, or the error is of another kind: ", err)
-			}
+		if !restores(t, s, body) {
 			return
 		}
 		if _, err := s.Measure(t.Context(), 10, nil); !errors.Is(err, stochastic.ErrNoConvergence) {
