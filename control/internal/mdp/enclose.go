@@ -198,7 +198,7 @@ func (s *solver) overestimate(cost []float64) ([]float64, error) {
 func (s *solver) underestimate(cost []float64, fixed bool) ([]float64, error) {
 	cheaper := slices.Clone(cost)
 	share := 128 * roundoff // Evaluation and improvement together may overlook about half of this.
-	const maxTries = 8 // This only limits the work, since the proof checks the result.
+	const maxTries = 8      // This only limits the work, since the proof checks the result.
 	for try := 0; try < maxTries && !s.circled && share < 1; try++ {
 		size, err := s.evaluate(magnitudes(cheaper))
 		if err != nil {
@@ -230,7 +230,7 @@ func (s *solver) underestimate(cost []float64, fixed bool) ([]float64, error) {
 }
 
 // margins returns the size of the terms in each action's advantage, over values of some size. Its floor makes
-// the first share of it eight times the absolute rounding of an advantage, which is all that is left where values are 0.
+// the first share of it eight times the absolute rounding of an advantage, which remains where values are 0.
 func (s *solver) margins(cost, size []float64) []float64 {
 	margin := make([]float64, len(cost))
 	for state, row := range s.actions {
