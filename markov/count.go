@@ -47,11 +47,18 @@ func (n *numbering[T]) number(value T) (int32, bool) {
 // encode returns the state of each value.
 func (n *numbering[T]) encode(sequences [][]T) ([][]int32, error) {
 	coded := make([][]int32, len(sequences))
+	var small [1 << 12]int32 // 1 more than the state of each small int that has been seen, which saves hashing it
 	for k, sequence := range sequences {
 		codes := make([]int32, len(sequence))
+		integers, _ := any(sequence).([]int)
 		for t, value := range sequence {
 			if t%watch.Piece == 0 && !n.run.Live() {
 				return nil, n.run.Err()
+			}
+			isSmall := integers != nil && uint(integers[t]) < uint(len(small))
+			if isSmall && small[integers[t]] > 0 {
+				codes[t] = small[integers[t]] - 1
+				continue
 			}
 			if t > 0 && !n.mayHoldSlice && value == sequence[t-1] {
 				codes[t] = codes[t-1]
@@ -62,6 +69,9 @@ func (n *numbering[T]) encode(sequences [][]T) ([][]int32, error) {
 				return nil, fail.Invalid("sequences[%d][%d] is %v, which is not among the states", k, t, value)
 			}
 			codes[t] = i
+			if isSmall {
+				small[integers[t]] = i + 1
+			}
 		}
 		coded[k] = codes
 	}

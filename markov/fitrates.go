@@ -48,6 +48,7 @@ func FitContinuous[T comparable](
 	}
 	exposure, visited := make([]float64, len(values.values)), make([][]T, len(coded))
 	for k, codes := range coded {
+		visited[k] = make([]T, 0, len(codes))
 		for t, i := range codes {
 			if !chains.Live(run, t) {
 				return nil, run.Err()

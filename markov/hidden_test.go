@@ -346,3 +346,15 @@ func TestHiddenVersion1Opens(t *testing.T) {
 	err := json.Unmarshal(must(json.Marshal(s.Symbols)), s.Gaussian)
 	check.Wraps(t, "another type", stochastic.ErrInvalid, err)
 }
+
+// From two states that are nearly alike, the first step gains much and the next few almost nothing. That is a saddle.
+func TestBaumWelchLeavesASaddle(t *testing.T) {
+	half := row{0.5, 0.5}
+	truth := must(NewHiddenGaussian(half, twoStates(0.95, 0.05), row{0, 3}, row{1, 1}))
+	_, observed, _ := truth.Sample(500, stochastic.NewSource(1))
+	guess := must(NewHiddenGaussian(half, twoStates(0.8, 0.2), row{10, 10.001}, row{5, 5}))
+	fit := must(guess.Fit(t.Context(), []row{observed}, nil))
+	if want := must(truth.LogLikelihood(observed)); !(fit.LogLikelihood >= want) {
+		t.Errorf("the fit stops at %v after %d steps, and the truth has %v", fit.LogLikelihood, fit.Iterations, want)
+	}
+}

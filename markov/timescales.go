@@ -8,7 +8,9 @@ import (
 
 	"github.com/stochastic/stochastic"
 	"github.com/stochastic/stochastic/internal/chains"
+	"github.com/stochastic/stochastic/internal/dense"
 	"github.com/stochastic/stochastic/internal/series"
+	"github.com/stochastic/stochastic/internal/vec"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -112,5 +114,10 @@ func (l *likelihood) influence(
 	effects := l.counts.Map(l.run, func(i, j int, _ float64) float64 {
 		return 2*g(i, j)*l.share(i, j)*pi[i]/l.totals[i] - l.share(j, i)*(z[i]-z[j])
 	})
+	if n := float64(effects.N); n <= chains.MaxDense && n*n <= vec.Sum(l.totals) {
+		table := dense.New(effects.N, effects.N) // It is no larger than the data, and saves a search for each pair.
+		l.counts.Each(l.run, func(i, j int, _ float64) { table.Row(i)[j] = effects.At(i, j) })
+		return func(i, j int32) float64 { return table.Data[int(i)*table.Stride+int(j)] }, nil
+	}
 	return func(i, j int32) float64 { return effects.At(int(i), int(j)) }, nil
 }

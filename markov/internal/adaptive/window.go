@@ -39,14 +39,13 @@ func addMultiple(dst []float64, c float64, x []float64) {
 
 // turn replaces the directions by the rows of the Cholesky factor of a window's covariance. It shrinks the
 // correlations toward 0, that is toward the present directions, with the weight of four sweeps a dimension.
-// A direction that has barely moved keeps the scale of its step.
+// So the result is positive definite even after a window with fewer moves than dimensions.
 func (c *Chain) turn(w *window) {
 	d, u := len(c.axes), w.products
 	trust := w.count / (w.count + 4*float64(d))
-	for k, a := range c.axes {
+	for k := range d {
 		row := u.Row(k)
-		least := a.step / bestStep / 4
-		row[k] = max(row[k]/w.count, least*least)
+		row[k] /= w.count
 		for j := k + 1; j < d; j++ {
 			row[j] *= trust / w.count
 		}
@@ -55,7 +54,7 @@ func (c *Chain) turn(w *window) {
 	for k := 0; k < d && c.live(); k++ {
 		row := u.Row(k)
 		root := math.Sqrt(row[k])
-		if !(root > 0 && root <= math.MaxFloat64) { // The squares are out of range.
+		if !(root > 0 && root <= math.MaxFloat64) { // A direction has not moved, or the squares are out of range.
 			return
 		}
 		for j := k; j < d; j++ {
