@@ -95,7 +95,7 @@ func (b *block) symmetricDecayModes(losses []complex128, slow int) (modes []mode
 	}
 	var pairs []eigen.Pair
 	if inverse := b.inverse(1); inverse != nil {
-		pairs = b.leading(inverse, slow, 0, 600+8*slow)
+		pairs = b.leading(inverse, slow, 0, inverseProducts+8*slow)
 	}
 	if pairs == nil {
 		return nil, b.unresolved(len(losses))
@@ -121,5 +121,5 @@ func (b *block) vectorsByInverse(side chains.Side, losses []complex128) [][]comp
 	for k := 1; k < len(losses); k++ {
 		values[k] = complex(least, 0) / losses[k]
 	}
-	return b.searchVectors(op, 0, values, 600)
+	return b.searchVectors(op, 0, values, inverseProducts)
 }

@@ -141,6 +141,15 @@ func (b *block) generalValues(count int) (values []eigen.Value, err error) {
 		func() float64 { return costIf(few, float64(count*quickProducts)*productWork(b.p)) },
 		iterate(quickWork),
 	}, strategy{
+		func() float64 {
+			cost := float64(count*quickProducts+boundProducts) * productWork(b.p)
+			return costIf(few && count > 1 && b.known != nil && !b.p.IsDense(), min(cost, longWork/5))
+		},
+		func() bool {
+			values = b.valuesByInverse(count)
+			return values != nil
+		},
+	}, strategy{
 		func() float64 { return costIf(few, longWork/4) },
 		iterate(longWork / 4),
 	}, strategy{

@@ -175,7 +175,18 @@ func (b *block) vectors(side chains.Side, values []complex128) (vectors [][]comp
 	if side == chains.Right {
 		p = p.Transpose(b.run)
 	}
+	losses, isSlow := make([]complex128, count), b.known != nil && b.isFew(count) && count > 1
+	for k := 1; k < count; k++ {
+		losses[k] = 1 - values[k]
+		isSlow = isSlow && losses[k] != 0 && cmplx.Abs(losses[k]) < narrow
+	}
 	done := b.cheapestFirst(strategy{
+		func() float64 { return costIf(isSlow && b.inverseWork(1) < longWork, 0) },
+		func() bool {
+			vectors = b.vectorsByInverse(side, losses)
+			return vectors != nil
+		},
+	}, strategy{
 		func() float64 { return costIf(b.isFew(count), float64(count*quickProducts)*productWork(p)) },
 		func() bool {
 			vectors = b.searchVectors(b.operator(p), 1, values, budget(p, longWork/4))

@@ -1,8 +1,10 @@
 package markov
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"github.com/stochastic/stochastic/internal/chains"
 	"github.com/stochastic/stochastic/internal/eigen"
@@ -17,13 +19,33 @@ func (b *block) gapByInverse(q int, isReal bool) estimate {
 			return unknown
 		}
 	}
-	gap := func(z complex128) float64 { // z is 1 − λ^q.
+	if isReal {
+		return b.leastByInverse(q, modulusGap(q), nil)
+	}
+	return b.leastByInverse(q, modulusGap(q), b.multiplicative())
+}
+
+// modulusGap returns 1 − |λ| as a function of 1 − λ^q.
+func modulusGap(q int) func(complex128) float64 {
+	return func(z complex128) float64 {
 		return -math.Expm1(math.Log1p(max(-1, real(z*cmplx.Conj(z))-2*real(z))) / float64(2*q))
 	}
-	if isReal {
-		return b.leastByInverse(q, gap, nil)
+}
+
+// valuesByInverse returns at least the count largest eigenvalues of a closed block, if they lie near 1, or else nil.
+func (b *block) valuesByInverse(count int) []eigen.Value {
+	if b.turnsApartFrom(1) {
+		return nil
 	}
-	return b.leastByInverse(q, gap, b.multiplicative())
+	s := b.newInverseSearch(b.inverse(1))
+	if s == nil || !b.searchPast(s, 1, count-1, modulusGap(1), b.multiplicative()).within(sure) {
+		return nil
+	}
+	values := []eigen.Value{{Z: 1, Reliable: true}}
+	for _, v := range s.values() {
+		values = append(values, eigen.Value{Z: 1 - 1/v.Z, Reliable: v.Reliable})
+	}
+	return values
 }
 
 // longestTurn is the highest power that is inverted. It limits only the cost, which grows as its cube.
@@ -33,19 +55,25 @@ const longestTurn = 6
 // of that. If the nearest may not have the least gap, rest is not nil, and the search goes on until that shows the
 // others to have more.
 func (b *block) leastByInverse(q int, gap func(complex128) float64, rest *reversibilization) estimate {
-	inverse := b.inverse(q)
-	if inverse == nil {
+	s := b.newInverseSearch(b.inverse(q))
+	if s == nil {
 		return unknown
 	}
-	s := b.newInverseSearch(inverse)
 	if rest == nil {
 		s.extend(1)
-		return s.least(gap)
+		return s.least(1, gap)
 	}
+	return b.searchPast(s, q, 1, gap, rest)
+}
+
+// searchPast extends a search until it holds the eigenvalues with the rank least gaps, and returns the last of those.
+func (b *block) searchPast(
+	s *inverseSearch, q, rank int, gap func(complex128) float64, rest *reversibilization,
+) estimate {
 	// The search doubles, and each time the bound may spend what the next round would.
-	for count := 4; ; count *= 2 {
+	for count := 3 + rank; ; count *= 2 {
 		isWhole := s.extend(count)
-		g := s.least(gap)
+		g := s.least(rank, gap)
 		if !(g.value > 0) || s.Found() == b.p.N {
 			return g
 		}
@@ -72,7 +100,11 @@ type inverseSearch struct {
 	largest, relative float64 // of the moduli so far, and of their relative errors
 }
 
+// newInverseSearch returns nil if the inverse is.
 func (b *block) newInverseSearch(inverse eigen.Operator) *inverseSearch {
+	if inverse == nil {
+		return nil
+	}
 	return &inverseSearch{Search: eigen.NewSearch(b.run, b.p.N, b.known), inverse: inverse, states: b.p.N}
 }
 
@@ -98,21 +130,25 @@ func (s *inverseSearch) extend(count int) bool {
 	return true
 }
 
-// least returns the least gap among the eigenvalues found, as a function of their reciprocals.
-func (s *inverseSearch) least(gap func(complex128) float64) estimate {
-	best := unknown
+// values returns the eigenvalues found, without the 0 of the known vector.
+func (s *inverseSearch) values() []eigen.Value {
 	if s.largest == 0 {
-		return best
+		return nil
 	}
 	values, _ := s.Eigenvalues(s.inverse)
-	for _, v := range values {
-		size := cmplx.Abs(v.Z)
-		isKnown := size < 1e-7*s.largest // The inverse takes the known vector to 0.
-		if g := gap(1 / v.Z); !isKnown && (best == unknown || g < best.value) {
-			best = estimate{g, max(s.relative, 1e-15*s.largest/size) / size}
-		}
+	return slices.DeleteFunc(values, func(v eigen.Value) bool { return !(cmplx.Abs(v.Z) >= 1e-7*s.largest) })
+}
+
+// least returns the gap of a rank, from 1, among the eigenvalues found. It is a function of their reciprocals.
+func (s *inverseSearch) least(rank int, gap func(complex128) float64) estimate {
+	values := s.values()
+	if len(values) < rank {
+		return unknown
 	}
-	return best
+	slices.SortFunc(values, func(x, y eigen.Value) int { return cmp.Compare(gap(1/x.Z), gap(1/y.Z)) })
+	z := values[rank-1].Z
+	size := cmplx.Abs(z)
+	return estimate{gap(1 / z), max(s.relative, 1e-15*s.largest/size) / size}
 }
 
 // boundProducts is about the least that boundRest takes at its highest power: 8 steps, forth and back.

@@ -118,3 +118,14 @@ func TestGapNearACubeRootOfOne(t *testing.T) {
 	want := -math.Expm1(math.Log1p(-3*stall*(1-stall)) / 2)
 	check.Close(t, "gap", must(must(NewSparse(n, transitions)).SpectralGap()), want, 1e-5)
 }
+
+func TestLeadingEigenvaluesOfALargeDriftingCycle(t *testing.T) {
+	const n, forward, backward = 2500, 0.375, 0.125
+	c := must(NewCycle(n, forward, backward))
+	checkEigenvectors(t, "cycle", c, 3)
+	for k, got := range must(c.Eigenvalues(5)) {
+		sin, cos := math.Sincos(2 * math.Pi * float64((k+1)/2) / n)
+		check.Near(t, "real part", real(got), 1-(forward+backward)*(1-cos), 1e-11)
+		check.Near(t, "imaginary part", math.Abs(imag(got)), (forward-backward)*sin, 1e-11)
+	}
+}
