@@ -11,6 +11,7 @@ import (
 type diagonals struct {
 	n       int
 	offsets []int     // the column less the row, in increasing order
+	rows    []span    // that have entries on each diagonal
 	shares  []float64 // for each group of columns, its entries on each diagonal in turn
 	margin  int       // the zeros on either side of a vector
 	floor   float64   // smaller results become 0, which keeps slow subnormal numbers away
@@ -45,6 +46,7 @@ func newDiagonals(run *watch.Run, r *Rates, clock float64, stay []float64, floor
 		place[r.N+offset] = uint8(k)
 	}
 	count := len(d.offsets)
+	d.rows = slices.Repeat([]span{{r.N, 0}}, count)
 	d.margin = max(-d.offsets[0], d.offsets[count-1]) + group
 	d.shares = make([]float64, (r.N+group-1)/group*group*count)
 	at := func(i, j int) *float64 { return &d.shares[j&^(group-1)*count+int(place[r.N+j-i])*group+j&(group-1)] }
@@ -52,6 +54,8 @@ func newDiagonals(run *watch.Run, r *Rates, clock float64, stay []float64, floor
 		cols, vals := r.Row(i)
 		for k, j := range cols {
 			*at(i, int(j)) = vals[k] / clock
+			rows := &d.rows[place[r.N+int(j)-i]]
+			rows.from, rows.to = min(rows.from, i), i+1
 		}
 		if stay != nil {
 			*at(i, i) = stay[i]
@@ -67,9 +71,16 @@ func (d *diagonals) vector() []float64 {
 	return padded[d.margin:][:d.n]
 }
 
-// reach returns the states that a step can lead to from some others.
+// reach returns some states, with those that a step can lead to from them. A diagonal with few entries, such as
+// the one that closes a cycle, counts only when they are among the states.
 func (d *diagonals) reach(s span) span {
-	return span{max(0, s.from+d.offsets[0]), min(d.n, s.to+d.offsets[len(d.offsets)-1])}
+	reach := s
+	for k, rows := range d.rows {
+		if from, to := max(s.from, rows.from), min(s.to, rows.to); from < to {
+			reach = span{min(reach.from, from+d.offsets[k]), max(reach.to, to+d.offsets[k])}
+		}
+	}
+	return reach
 }
 
 // advance sets at least some columns of dst to those of x times the matrix.

@@ -20,7 +20,7 @@ const (
 	regroupEvery        = 40
 	largestGroup        = 7
 	nearlyLinear        = 0.3 // a change in the logarithms below which extrapolation pays
-	twiceBelow          = 0.4 // a level with so few of the entries above it is cycled twice, which keeps the work linear
+	twiceBelow          = 0.4 // a level that keeps less of the entries is cycled twice, in linear work
 )
 
 // strong is the share of the strongest flow into a state that may lie within a group.
