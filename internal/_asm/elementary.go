@@ -25,7 +25,9 @@ func (g *generator) elementary() {
 	g.elementwise("exp", 6, g.exp)
 	g.elementwise("log", 4, g.log)
 	g.elementwise("log1p", 4, g.log1p)
-	g.elementwise("erfc", 4, g.erfc)
+	if !g.wide() { // Its time goes to loading coefficients, which wider vectors would not shorten.
+		g.elementwise("erfc", 4, g.erfc)
+	}
 }
 
 // elementwise emits a kernel that applies f to n floats: so many vectors at a time, and then the rest.
@@ -36,18 +38,18 @@ func (g *generator) elementwise(name string, vectors int, f func([]input) []vect
 	for _, count := range []int{vectors, 1} {
 		loop, done := g.label("loop"), g.label("done")
 		g.here(loop)
-		g.CMPQ(n, op.U8(uint8(4*count)))
+		g.CMPQ(n, op.U8(uint8(g.words*count)))
 		g.JLT(done)
 		inputs := make([]input, count)
 		for v := range inputs {
-			inputs[v] = func() vector { return g.load(op.Mem{Base: x, Disp: 32 * v}) }
+			inputs[v] = func() vector { return g.load(op.Mem{Base: x, Disp: 8 * g.words * v}) }
 		}
 		for v, y := range f(inputs) {
-			g.move(y, op.Mem{Base: dst, Disp: 32 * v})
+			g.move(y, op.Mem{Base: dst, Disp: 8 * g.words * v})
 		}
-		g.ADDQ(op.U32(uint32(32*count)), x)
-		g.ADDQ(op.U32(uint32(32*count)), dst)
-		g.SUBQ(op.U8(uint8(4*count)), n)
+		g.ADDQ(op.U32(uint32(8*g.words*count)), x)
+		g.ADDQ(op.U32(uint32(8*g.words*count)), dst)
+		g.SUBQ(op.U8(uint8(g.words*count)), n)
 		g.JMP(loop)
 		g.here(done)
 	}
@@ -84,7 +86,7 @@ func (g *generator) rounded(x vector) vector {
 	return t
 }
 
-func (g *generator) scaledExp(rs []vector, ts []op.Mem) []vector {
+func (g *generator) scaledExp(rs []vector, ts []op.Op) []vector {
 	ys := g.horner("expTerms", 12, rs)
 	for v, y := range ys {
 		t := g.load(ts[v])
@@ -96,49 +98,65 @@ func (g *generator) scaledExp(rs []vector, ts []op.Mem) []vector {
 }
 
 func (g *generator) exp(inputs []input) []vector {
-	rs, ts := make([]vector, len(inputs)), make([]op.Mem, len(inputs))
+	rs, ts := make([]vector, len(inputs)), make([]op.Op, len(inputs))
 	for v, load := range inputs {
 		x := load()
-		counts := g.compare(x, notLess, g.constant(-746))
-		r := g.smaller(g.load(g.constant(710)), g.and(x, counts)) // NaN passes through.
+		counts := g.where(x, notLess, g.constant(-746))
+		r := g.smaller(g.load(g.constant(710)), g.keep(x, counts)) // NaN passes through.
 		t := g.rounded(r)
 		k := g.sub(t, g.constant(rounder))
 		g.VFNMADD231PD(g.constant(ln2High), k, r)
 		g.VFNMADD231PD(g.constant(ln2Low), k, r)
-		rs[v], ts[v] = r, g.park(g.and(t, counts))
+		rs[v], ts[v] = r, g.aside(g.keep(t, counts))
 	}
 	return g.scaledExp(rs, ts)
+}
+
+// split returns the k and m of x = 2ᵏ·m, with √½ ≤ m < √2. Where the logarithm of x is not finite, k or m is not.
+// The flag says whether x may be subnormal.
+func (g *generator) split(x vector, subnormal bool) (k, m vector) {
+	if g.wide() {
+		const positiveOrNaN = 0b1100 // a mantissa from 1 to 2
+		k, m = g.vector(), g.vector()
+		g.VGETEXPPD(x, k)
+		g.VGETMANTPD(op.U8(positiveOrNaN), x, m)
+		high := g.where(g.load(g.pattern(rootHalf+1<<52)), atMost, m)
+		g.VADDPD(g.constant(1), k, high, k)
+		g.VPSUBQ(g.pattern(1<<52), m, high, m)
+		return k, m
+	}
+	const bias = 1023 + 64
+	bits := x
+	if subnormal {
+		boost := g.and(g.compare(x, less, g.constant(0x1p-1022)), g.pattern(54<<52))
+		bits = g.apply(g.VPSUBQ, g.mul(x, g.apply(g.VPADDQ, boost, g.constant(1))), boost)
+	}
+	bits = g.apply(g.VPADDQ, bits, g.pattern(bias<<52-rootHalf))
+	k = g.sub(g.or(g.apply(g.VPSRLQ, bits, op.U8(52)), g.constant(0x1p52)), g.constant(0x1p52+bias))
+	k = g.choose(k, x, g.compare(x, notLess, g.constant(math.Inf(1))))
+	k = g.choose(k, g.constant(math.Inf(-1)), g.compare(x, atMost, g.constant(0)))
+	k = g.spoil(k, g.compare(x, less, g.constant(0)))
+	return k, g.apply(g.VPADDQ, g.and(bits, g.pattern(1<<52-1)), g.pattern(rootHalf))
 }
 
 // reduced is the argument of a logarithm as 2ᵏ(1+f), with what is to be added to the result.
 type reduced struct {
 	s            vector
-	f, high, low op.Mem
+	f, high, low op.Op
 }
 
-// reduce takes apart x, which has been scaled to the bits given by an exponent of boost, if that is not nil.
-func (g *generator) reduce(x, bits, boost, extra vector) reduced {
-	const bias = 1023 + 64
-	bits = g.apply(g.VPADDQ, bits, g.pattern(bias<<52-rootHalf))
-	if boost != nil {
-		bits = g.apply(g.VPSUBQ, bits, boost)
-	}
-	k := g.sub(g.or(g.apply(g.VPSRLQ, bits, op.U8(52)), g.constant(0x1p52)), g.constant(0x1p52+bias))
-	m := g.apply(g.VPADDQ, g.and(bits, g.pattern(1<<52-1)), g.pattern(rootHalf))
+// reduce takes apart x. If extra is not nil, that is added to the logarithm, and x is not subnormal.
+func (g *generator) reduce(x, extra vector) reduced {
+	k, m := g.split(x, extra == nil)
 	f := g.sub(m, g.constant(1))
 	s := g.apply(g.VDIVPD, f, g.add(m, g.constant(1)))
-
-	// An exponent that is infinite or NaN makes the result so.
-	k = g.choose(k, x, g.compare(x, notLess, g.constant(math.Inf(1))))
-	k = g.choose(k, g.constant(math.Inf(-1)), g.compare(x, atMost, g.constant(0)))
-	k = g.or(k, g.compare(x, less, g.constant(0)))
 	if extra == nil {
 		extra = g.mul(k, g.constant(ln2Low))
 	} else {
 		g.VFMADD231PD(g.constant(ln2Low), k, extra)
 	}
 	g.VFMADD132PD(g.constant(ln2High), f, k)
-	return reduced{s, g.park(f), g.park(k), g.park(extra)}
+	return reduced{s, g.aside(f), g.aside(k), g.aside(extra)}
 }
 
 func (g *generator) logOfReduced(parts []reduced) []vector {
@@ -158,9 +176,7 @@ func (g *generator) logOfReduced(parts []reduced) []vector {
 func (g *generator) log(inputs []input) []vector {
 	parts := make([]reduced, len(inputs))
 	for v, load := range inputs {
-		x := load()
-		boost := g.and(g.compare(x, less, g.constant(0x1p-1022)), g.pattern(54<<52))
-		parts[v] = g.reduce(x, g.mul(x, g.apply(g.VPADDQ, boost, g.constant(1))), boost, nil)
+		parts[v] = g.reduce(load(), nil)
 	}
 	return g.logOfReduced(parts)
 }
@@ -171,7 +187,7 @@ func (g *generator) log1p(inputs []input) []vector {
 		x := load()
 		u := g.add(x, g.constant(1))
 		lost := g.apply(g.VDIVPD, g.sub(x, g.sub(u, g.constant(1))), u)
-		parts[v] = g.reduce(u, u, nil, g.and(lost, g.compare(lost, ordered, lost)))
+		parts[v] = g.reduce(u, g.keep(lost, g.where(lost, ordered, lost)))
 	}
 	ys := g.logOfReduced(parts)
 	for v, load := range inputs {
@@ -212,7 +228,7 @@ func (g *generator) erfc(inputs []input) []vector {
 			g.VFMADD213PD(second, d, sums[v])
 		}
 	}
-	rs, ts := make([]vector, n), make([]op.Mem, n)
+	rs, ts := make([]vector, n), make([]op.Op, n)
 	for v, rest := range sums {
 		low, high := pair(v, terms-2)
 		g.VFMADD213PD(low, ds[v], rest)

@@ -13,7 +13,7 @@ func (g *generator) entropy() {
 }
 
 // deviances emits the twin of the function in package entropy, whose comments explain the steps.
-// It takes a multiple of four cells.
+// It takes whole vectors of cells.
 func (g *generator) deviances() {
 	g.function("deviances", "func(dst, cells, high, low, factors *byte, n int)")
 	dst, cells, high, low := g.param("dst"), g.param("cells"), g.param("high"), g.param("low")
@@ -32,21 +32,20 @@ func (g *generator) deviances() {
 		m, mLow := product(g.load(op.Mem{Base: high, Index: i, Scale: 8}), 2)
 		g.VFMADD231PD(op.Mem{Base: low, Index: i, Scale: 8}, factor(2), mLow)
 		shift := g.and(g.apply(g.VPADDQ, g.apply(g.VPSUBQ, m, a), g.pattern(1<<51)), g.pattern(0xfff<<52))
-		near := g.apply(g.VPCMPEQQ, shift, g.zero())
-		rest := g.and(g.sub(mLow, aLow), near)
+		rest := g.keep(g.sub(mLow, aLow), g.whereZero(shift))
 		scaled := g.apply(g.VPADDQ, a, shift)
 		s := g.apply(g.VDIVPD, g.add(g.sub(m, scaled), rest), g.add(m, scaled))
 		excess := g.add(g.sub(m, a), rest)
 		return [5]vector{a, m, shift, s, excess}
 	}
-	// finish completes the four cells before i.
+	// finish completes the vector of cells before i.
 	finish := func(started [5]vector) {
 		a, m, shift, s, excess := started[0], started[1], started[2], started[3], started[4]
 		biased := g.apply(g.VPSRLQ, g.xor(shift, g.pattern(signBit)), op.U8(52))
 		k := g.sub(g.or(biased, g.constant(0x1p52)), g.constant(0x1p52+2048))
 		g.VFMADD132PD(g.constant(math.Ln2), g.add(s, s), k)
 		g.VFNMADD213PD(excess, a, k)
-		head := g.choose(k, g.mul(s, excess), g.apply(g.VPCMPEQQ, shift, g.zero()))
+		head := g.choose(k, g.mul(s, excess), g.whereZero(shift))
 
 		square := g.mul(s, s)
 		fourth := g.mul(square, square)
@@ -60,14 +59,14 @@ func (g *generator) deviances() {
 		g.VFMADD231PD(halves[1], square, halves[0])
 		g.VFNMADD231PD(g.mul(g.mul(a, s), square), halves[0], head)
 
-		tiny := g.compare(g.smaller(a, m), less, g.constant(1e-250))
-		empty := g.compare(g.load(op.Mem{Base: cells, Index: i, Scale: 8, Disp: -32}), atMost, g.zero())
-		g.move(g.choose(g.or(head, tiny), m, empty), op.Mem{Base: dst, Index: i, Scale: 8, Disp: -32})
+		tiny := g.where(g.smaller(a, m), less, g.constant(1e-250))
+		empty := g.where(g.load(op.Mem{Base: cells, Index: i, Scale: 8, Disp: -8 * g.words}), atMost, g.zero())
+		g.move(g.choose(g.spoil(head, tiny), m, empty), op.Mem{Base: dst, Index: i, Scale: 8, Disp: -8 * g.words})
 	}
 	// One chain from the loads to the store is too long for the CPU to overlap, so each round starts the next cells.
 	started, loop, last := start(), g.label("loop"), g.label("last")
 	g.here(loop)
-	g.ADDQ(op.U8(4), i)
+	g.ADDQ(op.U8(uint8(g.words)), i)
 	g.CMPQ(i, n)
 	g.JGE(last)
 	next := start()

@@ -7,7 +7,7 @@ import (
 	op "github.com/mmcloughlin/avo/operand"
 )
 
-// This file holds floating-point arithmetic for AVX2. Each operation returns a new register.
+// This file holds floating-point arithmetic. Each operation returns a new register.
 
 // The predicates of VCMPPD. Only those that start with "not", and unordered, hold for NaN.
 const (
@@ -43,18 +43,58 @@ func (g *generator) mul(a vector, b op.Op) vector { return g.apply(g.VMULPD, a, 
 func (g *generator) larger(a vector, b op.Op) vector  { return g.apply(g.VMAXPD, a, b) }
 func (g *generator) smaller(a vector, b op.Op) vector { return g.apply(g.VMINPD, a, b) }
 
-// compare returns ones in the words for which the predicate holds.
+// compare returns ones in the words for which the predicate holds. It is for AVX2 alone.
 func (g *generator) compare(a vector, predicate op.U8, b op.Op) vector {
 	v := g.vector()
 	g.VCMPPD(predicate, b, a, v)
 	return v
 }
 
-// choose returns b in the words where the mask has its sign bit set, and a in the others.
-func (g *generator) choose(a vector, b op.Op, mask vector) vector {
+// where returns the mask of the words for which the predicate holds.
+func (g *generator) where(a vector, predicate op.U8, b op.Op) op.Op {
+	if !g.wide() {
+		return g.compare(a, predicate, b)
+	}
+	k := g.K()
+	g.VCMPPD(predicate, b, a, k)
+	return k
+}
+
+// whereZero returns the mask of the words that have no bit set.
+func (g *generator) whereZero(a vector) op.Op {
+	if !g.wide() {
+		return g.apply(g.VPCMPEQQ, a, g.zero())
+	}
+	k := g.K()
+	g.VPTESTNMQ(a, a, k)
+	return k
+}
+
+// choose returns b in the words of a mask, and a in the others. AVX2 reads only the sign bits of the mask.
+func (g *generator) choose(a vector, b, mask op.Op) vector {
 	v := g.vector()
-	g.VBLENDVPD(mask, b, a, v)
+	if g.wide() {
+		g.VBLENDMPD(b, a, mask, v)
+	} else {
+		g.VBLENDVPD(mask, b, a, v)
+	}
 	return v
+}
+
+// spoil returns NaN in the words of a mask, and a in the others.
+func (g *generator) spoil(a vector, mask op.Op) vector {
+	if g.wide() {
+		return g.choose(a, g.constant(math.NaN()), mask)
+	}
+	return g.or(a, mask)
+}
+
+// aside parks a vector, unless there are the 32 registers of AVX-512.
+func (g *generator) aside(a vector) op.Op {
+	if g.wide() {
+		return a
+	}
+	return g.park(a)
 }
 
 // park moves a vector to the stack, to free its register.

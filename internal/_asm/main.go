@@ -29,6 +29,7 @@ func main() {
 		write("../../ising/internal/lanes/real_avx2_amd64.s", "AVX2", 4, (*generator).realLanes),
 		write("../../ising/internal/sparse/offer_avx2_amd64.s", "AVX2", 4, (*generator).offerFlips),
 		write("../vec/elementary_avx2_amd64.s", "AVX2", 4, (*generator).elementary),
+		write("../vec/elementary_avx512_amd64.s", "AVX512", 8, (*generator).elementary),
 		write("../vec/curves_avx2_amd64.s", "AVX2", 4, (*generator).curves),
 		write("../vec/sort_avx2_amd64.s", "AVX2", 4, (*generator).sorting),
 		write("../compensated/sum_avx2_amd64.s", "AVX2", 4, (*generator).sums),
@@ -61,6 +62,7 @@ func main() {
 		write("../../infotheory/internal/neighbors/kernel_avx2_amd64.s", "AVX2", 4, (*generator).neighbors),
 		write("../../infotheory/internal/narrow/narrow_avx2_amd64.s", "AVX2", 4, (*generator).narrowWords),
 		write("../entropy/deviance_avx2_amd64.s", "AVX2", 4, (*generator).entropy),
+		write("../entropy/deviance_avx512_amd64.s", "AVX512", 8, (*generator).deviances),
 	)
 	if err != nil {
 		log.Fatal(err)

@@ -32,10 +32,10 @@ TEXT ·deviancesAVX2(SB), NOSPLIT, $0-48
 	VPSUBQ       Y2, Y5, Y0
 	VPADDQ       all0008000000000000<>+0(SB), Y0, Y0
 	VPAND        allfff0000000000000<>+0(SB), Y0, Y0
-	VPXOR        X4, X4, X4
-	VPCMPEQQ     Y4, Y0, Y6
 	VSUBPD       Y1, Y3, Y1
-	VPAND        Y6, Y1, Y1
+	VPXOR        X4, X4, X4
+	VPCMPEQQ     Y4, Y0, Y3
+	VPAND        Y3, Y1, Y1
 	VPADDQ       Y0, Y2, Y3
 	VSUBPD       Y3, Y5, Y6
 	VADDPD       Y1, Y6, Y6
@@ -65,10 +65,10 @@ loop1:
 	VPSUBQ       Y8, Y10, Y6
 	VPADDQ       all0008000000000000<>+0(SB), Y6, Y6
 	VPAND        allfff0000000000000<>+0(SB), Y6, Y6
-	VPXOR        X4, X4, X4
-	VPCMPEQQ     Y4, Y6, Y11
 	VSUBPD       Y7, Y9, Y7
-	VPAND        Y11, Y7, Y7
+	VPXOR        X4, X4, X4
+	VPCMPEQQ     Y4, Y6, Y9
+	VPAND        Y9, Y7, Y7
 	VPADDQ       Y6, Y8, Y9
 	VSUBPD       Y9, Y10, Y11
 	VADDPD       Y7, Y11, Y11

@@ -13,7 +13,7 @@ import (
 func TestRowDevianceMatchesItsTerms(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for trial := range 3000 {
-		const n = 9
+		n := []int{9, 9, 35}[trial%7%3] // for each width of vector
 		cells, high, low := make([]float64, n), make([]float64, n), make([]float64, n)
 		row := renormalized(compensated.Sum{Hi: 1 + random.Float64(), Lo: 1e-17 * random.NormFloat64()})
 		total, spread := compensated.Sum{Hi: 3, Lo: 1e-17}, math.Pow(10, 2-float64(trial%18))

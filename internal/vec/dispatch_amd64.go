@@ -4,7 +4,7 @@ package vec
 
 import "github.com/stochastic/stochastic/internal/simd"
 
-var vectorized = simd.Words() > 1
+var vectorized, wide = simd.Words() > 1, simd.Words() == 8
 
 func apply(f function, dst, x []float64) {
 	if !vectorized {
@@ -13,26 +13,42 @@ func apply(f function, dst, x []float64) {
 	}
 	for len(x) > 0 {
 		n := min(len(x), simd.Batch)
-		applyAVX2(f, dst[:n], x[:n])
+		applyKernel(f, dst[:n], x[:n])
 		dst, x = dst[n:], x[n:]
 	}
 }
 
-// applyAVX2 is a call of its own, since that is where the scheduler can stop the goroutine.
+// applyKernel is a call of its own, since that is where the scheduler can stop the goroutine.
 //
 //go:noinline
-func applyAVX2(f function, dst, x []float64) {
-	switch f {
-	case exp:
-		expAVX2(&dst[0], &x[0], len(x))
-	case log:
-		logAVX2(&dst[0], &x[0], len(x))
-	case log1p:
-		log1pAVX2(&dst[0], &x[0], len(x))
-	case erfc:
-		erfcAVX2(&dst[0], &x[0], len(x))
+func applyKernel(f function, dst, x []float64) {
+	to, from, n := &dst[0], &x[0], len(x)
+	switch {
+	case f == exp && wide:
+		expAVX512(to, from, n)
+	case f == exp:
+		expAVX2(to, from, n)
+	case f == log && wide:
+		logAVX512(to, from, n)
+	case f == log:
+		logAVX2(to, from, n)
+	case f == log1p && wide:
+		log1pAVX512(to, from, n)
+	case f == log1p:
+		log1pAVX2(to, from, n)
+	case f == erfc:
+		erfcAVX2(to, from, n)
 	}
 }
+
+//go:noescape
+func expAVX512(dst, x *float64, n int)
+
+//go:noescape
+func logAVX512(dst, x *float64, n int)
+
+//go:noescape
+func log1pAVX512(dst, x *float64, n int)
 
 //go:noescape
 func expAVX2(dst, x *float64, n int)

@@ -399,105 +399,105 @@ loop6:
 	VPAND        all0360000000000000<>+0(SB), Y1, Y1
 	VPADDQ       all3ff0000000000000<>+0(SB), Y1, Y2
 	VMULPD       Y2, Y0, Y2
-	VPADDQ       all04095f619980c433<>+0(SB), Y2, Y2
 	VPSUBQ       Y1, Y2, Y1
+	VPADDQ       all04095f619980c433<>+0(SB), Y1, Y1
 	VPSRLQ       $0x34, Y1, Y2
 	VPOR         all4330000000000000<>+0(SB), Y2, Y2
 	VSUBPD       all433000000000043f<>+0(SB), Y2, Y2
-	VPAND        all000fffffffffffff<>+0(SB), Y1, Y1
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y1, Y1
-	VSUBPD       all3ff0000000000000<>+0(SB), Y1, Y3
-	VADDPD       all3ff0000000000000<>+0(SB), Y1, Y1
-	VDIVPD       Y1, Y3, Y1
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y4
-	VBLENDVPD    Y4, Y0, Y2, Y2
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y4
-	VBLENDVPD    Y4, allfff0000000000000<>+0(SB), Y2, Y2
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y2
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, allfff0000000000000<>+0(SB), Y2, Y2
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y0, Y0
 	VPOR         Y0, Y2, Y0
-	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y2
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y3, Y0
-	VMOVDQU      Y3, (SP)
+	VPAND        all000fffffffffffff<>+0(SB), Y1, Y1
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VSUBPD       all3ff0000000000000<>+0(SB), Y1, Y2
+	VADDPD       all3ff0000000000000<>+0(SB), Y1, Y1
+	VDIVPD       Y1, Y2, Y1
+	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y3
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y2, Y0
+	VMOVDQU      Y2, (SP)
 	VMOVDQU      Y0, 32(SP)
-	VMOVDQU      Y2, 64(SP)
+	VMOVDQU      Y3, 64(SP)
 	VMOVDQU      32(CX), Y0
 	VCMPPD       $0x01, all0010000000000000<>+0(SB), Y0, Y2
 	VPAND        all0360000000000000<>+0(SB), Y2, Y2
 	VPADDQ       all3ff0000000000000<>+0(SB), Y2, Y3
 	VMULPD       Y3, Y0, Y3
-	VPADDQ       all04095f619980c433<>+0(SB), Y3, Y3
 	VPSUBQ       Y2, Y3, Y2
+	VPADDQ       all04095f619980c433<>+0(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         all4330000000000000<>+0(SB), Y3, Y3
 	VSUBPD       all433000000000043f<>+0(SB), Y3, Y3
-	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
-	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y4
-	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
-	VDIVPD       Y2, Y4, Y2
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y5
-	VBLENDVPD    Y5, Y0, Y3, Y3
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y5
-	VBLENDVPD    Y5, allfff0000000000000<>+0(SB), Y3, Y3
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y4
+	VBLENDVPD    Y4, Y0, Y3, Y3
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y4
+	VBLENDVPD    Y4, allfff0000000000000<>+0(SB), Y3, Y3
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y0, Y0
 	VPOR         Y0, Y3, Y0
-	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y3
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y4, Y0
-	VMOVDQU      Y4, 96(SP)
+	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
+	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y3
+	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
+	VDIVPD       Y2, Y3, Y2
+	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y4
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y3, Y0
+	VMOVDQU      Y3, 96(SP)
 	VMOVDQU      Y0, 128(SP)
-	VMOVDQU      Y3, 160(SP)
+	VMOVDQU      Y4, 160(SP)
 	VMOVDQU      64(CX), Y0
 	VCMPPD       $0x01, all0010000000000000<>+0(SB), Y0, Y3
 	VPAND        all0360000000000000<>+0(SB), Y3, Y3
 	VPADDQ       all3ff0000000000000<>+0(SB), Y3, Y4
 	VMULPD       Y4, Y0, Y4
-	VPADDQ       all04095f619980c433<>+0(SB), Y4, Y4
 	VPSUBQ       Y3, Y4, Y3
+	VPADDQ       all04095f619980c433<>+0(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
 	VPOR         all4330000000000000<>+0(SB), Y4, Y4
 	VSUBPD       all433000000000043f<>+0(SB), Y4, Y4
-	VPAND        all000fffffffffffff<>+0(SB), Y3, Y3
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y3, Y3
-	VSUBPD       all3ff0000000000000<>+0(SB), Y3, Y5
-	VADDPD       all3ff0000000000000<>+0(SB), Y3, Y3
-	VDIVPD       Y3, Y5, Y3
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y6
-	VBLENDVPD    Y6, Y0, Y4, Y4
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y6
-	VBLENDVPD    Y6, allfff0000000000000<>+0(SB), Y4, Y4
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y5
+	VBLENDVPD    Y5, Y0, Y4, Y4
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y5
+	VBLENDVPD    Y5, allfff0000000000000<>+0(SB), Y4, Y4
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y0, Y0
 	VPOR         Y0, Y4, Y0
-	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y4
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y5, Y0
-	VMOVDQU      Y5, 192(SP)
+	VPAND        all000fffffffffffff<>+0(SB), Y3, Y3
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y3, Y3
+	VSUBPD       all3ff0000000000000<>+0(SB), Y3, Y4
+	VADDPD       all3ff0000000000000<>+0(SB), Y3, Y3
+	VDIVPD       Y3, Y4, Y3
+	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y5
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y4, Y0
+	VMOVDQU      Y4, 192(SP)
 	VMOVDQU      Y0, 224(SP)
-	VMOVDQU      Y4, 256(SP)
+	VMOVDQU      Y5, 256(SP)
 	VMOVDQU      96(CX), Y0
 	VCMPPD       $0x01, all0010000000000000<>+0(SB), Y0, Y4
 	VPAND        all0360000000000000<>+0(SB), Y4, Y4
 	VPADDQ       all3ff0000000000000<>+0(SB), Y4, Y5
 	VMULPD       Y5, Y0, Y5
-	VPADDQ       all04095f619980c433<>+0(SB), Y5, Y5
 	VPSUBQ       Y4, Y5, Y4
+	VPADDQ       all04095f619980c433<>+0(SB), Y4, Y4
 	VPSRLQ       $0x34, Y4, Y5
 	VPOR         all4330000000000000<>+0(SB), Y5, Y5
 	VSUBPD       all433000000000043f<>+0(SB), Y5, Y5
-	VPAND        all000fffffffffffff<>+0(SB), Y4, Y4
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y4, Y4
-	VSUBPD       all3ff0000000000000<>+0(SB), Y4, Y6
-	VADDPD       all3ff0000000000000<>+0(SB), Y4, Y4
-	VDIVPD       Y4, Y6, Y4
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y7
-	VBLENDVPD    Y7, Y0, Y5, Y5
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y7
-	VBLENDVPD    Y7, allfff0000000000000<>+0(SB), Y5, Y5
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y6
+	VBLENDVPD    Y6, Y0, Y5, Y5
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y6
+	VBLENDVPD    Y6, allfff0000000000000<>+0(SB), Y5, Y5
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y0, Y0
 	VPOR         Y0, Y5, Y0
-	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y5
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y6, Y0
-	VMOVDQU      Y6, 288(SP)
+	VPAND        all000fffffffffffff<>+0(SB), Y4, Y4
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y4, Y4
+	VSUBPD       all3ff0000000000000<>+0(SB), Y4, Y5
+	VADDPD       all3ff0000000000000<>+0(SB), Y4, Y4
+	VDIVPD       Y4, Y5, Y4
+	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y6
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y5, Y0
+	VMOVDQU      Y5, 288(SP)
 	VMOVDQU      Y0, 320(SP)
-	VMOVDQU      Y5, 352(SP)
+	VMOVDQU      Y6, 352(SP)
 	VMULPD       Y1, Y1, Y0
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y3, Y3, Y6
@@ -566,27 +566,27 @@ loop8:
 	VPAND        all0360000000000000<>+0(SB), Y1, Y1
 	VPADDQ       all3ff0000000000000<>+0(SB), Y1, Y2
 	VMULPD       Y2, Y0, Y2
-	VPADDQ       all04095f619980c433<>+0(SB), Y2, Y2
 	VPSUBQ       Y1, Y2, Y1
+	VPADDQ       all04095f619980c433<>+0(SB), Y1, Y1
 	VPSRLQ       $0x34, Y1, Y2
 	VPOR         all4330000000000000<>+0(SB), Y2, Y2
 	VSUBPD       all433000000000043f<>+0(SB), Y2, Y2
-	VPAND        all000fffffffffffff<>+0(SB), Y1, Y1
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y1, Y1
-	VSUBPD       all3ff0000000000000<>+0(SB), Y1, Y3
-	VADDPD       all3ff0000000000000<>+0(SB), Y1, Y1
-	VDIVPD       Y1, Y3, Y1
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y4
-	VBLENDVPD    Y4, Y0, Y2, Y2
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y4
-	VBLENDVPD    Y4, allfff0000000000000<>+0(SB), Y2, Y2
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y2
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, allfff0000000000000<>+0(SB), Y2, Y2
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y0, Y0
 	VPOR         Y0, Y2, Y0
-	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y2
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y3, Y0
-	VMOVDQU      Y3, 384(SP)
+	VPAND        all000fffffffffffff<>+0(SB), Y1, Y1
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VSUBPD       all3ff0000000000000<>+0(SB), Y1, Y2
+	VADDPD       all3ff0000000000000<>+0(SB), Y1, Y1
+	VDIVPD       Y1, Y2, Y1
+	VMULPD       all3dea39ef35793c76<>+0(SB), Y0, Y3
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y2, Y0
+	VMOVDQU      Y2, 384(SP)
 	VMOVDQU      Y0, 416(SP)
-	VMOVDQU      Y2, 448(SP)
+	VMOVDQU      Y3, 448(SP)
 	VMULPD       Y1, Y1, Y0
 	VBROADCASTSD ·logTerms+0(SB), Y2
 	VBROADCASTSD ·logTerms+8(SB), Y3
@@ -622,27 +622,27 @@ done9:
 	VPAND        all0360000000000000<>+0(SB), Y2, Y2
 	VPADDQ       all3ff0000000000000<>+0(SB), Y2, Y3
 	VMULPD       Y3, Y1, Y3
-	VPADDQ       all04095f619980c433<>+0(SB), Y3, Y3
 	VPSUBQ       Y2, Y3, Y2
+	VPADDQ       all04095f619980c433<>+0(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         all4330000000000000<>+0(SB), Y3, Y3
 	VSUBPD       all433000000000043f<>+0(SB), Y3, Y3
-	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
-	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y4
-	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
-	VDIVPD       Y2, Y4, Y2
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y5
-	VBLENDVPD    Y5, Y1, Y3, Y3
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y5
-	VBLENDVPD    Y5, allfff0000000000000<>+0(SB), Y3, Y3
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y4
+	VBLENDVPD    Y4, Y1, Y3, Y3
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y4
+	VBLENDVPD    Y4, allfff0000000000000<>+0(SB), Y3, Y3
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y1, Y1
 	VPOR         Y1, Y3, Y1
-	VMULPD       all3dea39ef35793c76<>+0(SB), Y1, Y3
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y4, Y1
-	VMOVDQU      Y4, 480(SP)
+	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
+	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y3
+	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
+	VDIVPD       Y2, Y3, Y2
+	VMULPD       all3dea39ef35793c76<>+0(SB), Y1, Y4
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y3, Y1
+	VMOVDQU      Y3, 480(SP)
 	VMOVDQU      Y1, 512(SP)
-	VMOVDQU      Y3, 544(SP)
+	VMOVDQU      Y4, 544(SP)
 	VMULPD       Y2, Y2, Y1
 	VBROADCASTSD ·logTerms+0(SB), Y3
 	VBROADCASTSD ·logTerms+8(SB), Y4
@@ -702,18 +702,6 @@ DATA all433000000000043f<>+16(SB)/8, $0x433000000000043f
 DATA all433000000000043f<>+24(SB)/8, $0x433000000000043f
 GLOBL all433000000000043f<>(SB), RODATA|NOPTR, $32
 
-DATA all000fffffffffffff<>+0(SB)/8, $0x000fffffffffffff
-DATA all000fffffffffffff<>+8(SB)/8, $0x000fffffffffffff
-DATA all000fffffffffffff<>+16(SB)/8, $0x000fffffffffffff
-DATA all000fffffffffffff<>+24(SB)/8, $0x000fffffffffffff
-GLOBL all000fffffffffffff<>(SB), RODATA|NOPTR, $32
-
-DATA all3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA all3fe6a09e667f3bcd<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA all3fe6a09e667f3bcd<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA all3fe6a09e667f3bcd<>+24(SB)/8, $0x3fe6a09e667f3bcd
-GLOBL all3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $32
-
 DATA all7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
 DATA all7ff0000000000000<>+8(SB)/8, $0x7ff0000000000000
 DATA all7ff0000000000000<>+16(SB)/8, $0x7ff0000000000000
@@ -731,6 +719,18 @@ DATA all0000000000000000<>+8(SB)/8, $0x0000000000000000
 DATA all0000000000000000<>+16(SB)/8, $0x0000000000000000
 DATA all0000000000000000<>+24(SB)/8, $0x0000000000000000
 GLOBL all0000000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA all000fffffffffffff<>+0(SB)/8, $0x000fffffffffffff
+DATA all000fffffffffffff<>+8(SB)/8, $0x000fffffffffffff
+DATA all000fffffffffffff<>+16(SB)/8, $0x000fffffffffffff
+DATA all000fffffffffffff<>+24(SB)/8, $0x000fffffffffffff
+GLOBL all000fffffffffffff<>(SB), RODATA|NOPTR, $32
+
+DATA all3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA all3fe6a09e667f3bcd<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA all3fe6a09e667f3bcd<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA all3fe6a09e667f3bcd<>+24(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL all3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $32
 
 // func log1pAVX2(dst *byte, x *byte, n int)
 // Requires: AVX, AVX2, FMA3
@@ -753,20 +753,20 @@ loop11:
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         all4330000000000000<>+0(SB), Y3, Y3
 	VSUBPD       all433000000000043f<>+0(SB), Y3, Y3
-	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
-	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y4
-	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
-	VDIVPD       Y2, Y4, Y2
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y5
-	VBLENDVPD    Y5, Y1, Y3, Y3
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y5
-	VBLENDVPD    Y5, allfff0000000000000<>+0(SB), Y3, Y3
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y4
+	VBLENDVPD    Y4, Y1, Y3, Y3
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y4
+	VBLENDVPD    Y4, allfff0000000000000<>+0(SB), Y3, Y3
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y1, Y1
 	VPOR         Y1, Y3, Y1
+	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
+	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y3
+	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
+	VDIVPD       Y2, Y3, Y2
 	VFMADD231PD  all3dea39ef35793c76<>+0(SB), Y1, Y0
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y4, Y1
-	VMOVDQU      Y4, (SP)
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y3, Y1
+	VMOVDQU      Y3, (SP)
 	VMOVDQU      Y1, 32(SP)
 	VMOVDQU      Y0, 64(SP)
 	VMOVDQU      32(CX), Y0
@@ -780,20 +780,20 @@ loop11:
 	VPSRLQ       $0x34, Y3, Y4
 	VPOR         all4330000000000000<>+0(SB), Y4, Y4
 	VSUBPD       all433000000000043f<>+0(SB), Y4, Y4
-	VPAND        all000fffffffffffff<>+0(SB), Y3, Y3
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y3, Y3
-	VSUBPD       all3ff0000000000000<>+0(SB), Y3, Y5
-	VADDPD       all3ff0000000000000<>+0(SB), Y3, Y3
-	VDIVPD       Y3, Y5, Y3
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y6
-	VBLENDVPD    Y6, Y1, Y4, Y4
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y6
-	VBLENDVPD    Y6, allfff0000000000000<>+0(SB), Y4, Y4
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y5
+	VBLENDVPD    Y5, Y1, Y4, Y4
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y5
+	VBLENDVPD    Y5, allfff0000000000000<>+0(SB), Y4, Y4
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y1, Y1
 	VPOR         Y1, Y4, Y1
+	VPAND        all000fffffffffffff<>+0(SB), Y3, Y3
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y3, Y3
+	VSUBPD       all3ff0000000000000<>+0(SB), Y3, Y4
+	VADDPD       all3ff0000000000000<>+0(SB), Y3, Y3
+	VDIVPD       Y3, Y4, Y3
 	VFMADD231PD  all3dea39ef35793c76<>+0(SB), Y1, Y0
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y5, Y1
-	VMOVDQU      Y5, 96(SP)
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y4, Y1
+	VMOVDQU      Y4, 96(SP)
 	VMOVDQU      Y1, 128(SP)
 	VMOVDQU      Y0, 160(SP)
 	VMOVDQU      64(CX), Y0
@@ -807,20 +807,20 @@ loop11:
 	VPSRLQ       $0x34, Y4, Y5
 	VPOR         all4330000000000000<>+0(SB), Y5, Y5
 	VSUBPD       all433000000000043f<>+0(SB), Y5, Y5
-	VPAND        all000fffffffffffff<>+0(SB), Y4, Y4
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y4, Y4
-	VSUBPD       all3ff0000000000000<>+0(SB), Y4, Y6
-	VADDPD       all3ff0000000000000<>+0(SB), Y4, Y4
-	VDIVPD       Y4, Y6, Y4
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y7
-	VBLENDVPD    Y7, Y1, Y5, Y5
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y7
-	VBLENDVPD    Y7, allfff0000000000000<>+0(SB), Y5, Y5
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y6
+	VBLENDVPD    Y6, Y1, Y5, Y5
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y6
+	VBLENDVPD    Y6, allfff0000000000000<>+0(SB), Y5, Y5
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y1, Y1
 	VPOR         Y1, Y5, Y1
+	VPAND        all000fffffffffffff<>+0(SB), Y4, Y4
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y4, Y4
+	VSUBPD       all3ff0000000000000<>+0(SB), Y4, Y5
+	VADDPD       all3ff0000000000000<>+0(SB), Y4, Y4
+	VDIVPD       Y4, Y5, Y4
 	VFMADD231PD  all3dea39ef35793c76<>+0(SB), Y1, Y0
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y6, Y1
-	VMOVDQU      Y6, 192(SP)
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y5, Y1
+	VMOVDQU      Y5, 192(SP)
 	VMOVDQU      Y1, 224(SP)
 	VMOVDQU      Y0, 256(SP)
 	VMOVDQU      96(CX), Y0
@@ -834,20 +834,20 @@ loop11:
 	VPSRLQ       $0x34, Y5, Y6
 	VPOR         all4330000000000000<>+0(SB), Y6, Y6
 	VSUBPD       all433000000000043f<>+0(SB), Y6, Y6
-	VPAND        all000fffffffffffff<>+0(SB), Y5, Y5
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y5, Y5
-	VSUBPD       all3ff0000000000000<>+0(SB), Y5, Y7
-	VADDPD       all3ff0000000000000<>+0(SB), Y5, Y5
-	VDIVPD       Y5, Y7, Y5
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y8
-	VBLENDVPD    Y8, Y1, Y6, Y6
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y8
-	VBLENDVPD    Y8, allfff0000000000000<>+0(SB), Y6, Y6
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y7
+	VBLENDVPD    Y7, Y1, Y6, Y6
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y7
+	VBLENDVPD    Y7, allfff0000000000000<>+0(SB), Y6, Y6
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y1, Y1
 	VPOR         Y1, Y6, Y1
+	VPAND        all000fffffffffffff<>+0(SB), Y5, Y5
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y5, Y5
+	VSUBPD       all3ff0000000000000<>+0(SB), Y5, Y6
+	VADDPD       all3ff0000000000000<>+0(SB), Y5, Y5
+	VDIVPD       Y5, Y6, Y5
 	VFMADD231PD  all3dea39ef35793c76<>+0(SB), Y1, Y0
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y7, Y1
-	VMOVDQU      Y7, 288(SP)
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y6, Y1
+	VMOVDQU      Y6, 288(SP)
 	VMOVDQU      Y1, 320(SP)
 	VMOVDQU      Y0, 352(SP)
 	VMULPD       Y2, Y2, Y0
@@ -936,20 +936,20 @@ loop13:
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         all4330000000000000<>+0(SB), Y3, Y3
 	VSUBPD       all433000000000043f<>+0(SB), Y3, Y3
-	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
-	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y4
-	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
-	VDIVPD       Y2, Y4, Y2
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y5
-	VBLENDVPD    Y5, Y1, Y3, Y3
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y5
-	VBLENDVPD    Y5, allfff0000000000000<>+0(SB), Y3, Y3
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y1, Y4
+	VBLENDVPD    Y4, Y1, Y3, Y3
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y1, Y4
+	VBLENDVPD    Y4, allfff0000000000000<>+0(SB), Y3, Y3
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y1, Y1
 	VPOR         Y1, Y3, Y1
+	VPAND        all000fffffffffffff<>+0(SB), Y2, Y2
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y2, Y2
+	VSUBPD       all3ff0000000000000<>+0(SB), Y2, Y3
+	VADDPD       all3ff0000000000000<>+0(SB), Y2, Y2
+	VDIVPD       Y2, Y3, Y2
 	VFMADD231PD  all3dea39ef35793c76<>+0(SB), Y1, Y0
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y4, Y1
-	VMOVDQU      Y4, 384(SP)
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y3, Y1
+	VMOVDQU      Y3, 384(SP)
 	VMOVDQU      Y1, 416(SP)
 	VMOVDQU      Y0, 448(SP)
 	VMULPD       Y2, Y2, Y0
@@ -996,20 +996,20 @@ done14:
 	VPSRLQ       $0x34, Y3, Y4
 	VPOR         all4330000000000000<>+0(SB), Y4, Y4
 	VSUBPD       all433000000000043f<>+0(SB), Y4, Y4
-	VPAND        all000fffffffffffff<>+0(SB), Y3, Y3
-	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y3, Y3
-	VSUBPD       all3ff0000000000000<>+0(SB), Y3, Y5
-	VADDPD       all3ff0000000000000<>+0(SB), Y3, Y3
-	VDIVPD       Y3, Y5, Y3
-	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y2, Y6
-	VBLENDVPD    Y6, Y2, Y4, Y4
-	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y2, Y6
-	VBLENDVPD    Y6, allfff0000000000000<>+0(SB), Y4, Y4
+	VCMPPD       $0x05, all7ff0000000000000<>+0(SB), Y2, Y5
+	VBLENDVPD    Y5, Y2, Y4, Y4
+	VCMPPD       $0x02, all0000000000000000<>+0(SB), Y2, Y5
+	VBLENDVPD    Y5, allfff0000000000000<>+0(SB), Y4, Y4
 	VCMPPD       $0x01, all0000000000000000<>+0(SB), Y2, Y2
 	VPOR         Y2, Y4, Y2
+	VPAND        all000fffffffffffff<>+0(SB), Y3, Y3
+	VPADDQ       all3fe6a09e667f3bcd<>+0(SB), Y3, Y3
+	VSUBPD       all3ff0000000000000<>+0(SB), Y3, Y4
+	VADDPD       all3ff0000000000000<>+0(SB), Y3, Y3
+	VDIVPD       Y3, Y4, Y3
 	VFMADD231PD  all3dea39ef35793c76<>+0(SB), Y2, Y1
-	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y5, Y2
-	VMOVDQU      Y5, 480(SP)
+	VFMADD132PD  all3fe62e42fee00000<>+0(SB), Y4, Y2
+	VMOVDQU      Y4, 480(SP)
 	VMOVDQU      Y2, 512(SP)
 	VMOVDQU      Y1, 544(SP)
 	VMULPD       Y3, Y3, Y1
