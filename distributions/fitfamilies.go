@@ -195,7 +195,7 @@ func solveUniform(d *observed) (solution, error) { return solved(slices.Min(d.x)
 
 func solvePareto(d *observed) (solution, error) {
 	least := slices.Min(d.x)
-	mean, _ := d.moments(each(func(x float64) float64 {
+	mean := d.average(each(func(x float64) float64 {
 		if x < 2*least {
 			return math.Log1p((x - least) / least)
 		}
@@ -205,13 +205,13 @@ func solvePareto(d *observed) (solution, error) {
 }
 
 func solveInverseGaussian(d *observed) (solution, error) {
-	spread, _ := d.moments(each(func(x float64) float64 { return (x - d.mean) / d.mean * ((x - d.mean) / x) }))
+	spread := d.average(each(func(x float64) float64 { return (x - d.mean) / d.mean * ((x - d.mean) / x) }))
 	return solved(d.mean, d.mean/spread)
 }
 
 func solveLaplace(d *observed) (solution, error) {
 	median := d.quantiles(len(d.x), 0.5)[0]
-	scale, _ := d.moments(each(func(x float64) float64 { return math.Abs(x - median) }))
+	scale := d.average(each(func(x float64) float64 { return math.Abs(x - median) }))
 	return solution{[]float64{median, scale}, []float64{scale, scale}, -1 - math.Ln2 - special.Log(scale)}, nil
 }
 

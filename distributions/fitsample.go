@@ -203,6 +203,20 @@ func (d *observed) moments(of statistic) (mean, variance float64) {
 	return mean, variance
 }
 
+// average returns the first result of moments, which takes less work alone.
+func (d *observed) average(of statistic) float64 {
+	if d.weights != nil {
+		mean, _ := d.moments(of)
+		return mean
+	}
+	scratch := make([]float64, min(len(d.x), batch))
+	var sum compensated.Sum
+	for from, to := range d.batches(len(d.x)) {
+		sum.Add(compensated.Total(of(scratch[:to-from], d.x[from:to])).Value())
+	}
+	return sum.Value() / float64(len(d.x))
+}
+
 // setMoments takes the moments of the exact points, and finds them again in other units if they left the
 // range of a float64.
 func (d *observed) setMoments(mean, variance float64) {

@@ -13,10 +13,10 @@ import (
 
 func solveGamma(d *observed) (solution, error) {
 	// The shape a solves ln a − ψ(a) = ln mean − mean ln, and that lies between 1/2a and 1/a.
-	meanLog, _ := d.moments(logarithms)
+	meanLog := d.average(logarithms)
 	gap := special.Log(d.mean) - meanLog
 	if gap < 1e-3*(1+math.Abs(meanLog)) { // The difference has lost digits.
-		gap, _ = d.moments(each(func(x float64) float64 { return special.Deviance(d.mean, x, 1, x-d.mean) / d.mean }))
+		gap = d.average(each(func(x float64) float64 { return special.Deviance(d.mean, x, 1, x-d.mean) / d.mean }))
 	}
 	shape := numeric.Root(func(a float64) float64 { return gap - special.LogLessDigamma(a) }, 0.49/gap, 1/gap, 0)
 	return solved(shape, shape/d.mean)
