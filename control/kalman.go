@@ -51,14 +51,15 @@ func (k Kalman) WithContext(ctx context.Context) Kalman {
 // For n states and observed variables, a step takes time proportional to n³. Once the covariance is steady within
 // rounding, it takes only n² until other entries are missing. The result may hold 2²⁸ numbers, at about states²/2
 // a row; a [Tracker] has no such limit. If an observation has no variance given those before it, the error
-// wraps [stochastic.ErrNoSolution].
+// wraps [stochastic.ErrNoSolution]. If an unstable mode has gone unobserved until its mean is over 10¹² times the next
+// observation and its noise, rounding swamps the correction, and the error wraps [stochastic.ErrNoConvergence].
 func (k Kalman) Filter(mean []float64, covariance, observations mat.Matrix) (Filtered, error) {
 	return k.estimate((*kalman.Model).Filter, 1, mean, covariance, observations)
 }
 
 // Smooth runs the Kalman smoother: it is [Kalman.Filter], but each state is given all the observations.
 // The results are those of the Rauch–Tung–Striebel (RTS) smoother. It takes half as many rows as the filter,
-// and time proportional to n³ for each.
+// and a few times as long for each.
 func (k Kalman) Smooth(mean []float64, covariance, observations mat.Matrix) (Filtered, error) {
 	return k.estimate((*kalman.Model).Smooth, 2, mean, covariance, observations)
 }

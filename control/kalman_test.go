@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -232,6 +234,67 @@ func TestSteadyKalman(t *testing.T) {
 	walk := must(Kalman{A: eye(1), C: eye(1), Q: eye(1), R: eye(1)}.Steady())
 	check.AllClose(t, "a random walk", vector{walk.Predicted.At(0, 0), walk.Gain.At(0, 0), walk.Filtered.At(0, 0)},
 		vector{math.Phi, math.Phi - 1, math.Phi - 1}, 1e-15)
+}
+
+// A sensor that sees nothing changes no estimate. If it is missing at every other time, no covariance is ever kept.
+func TestSteadySmoother(t *testing.T) {
+	const steps, trials = 1200, 24
+	kept := 0
+	for trial := range trials {
+		r := rand.New(stochastic.NewSource(uint64(trial)))
+		n, p := 1+r.IntN(9), 1+r.IntN(3)
+		k := Kalman{A: randomMatrix(uint64(trial), n, n, 1/math.Sqrt(float64(n))), Q: gram(r, n, 1+r.IntN(n)), R: eye(p + 1)}
+		unseen := trial % 3 / 2 * (n - 1) // The last state is then neither observed nor of any effect.
+		k.C = filled(p+1, n, func(i, j int) float64 {
+			if i == p || unseen > 0 && j == unseen {
+				return 0
+			}
+			return r.NormFloat64()
+		})
+		for i := range unseen {
+			k.A.(*mat.Dense).Set(i, unseen, 0)
+		}
+		if trial%2 == 0 {
+			k.B, k.Inputs = gaussian(r, n, 2), gaussian(r, steps-1, 2)
+		}
+		y := gaussian(r, steps, p+1)
+		for time := 400; time < 800; time++ {
+			y.Set(time, 0, gap)
+		}
+		got := must(k.Smooth(make(vector, n), eye(n), y))
+		for time := 0; time < steps; time += 2 {
+			y.Set(time, p, gap)
+		}
+		want, name := must(k.Smooth(make(vector, n), eye(n), y)), fmt.Sprint("trial ", trial)
+		sameMatrix(t, name, got.Means, want.Means, 1e-11)
+		for time := 0; time < steps; time += 7 {
+			sameMatrix(t, name, got.Covariance(time), want.Covariance(time), 1e-11)
+		}
+		if len(got.covariances.Store().Factors) < steps {
+			kept++
+		}
+	}
+	if kept < trials/2 {
+		t.Errorf("only %d of %d trials kept a covariance", kept, trials)
+	}
+}
+
+// After a gap, the state of x′ = 2x + noise is as good as unknown, so an observation of 1 puts it at 1.
+func TestUnstableModeAcrossAGap(t *testing.T) {
+	k := Kalman{A: scalar(2), C: eye(1), Q: eye(1), R: eye(1)}
+	for _, length := range []int{25, 35, 50, 60, 400} {
+		y := slices.Repeat(vector{gap}, length+1)
+		y[0], y[length] = 0.7, 1
+		got, err := k.Filter(vector{0}, eye(1), upright(y...))
+		tracker := must(k.Start(vector{math.Ldexp(0.35, length)}, scalar(math.Ldexp(1, 2*length))))
+		if _, online := tracker.Update(vector{1}); length <= 35 {
+			check.Must(0, cmp.Or(err, online))
+			check.AllClose(t, "the mean", vector{got.Means.At(length, 0), tracker.Mean(nil)[0]}, vector{1, 1}, 1e-3)
+		} else {
+			check.Wraps(t, "the filter", stochastic.ErrNoConvergence, err)
+			check.Wraps(t, "the tracker", stochastic.ErrNoConvergence, online)
+		}
+	}
 }
 
 func TestTrackerDoesNotAllocate(t *testing.T) {

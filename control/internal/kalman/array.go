@@ -125,6 +125,25 @@ func absorbGo(a *array, from, to int) {
 	}
 }
 
+// isDrowned reports whether the mean of the earlier state predicts an observation so wildly that the correction
+// would cancel to rounding errors, of over a thousandth of the observation and of its noise.
+func (a *array) isDrowned(mean []float64) bool {
+	const most = 1e-3 * 0x1p52
+	for i, variance := range a.joint.pivots[:a.observed] {
+		// With a gain far from 1 nothing cancels, and an exact observation gives no scale.
+		if noise := a.noise.pivots[i]; variance > most*noise && noise > 0 {
+			size := 0.0
+			for k, x := range mean[:a.states] {
+				size += math.Abs(x * a.effect(k)[i])
+			}
+			if size > most*(math.Abs(a.values[i])+math.Sqrt(noise)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // stretch is some steps that share one joint factor. The hidden variables of each are the state of the next.
 type stretch struct {
 	steps                    int

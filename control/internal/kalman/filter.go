@@ -45,6 +45,9 @@ func (m *Model) Filter(mean []float64, covariance dense.Matrix, data Series) (Es
 		if !moving.include(a) {
 			return Estimates{}, cmp.Or(m.run.Err(), fail.NoSolution("the observation in row %d %s", t, noDensity))
 		}
+		if t > 0 && a.isDrowned(e.Means.Data[(t-1)*n:]) {
+			return Estimates{}, cmp.Or(m.run.Err(), fail.NoConvergence("the prediction of row %d %s", t, drowned))
+		}
 		end := t + 1
 		if t%settlingSteps == 0 && t > settlingSteps && keptItsGaps(y, t) && e.Covariances.isSteady(a, t) {
 			end = nextChange(y, t)

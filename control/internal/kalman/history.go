@@ -54,6 +54,12 @@ func (h *History) add(f *factor, from, to int) {
 
 func (h *History) at(t int) []float64 { return h.packed(int(h.index[t])) }
 
+// isShared reports whether two times share their covariance. Those of a filter then have the same entries missing,
+// and so do the times between them.
+func (h *History) isShared(t, later int) bool {
+	return later < len(h.index) && h.index[t] == h.index[later]
+}
+
 // isSteady reports whether the posterior of an array at time t is within rounding of that settlingSteps before.
 // It compares with the last one too, since an unobserved rotation comes round again.
 func (h *History) isSteady(a *array, t int) bool {

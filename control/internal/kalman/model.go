@@ -79,4 +79,8 @@ func (d *determinant) logarithm() float64 { return d.log + math.Log(d.product) }
 
 var errOverflow = fail.TooLarge("a mean, a variance or the likelihood passes the range of a float64")
 
-const noDensity = "has a variance of 0 given what came before, so it has no density; give it some in R"
+const (
+	noDensity = "has a variance of 0 given what came before, so it has no density; give it some in R"
+	drowned   = "is over 10¹² times the observation and its noise, so rounding would swamp the correction; " +
+		"if an unstable mode has long gone unobserved, start again from a diffuse prior"
+)

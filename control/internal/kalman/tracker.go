@@ -34,6 +34,9 @@ func (t *Tracker) Update(observation []float64) (logProb float64, err error) {
 	if !d.include(a) {
 		return 0, cmp.Or(t.run.Err(), fail.NoSolution("the observation %s", noDensity))
 	}
+	if a.isDrowned(t.Mean) {
+		return 0, cmp.Or(t.run.Err(), fail.NoConvergence("the prediction %s", drowned))
+	}
 	s := stretch{steps: 1, start: t.Mean, values: observation, means: t.next}
 	advance(a, &s)
 	logProb = 0 - (s.squares+d.logarithm())/2
