@@ -3,6 +3,7 @@ package distributions
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -64,11 +65,19 @@ type louder struct{ *Normal }
 
 func (d louder) LogProb(x float64) float64 { return 1 + d.Normal.LogProb(x) }
 
-func TestWeibullLogSurvivals(t *testing.T) {
-	d := must(NewWeibull(1.7, 40))
-	x := drawn(d, 50, 1)
-	for i, got := range LogSurvivals(nil, d, x) {
-		check.Close(t, fmt.Sprint("at ", x[i]), got, -math.Pow(x[i]/40, 1.7), 1e-13)
+func TestHazardFormsAgreeWithTheMethods(t *testing.T) {
+	r := rand.New(stochastic.NewSource(1))
+	decades := func(n float64) float64 { return math.Pow(10, n*(2*r.Float64()-1)) }
+	for trial := range 150 {
+		scale := decades([]float64{1, 10, 280}[trial%3])
+		location, shape := scale*r.NormFloat64()*float64(trial%4)*decades(2), r.NormFloat64()*decades(1.5)/3
+		for _, law := range []Law{
+			must(NewExponential(scale)), must(NewWeibull(decades(2), scale)), must(NewPareto(decades(3), scale)),
+			must(NewLogistic(location, scale)), must(NewGeneralizedPareto(shape, location, scale)),
+			must(NewGeneralizedExtremeValue(shape, location, scale)),
+		} {
+			checkBatches(t, fmt.Sprint(law), law, 100)
+		}
 	}
 }
 

@@ -66,9 +66,8 @@ func (d *GeneralizedExtremeValue) Variance() float64 { return d.Cumulant(2) }
 func (d *GeneralizedExtremeValue) Fill(dst []float64, src rand.Source) {
 	exponentials(dst, 1, src)
 	vec.Log(dst, dst)
-	for i, log := range dst {
-		dst[i] = d.expand(-log)
-	}
+	negate(dst, dst)
+	d.expandAll(dst)
 }
 
 // Rand returns one draw.

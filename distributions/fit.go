@@ -43,7 +43,7 @@ func Fit(family Family, sample Sample) (Fitted, error) {
 func (f Family) fit(d *observed) (Fitted, error) {
 	s, err := f.estimate(d, nil)
 	if err == nil && s.errors == nil {
-		s, err = f.newOptimizer(d, s.params).assess()
+		s, err = f.newOptimizer(cmp.Or(s.summary, d), s.params).assess()
 	}
 	if err := cmp.Or(d.run.Err(), err); err != nil {
 		return Fitted{}, err
@@ -61,6 +61,8 @@ type solution struct {
 	// The standard errors and the log-likelihood are those of a unit of weight.
 	errors        []float64
 	logLikelihood float64
+	// summary, if set, is a few points that have the likelihood of the sample under every member of the family.
+	summary *observed
 }
 
 func solved(params ...float64) (solution, error) { return solution{params: params}, nil }

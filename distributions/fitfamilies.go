@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stochastic/stochastic/internal/special"
+	"github.com/stochastic/stochastic/internal/vec"
 )
 
 // The families with a density, each with the names of its parameters. A fit sets the lower end of a Pareto or
@@ -43,10 +44,9 @@ var (
 var (
 	normalFamily      = defineNormal()
 	logNormalFamily   = defineLogNormal()
-	exponentialFamily = define("exponential", nonNegative, ofOne(NewExponential), free("rate", magnitude)).
-				byMoments(reciprocal)
-	gammaFamily = define("gamma", positive, ofTwo(NewGamma), free("shape", magnitude), free("rate", magnitude)).
-			solvedBy(solveGamma)
+	exponentialFamily = defineExponential()
+	gammaFamily       = define("gamma", positive, ofTwo(NewGamma), free("shape", magnitude), free("rate", magnitude)).
+				solvedBy(solveGamma)
 	weibullFamily = define("Weibull", positive, ofTwo(NewWeibull),
 		free("shape", magnitude), free("scale", magnitude)).solvedBy(solveWeibull)
 	inverseGaussianFamily = define("inverse Gaussian", positive, ofTwo(NewInverseGaussian),
@@ -93,7 +93,7 @@ func reciprocal(mean, _ float64) []float64 { return []float64{1 / mean} }
 // Jacobian of that change has the given mean.
 func normalSolution(mu, sigma, logJacobian float64) (solution, error) {
 	logLikelihood := logJacobian - special.Log(sigma) - special.LogSqrt2Pi - 0.5
-	return solution{[]float64{mu, sigma}, []float64{sigma, sigma / math.Sqrt2}, logLikelihood}, nil
+	return solution{[]float64{mu, sigma}, []float64{sigma, sigma / math.Sqrt2}, logLikelihood, nil}, nil
 }
 
 func defineNormal() Family {
@@ -191,28 +191,48 @@ func BoltzmannFamily(energies []float64) Family {
 	})
 }
 
-func solveUniform(d *observed) (solution, error) { return solved(slices.Min(d.x), slices.Max(d.x)) }
+func defineExponential() Family {
+	f := define("exponential", nonNegative, ofOne(NewExponential), free("rate", magnitude))
+	f.sufficient = &sufficiency{asIs, reciprocal}
+	return f.solvedBy(func(d *observed) (solution, error) {
+		return solution{params: []float64{1 / d.mean}, summary: d.weighted([]float64{d.mean}, []float64{d.total})}, nil
+	})
+}
+
+func solveUniform(d *observed) (solution, error) {
+	least, most := vec.Bounds(d.x)
+	return solution{params: []float64{least, most}, summary: d.atEnds(least, most, 0.5)}, nil
+}
 
 func solvePareto(d *observed) (solution, error) {
-	least := slices.Min(d.x)
-	mean := d.average(each(func(x float64) float64 {
-		if x < 2*least {
-			return math.Log1p((x - least) / least)
-		}
-		return special.Log(x) - special.Log(least)
-	}))
-	return solved(1/mean, least)
+	least, most := vec.Bounds(d.x)
+	unit, err := NewPareto(1, least)
+	if err != nil {
+		return solution{}, err
+	}
+	mean := -d.average(func(dst, x []float64) []float64 { return LogSurvivals(dst, unit, x) }) // of ln(x/least)
+	return solution{params: []float64{1 / mean, least}, summary: d.atEnds(least, most, -mean/unit.LogSurvival(most))}, nil
+}
+
+// atEnds returns two points with the weight of the sample, of which the greater has some share.
+func (d *observed) atEnds(least, most, share float64) *observed {
+	share = min(share, 1-0x1p-53)
+	return d.weighted([]float64{least, most}, []float64{(1 - share) * d.total, share * d.total})
 }
 
 func solveInverseGaussian(d *observed) (solution, error) {
 	spread := d.average(each(func(x float64) float64 { return (x - d.mean) / d.mean * ((x - d.mean) / x) }))
-	return solved(d.mean, d.mean/spread)
+	shape := d.mean / spread
+	return solution{
+		params: []float64{d.mean, shape}, errors: []float64{d.mean * math.Sqrt(spread), shape * math.Sqrt2},
+		logLikelihood: (special.Log(shape)-1)/2 - special.LogSqrt2Pi - 1.5*d.average(logarithms),
+	}, nil
 }
 
 func solveLaplace(d *observed) (solution, error) {
 	median := d.quantiles(len(d.x), 0.5)[0]
 	scale := d.average(each(func(x float64) float64 { return math.Abs(x - median) }))
-	return solution{[]float64{median, scale}, []float64{scale, scale}, -1 - math.Ln2 - special.Log(scale)}, nil
+	return solution{[]float64{median, scale}, []float64{scale, scale}, -1 - math.Ln2 - special.Log(scale), nil}, nil
 }
 
 func guessBeta(d *observed) [][]float64 {

@@ -204,7 +204,7 @@ func (s *optimizer) assess() (solution, error) {
 	if err != nil {
 		return solution{}, err
 	}
-	result := solution{s.params, summit.Errors(s.with, s.scalesAt(s.with(summit.At))), summit.Value}
+	result := solution{s.params, summit.Errors(s.with, s.scalesAt(s.with(summit.At))), summit.Value, nil}
 	if s.solve == nil || len(s.data.lo) > 0 {
 		result.params = s.with(summit.At)
 	}

@@ -53,7 +53,7 @@ func solveWeibull(d *observed) (solution, error) {
 			shape += step
 			scale, lever := special.Exp(offset+centre+logMean/shape), (1-logMean)/shape/shape
 			errors := []float64{1 / math.Sqrt(information), scale * math.Sqrt(1/shape/shape+lever*lever/information)}
-			return solution{[]float64{shape, scale}, errors, math.Log(shape) - logMean - 1 - offset - centre}, nil
+			return solution{[]float64{shape, scale}, errors, math.Log(shape) - logMean - 1 - offset - centre, nil}, nil
 		}
 		if step > 0 {
 			lo = shape

@@ -60,9 +60,7 @@ func (d *GeneralizedPareto) Variance() float64 {
 // Fill sets dst to independent draws.
 func (d *GeneralizedPareto) Fill(dst []float64, src rand.Source) {
 	exponentials(dst, 1, src)
-	for i, y := range dst {
-		dst[i] = d.expand(y)
-	}
+	d.expandAll(dst)
 }
 
 // Rand returns one draw.

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/stochastic/stochastic/internal/compensated"
-	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/vec"
 )
@@ -26,29 +25,36 @@ type spareBlocks [2][480]float64
 
 var spares = sync.Pool{New: func() any { return new(spareBlocks) }}
 
+// inBlocks does a batch call by a formula, which sets u from a block of x and has a spare block. The method is left
+// each point for which u is not finite. The formula may report that there is none, which saves the search.
+func inBlocks(d Law, m method, dst, x []float64, formula func(u, spare, x []float64) (finite bool)) {
+	spare := spares.Get().(*spareBlocks)
+	defer spares.Put(spare)
+	for from := 0; from < len(x); from += len(spare[0]) {
+		block := x[from:min(from+len(spare[0]), len(x))]
+		u := spare[0][:len(block)]
+		if !formula(u, spare[1][:len(block)], block) {
+			for i := firstNotFinite(u); i < len(u); i += 1 + firstNotFinite(u[i+1:]) {
+				u[i] = m.at(d, block[i])
+			}
+		}
+		copy(dst[from:], u)
+	}
+}
+
+func firstNotFinite(x []float64) int { return compensated.Within(x, -math.MaxFloat64, math.MaxFloat64) }
+
 // logLinear does the batch calls of a density whose logarithm is a·u + b·v + c. Given a block of x, terms sets u
 // to a logarithm, and returns v, for which it has a spare block. The method is left any point at which u is extreme.
 func logLinear(d Law, m method, dst, x []float64, a, b, c float64, terms func(u, spare, x []float64) []float64) bool {
 	if m > ofProb {
 		return false
 	}
-	spare := spares.Get().(*spareBlocks)
-	defer spares.Put(spare)
-	for from := 0; from < len(x); from += len(spare[0]) {
-		block := x[from:min(from+len(spare[0]), len(x))]
-		u := spare[0][:len(block)]
-		v := terms(u, spare[1][:len(block)], block)
-		finite := vec.Plane{A: a, B: b, C: c, Limit: plainLog}.Apply(u, u, v)
-		for i := 0; !finite && i < len(u); i++ {
-			if !fault.IsFinite(u[i]) {
-				u[i] = d.LogProb(block[i])
-			}
-		}
-		if m == ofProb {
-			vec.Exp(dst[from:], u)
-		} else {
-			copy(dst[from:], u)
-		}
+	inBlocks(d, ofLogProb, dst, x, func(u, spare, x []float64) bool {
+		return vec.Plane{A: a, B: b, C: c, Limit: plainLog}.Apply(u, u, terms(u, spare, x))
+	})
+	if m == ofProb {
+		vec.Exp(dst, dst)
 	}
 	return true
 }
@@ -87,7 +93,7 @@ func (d *LogNormal) batch(m method, dst, x []float64) bool {
 
 func (d *Exponential) batch(m method, dst, x []float64) bool {
 	if m > ofProb {
-		return false
+		return isPlainScale(d.rate) && d.hazard().batch(d, m, dst, x)
 	}
 	for i, value := range x {
 		dst[i] = d.LogProb(value)
@@ -121,23 +127,45 @@ func (d *StudentsT) batch(m method, dst, x []float64) bool {
 	unit := 1 / (d.scale * math.Sqrt(d.nu))
 	plain := d.nu <= plainShape && isPlainScale(unit)
 	return plain && logLinear(d, m, dst, x, -(d.nu+1)/2, 0, d.logPeak, func(u, _, x []float64) []float64 {
-		vec.Parabola(u, x, d.location, unit, -1)
-		vec.Affine(u, u, 0, -1, 0)
-		vec.Log(u, u)
-		return u
+		return logOnePlusSquares(u, x, d.location, unit)
 	})
+}
+
+func (d *Cauchy) batch(m method, dst, x []float64) bool {
+	return isPlainScale(d.scale) && logLinear(d, m, dst, x, -1, 0, d.logPeak, func(u, _, x []float64) []float64 {
+		return logOnePlusSquares(u, x, d.location, 1/d.scale)
+	})
+}
+
+// logOnePlusSquares sets u to ln(1 + z²) for z = (x − location)·unit, to within a rounding of 1, and returns it.
+func logOnePlusSquares(u, x []float64, location, unit float64) []float64 {
+	vec.Parabola(u, x, location, unit, -1)
+	negate(u, u)
+	vec.Log(u, u)
+	return u
+}
+
+// batch saves the calls of these methods, each of which costs less than an interpolation.
+func (d *Uniform) batch(m method, dst, x []float64) bool {
+	switch m {
+	case ofCDF:
+		for i, value := range x {
+			dst[i] = d.CDF(value)
+		}
+	case ofQuantile:
+		for i, p := range x {
+			dst[i] = d.Quantile(p)
+		}
+	default:
+		vec.Each(dst, x, m.of(d))
+	}
+	return true
 }
 
 func (d *Weibull) batch(m method, dst, x []float64) bool {
 	plain := d.shape <= 10 && isPlainScale(d.scale) // The shape magnifies the rounding of x/scale.
-	// Fits to timeouts need this call. Within these bounds nothing overflows.
-	if plain && m == ofLogSurvival && compensated.Within(x, 1e-15*d.scale, 1e15*d.scale) == len(x) {
-		vec.Affine(dst, x, 0, 1/d.scale, 0)
-		vec.Log(dst, dst)
-		vec.Affine(dst, dst, 0, d.shape, 0)
-		vec.Exp(dst, dst)
-		vec.Affine(dst, dst, 0, -1, 0)
-		return true
+	if m > ofProb {
+		return plain && d.shape >= 0.01 && d.hazard().batch(d, m, dst, x)
 	}
 	return plain && logLinear(d, m, dst, x, d.shape-1, -1, d.logRate, func(u, v, x []float64) []float64 {
 		vec.Affine(u, x, 0, 1/d.scale, 0)
@@ -148,7 +176,7 @@ func (d *Weibull) batch(m method, dst, x []float64) bool {
 	})
 }
 
-// leaveOutside makes u NaN wherever x is not from lo to hi, so that logLinear leaves those points to the method.
+// leaveOutside makes u NaN wherever x is not from lo to hi, so that inBlocks leaves those points to the method.
 func leaveOutside(u, x []float64, lo, hi float64) {
 	for i := compensated.Within(x, lo, hi); i < len(x); i += 1 + compensated.Within(x[i+1:], lo, hi) {
 		u[i] = nan
@@ -160,6 +188,9 @@ func isPlainScale(scale float64) bool { return scale > 1e-290 && scale < 1e290 }
 
 func (d *Pareto) batch(m method, dst, x []float64) bool {
 	plain := isPlainScale(d.least)
+	if m > ofProb {
+		return plain && isPlainScale(d.shape) && d.hazard().batch(d, m, dst, x)
+	}
 	return plain && logLinear(d, m, dst, x, -(d.shape+1), 0, d.logPeak, func(u, _, x []float64) []float64 {
 		vec.Affine(u, x, d.least, 1/d.least, 0)
 		vec.Log1p(u, u)
@@ -184,6 +215,9 @@ func (d *Laplace) batch(m method, dst, x []float64) bool {
 }
 
 func (d *Logistic) batch(m method, dst, x []float64) bool {
+	if m > ofProb {
+		return isPlainScale(d.scale) && d.hazard().batch(d, m, dst, x)
+	}
 	return isPlainScale(d.scale) && logLinear(d, m, dst, x, -1, -2, -d.logScale, func(u, v, x []float64) []float64 {
 		distances(u, x, d.location, d.scale)
 		vec.Affine(v, u, 0, -1, 0)
@@ -227,6 +261,23 @@ func (s *stretch) isPlain() bool {
 	return isPlainScale(s.scale) && (size == 0 || isPlainScale(size) && isPlainScale(s.scale/size))
 }
 
+// isMild reports whether the shape is also too small to magnify much rounding.
+func (s *stretch) isMild() bool { return s.isPlain() && math.Abs(s.shape) <= 10 }
+
+// expandAll replaces each y by expand of it. With a mild shape, no draw makes its exponential overflow.
+func (s *stretch) expandAll(y []float64) {
+	switch {
+	case !s.isMild():
+		vec.Each(y, y, s.expand)
+	case s.shape == 0:
+		vec.Affine(y, y, 0, s.scale, s.location)
+	default:
+		vec.Affine(y, y, 0, s.shape, 0)
+		vec.Expm1(y, y)
+		vec.Affine(y, y, 0, s.scale/s.shape, s.location)
+	}
+}
+
 // reduceAll sets y to reduce of each x, but to NaN so near an end that 1 + shape·z would lose a digit.
 func (s *stretch) reduceAll(y, x []float64) {
 	if s.shape == 0 {
@@ -240,6 +291,9 @@ func (s *stretch) reduceAll(y, x []float64) {
 }
 
 func (d *GeneralizedPareto) batch(m method, dst, x []float64) bool {
+	if m > ofProb {
+		return d.isMild() && d.hazard().batch(d, m, dst, x)
+	}
 	return d.isPlain() && logLinear(d, m, dst, x, -(1+d.shape), 0, -d.logScale, func(u, _, x []float64) []float64 {
 		d.reduceAll(u, x)
 		leaveOutside(u, x, d.location, inf)
@@ -248,6 +302,9 @@ func (d *GeneralizedPareto) batch(m method, dst, x []float64) bool {
 }
 
 func (d *GeneralizedExtremeValue) batch(m method, dst, x []float64) bool {
+	if m > ofProb {
+		return d.isMild() && d.hazard().batch(d, m, dst, x)
+	}
 	return d.isPlain() && logLinear(d, m, dst, x, -(1+d.shape), -1, -d.logScale, func(u, v, x []float64) []float64 {
 		d.reduceAll(u, x)
 		vec.Affine(v, u, 0, -1, 0)

@@ -98,13 +98,15 @@ func (d *Uniform) InverseSurvival(p float64) float64 { return between(d.hi, d.lo
 
 // between returns the point a share p of the way from a to b, measured from the nearer.
 func between(a, b, p float64) float64 {
-	switch {
-	case p >= 0 && p <= 0.5:
-		return a + (p*b - p*a)
-	case p > 0.5 && p <= 1:
-		return b + ((1-p)*a - (1-p)*b)
+	near := 0 // No branch could predict it, so it is an index.
+	if p > 0.5 {
+		near = 1
 	}
-	return nan
+	ends, share := [2]float64{a, b}, [2]float64{p, 1 - p}[near]
+	if !(share >= 0) {
+		return nan
+	}
+	return ends[near] + (share*ends[1-near] - share*ends[near])
 }
 
 // Mean returns the mean.

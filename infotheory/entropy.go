@@ -147,17 +147,5 @@ func JensenShannon(p, q []float64) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	var sum compensated.Sum
-	p, q = first.Values, second.Values
-	totalP, totalQ := first.Total, second.Total
-	for i := range p {
-		a, b := p[i]/totalP.Value(), q[i]/totalQ.Value()
-		half := entropy.Shortfall(p[i], totalP, compensated.Sum{Hi: q[i]}, totalQ) / totalP.Value() / 2 // (b − a)/2
-		if a == 0 || b == 0 {
-			sum.Add((a + b) * math.Ln2)
-		} else {
-			sum.Add(special.Deviance(a, a+b, 0.5, half) + special.Deviance(b, a+b, 0.5, -half))
-		}
-	}
-	return min(1, sum.Value()/(2*math.Ln2)), nil
+	return min(1, first.JensenShannon(second)/math.Ln2), nil
 }

@@ -23,6 +23,7 @@ type input func() vector
 func (g *generator) elementary() {
 	g.declareTails()
 	g.elementwise("exp", 6, g.exp)
+	g.elementwise("expm1", 4, g.expm1)
 	g.elementwise("log", 4, g.log)
 	g.elementwise("log1p", 4, g.log1p)
 	if !g.wide() { // Its time goes to loading coefficients, which wider vectors would not shorten.
@@ -110,6 +111,28 @@ func (g *generator) exp(inputs []input) []vector {
 		rs[v], ts[v] = r, g.aside(g.keep(t, counts))
 	}
 	return g.scaledExp(rs, ts)
+}
+
+func (g *generator) expm1(inputs []input) []vector {
+	n := len(inputs)
+	rs, highs, lows, halves := make([]vector, n), make([]op.Op, n), make([]op.Op, n), make([]vector, n)
+	for v, load := range inputs {
+		high := g.larger(g.load(g.constant(-40)), g.smaller(g.load(g.constant(710)), load())) // NaN passes through.
+		t := g.rounded(high)
+		k := g.sub(t, g.constant(rounder))
+		g.VFNMADD231PD(g.constant(ln2High), k, high)
+		low := g.mul(k, g.constant(-ln2Low))
+		rs[v], highs[v], lows[v] = g.add(high, low), g.aside(high), g.aside(low)
+		halves[v] = g.apply(g.VPSLLQ, g.apply(g.VPSUBQ, t, g.pattern(1024)), op.U8(52))
+	}
+	ys := g.horner("expTerms", 10, rs)
+	for v, y := range ys {
+		g.VFMADD213PD(lows[v], g.mul(rs[v], rs[v]), y)
+		y = g.add(y, highs[v])
+		g.VFMADD213PD(g.sub(halves[v], g.constant(0.5)), halves[v], y)
+		ys[v] = g.or(g.add(y, y), g.and(inputs[v](), g.pattern(signBit)))
+	}
+	return ys
 }
 
 // split returns the k and m of x = 2ᵏ·m, with √½ ≤ m < √2. Where the logarithm of x is not finite, k or m is not.

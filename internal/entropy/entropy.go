@@ -96,6 +96,36 @@ func (w Weights) Divergence(q Weights) float64 {
 	return rowDeviance(terms[:], w.Values, q.Values, nil, w.Total, q.Total).Value() / w.Total.Value()
 }
 
+// JensenShannon returns the mean of the divergences of two distributions from their midpoint.
+// Their totals must lie between 2⁻¹⁰⁰ and 2¹⁰⁰.
+func (w Weights) JensenShannon(q Weights) float64 {
+	// The midpoint is p·Q + q·P in twice the working precision, lifted so that no product with a total underflows.
+	const lift = 0x1p100
+	a, b := renormalized(w.Total), renormalized(q.Total)
+	a, b = compensated.Sum{Hi: lift * a.Hi, Lo: lift * a.Lo}, compensated.Sum{Hi: lift * b.Hi, Lo: lift * b.Lo}
+	total := mix(w.Total.Hi, b, q.Total.Hi, a).Plus(w.Total.Lo*b.Hi + q.Total.Lo*a.Hi)
+	var terms, high, low [block]float64
+	var sum compensated.Sum
+	for from := 0; from < len(w.Values); from += block {
+		to := min(from+block, len(w.Values))
+		x, y := w.Values[from:to], q.Values[from:to]
+		for i := range x {
+			middle := mix(x[i], b, y[i], a)
+			high[i], low[i] = middle.Hi, middle.Lo
+		}
+		sum.Add(rowDeviance(terms[:], x, high[:], low[:], w.Total, total).Value() / w.Total.Value())
+		sum.Add(rowDeviance(terms[:], y, high[:], low[:], q.Total, total).Value() / q.Total.Value())
+	}
+	return sum.Value() / 2
+}
+
+// mix returns x·a + y·b, in twice the working precision.
+func mix(x float64, a compensated.Sum, y float64, b compensated.Sum) compensated.Sum {
+	left, right := float64(x*a.Hi), float64(y*b.Hi)
+	low := math.FMA(x, a.Lo, math.FMA(x, a.Hi, -left)) + math.FMA(y, b.Lo, math.FMA(y, b.Hi, -right))
+	return compensated.Sum{Hi: left, Lo: low}.PlusFinite(right)
+}
+
 // Mutual returns the mutual information of the row and the column of a row-major table.
 func Mutual(run *watch.Run, cells []float64, width int) float64 {
 	var small [3 * 8]float64

@@ -28,6 +28,10 @@ func applyKernel(f function, dst, x []float64) {
 		expAVX512(to, from, n)
 	case f == exp:
 		expAVX2(to, from, n)
+	case f == expm1 && wide:
+		expm1AVX512(to, from, n)
+	case f == expm1:
+		expm1AVX2(to, from, n)
 	case f == log && wide:
 		logAVX512(to, from, n)
 	case f == log:
@@ -45,6 +49,9 @@ func applyKernel(f function, dst, x []float64) {
 func expAVX512(dst, x *float64, n int)
 
 //go:noescape
+func expm1AVX512(dst, x *float64, n int)
+
+//go:noescape
 func logAVX512(dst, x *float64, n int)
 
 //go:noescape
@@ -52,6 +59,9 @@ func log1pAVX512(dst, x *float64, n int)
 
 //go:noescape
 func expAVX2(dst, x *float64, n int)
+
+//go:noescape
+func expm1AVX2(dst, x *float64, n int)
 
 //go:noescape
 func logAVX2(dst, x *float64, n int)

@@ -11,6 +11,9 @@ import "math"
 // Exp sets dst to the exponentials of x.
 func Exp(dst, x []float64) { apply(exp, dst, x) }
 
+// Expm1 sets dst to the exponentials of x, less 1.
+func Expm1(dst, x []float64) { apply(expm1, dst, x) }
+
 // Log sets dst to the natural logarithms of x.
 func Log(dst, x []float64) { apply(log, dst, x) }
 
@@ -24,13 +27,14 @@ type function int
 
 const (
 	exp function = iota
+	expm1
 	log
 	log1p
 	erfc
 )
 
 func applyGo(f function, dst, x []float64) {
-	each := [...]func(float64) float64{exp: expGo, log: logGo, log1p: log1pGo, erfc: erfcGo}[f]
+	each := [...]func(float64) float64{exp: expGo, expm1: expm1Go, log: logGo, log1p: log1pGo, erfc: erfcGo}[f]
 	dst = dst[:len(x)]
 	for i, value := range x {
 		dst[i] = each(value)
@@ -68,6 +72,17 @@ func expGo(x float64) float64 {
 	t := math.FMA(x, math.Log2E, rounder)
 	k := t - rounder
 	return scaledExp(math.FMA(-k, ln2Low, math.FMA(-k, ln2High, x)), t)
+}
+
+// expm1Go takes 2ᵏ·(eʳ − 1) + (2ᵏ − 1) at half its size, since 2ᵏ may be out of range. The result has the sign of x.
+func expm1Go(x float64) float64 {
+	kept := max(-40, min(x, 710)) // The result is −1 below that.
+	t := math.FMA(kept, math.Log2E, rounder)
+	k := t - rounder
+	high, low := math.FMA(-k, ln2High, kept), float64(k*-ln2Low)
+	r, half := high+low, math.Float64frombits((math.Float64bits(t)-1024)<<52)
+	y := math.FMA(math.FMA(horner(expTerms[:10], r), r*r, low)+high, half, half-0.5)
+	return math.Copysign(y+y, x)
 }
 
 // logPlus returns ln x plus a small term. For x = 2ᵏ(1+f) with √½ ≤ 1+f < √2, and s = f/(2+f), the logarithm

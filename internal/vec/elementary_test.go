@@ -18,7 +18,7 @@ var functions = map[string]struct {
 	slices func(dst, x []float64)
 	scalar func(float64) float64
 }{
-	"Exp": {exp, Exp, math.Exp}, "Log": {log, Log, math.Log},
+	"Exp": {exp, Exp, math.Exp}, "Expm1": {expm1, Expm1, math.Expm1}, "Log": {log, Log, math.Log},
 	"Log1p": {log1p, Log1p, math.Log1p}, "Erfc": {erfc, Erfc, math.Erfc},
 }
 
@@ -55,7 +55,8 @@ func TestSpecialValues(t *testing.T) {
 			{0, 1}, {minusZero, 1}, {5e-324, 1}, {inf, inf}, {-inf, 0}, {1e300, inf}, {-1e300, 0},
 			{709.7827128933841, inf}, {-745.1332191019411, 5e-324}, {-745.1332191019412, 0},
 		},
-		"Log": {{1, 0}, {0, -inf}, {minusZero, -inf}, {inf, inf}, {-inf, nan}, {-5e-324, nan}, {-1, nan}},
+		"Expm1": {{0, 0}, {minusZero, minusZero}, {inf, inf}, {-inf, -1}, {1e300, inf}, {709.7827128933841, inf}},
+		"Log":   {{1, 0}, {0, -inf}, {minusZero, -inf}, {inf, inf}, {-inf, nan}, {-5e-324, nan}, {-1, nan}},
 		"Log1p": {
 			{0, 0}, {minusZero, minusZero}, {-5e-324, -5e-324}, {-1, -inf}, {inf, inf}, {-inf, nan},
 			{-1 - 0x1p-52, nan},
@@ -98,7 +99,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 }
 
 func BenchmarkFunctions(b *testing.B) {
-	for _, name := range []string{"Exp", "Log", "Log1p", "Erfc"} {
+	for _, name := range []string{"Exp", "Expm1", "Log", "Log1p", "Erfc"} {
 		for _, n := range []int{10, 1000, 1_000_000} {
 			f, x, dst := functions[name], check.Uniforms(1, n), make([]float64, n)
 			for i := range x {

@@ -107,6 +107,12 @@ func (d digit) applyGo(dst []int, x []float64) []int {
 }
 
 // boundsGo widens least and most to hold the numbers in x, and reports whether it also has a NaN.
+// Bounds returns the least and the greatest of some numbers, none of which is NaN.
+func Bounds(x []float64) (least, most float64) {
+	least, most, _ = bounds(x)
+	return least, most
+}
+
 func boundsGo(x []float64, least, most float64) (_, _ float64, hasNaN bool) {
 	for _, value := range x {
 		if value < least {

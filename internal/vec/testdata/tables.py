@@ -6,7 +6,7 @@ import math
 import random
 import sys
 
-from mpmath import atanh, chebyfit, erfc, exp, ldexp, log, log1p, mp, mpf, nint, sqrt
+from mpmath import atanh, chebyfit, erfc, exp, expm1, ldexp, log, log1p, mp, mpf, nint, sqrt
 
 mp.dps = 60
 
@@ -72,6 +72,8 @@ def write_exact(count):
                   + [x - 1 for x in octaves(-53, -1)] + [sys.float_info.max]),
         "Erfc": (erfc, even(-6, 0) + even(0, 1) + even(0, 3) + even(3, 26.5) + even(26.5, 27.3)
                  + signed(octaves(-60, 0)) + [2 ** (i // 8) * (1 + i % 8 / 8) - 1 for i in range(1, 39)]),
+        "Expm1": (expm1, even(-1, 1) + even(0.3, 0.5) + even(-40, 40) + even(40, 709.78) + even(-800, -30)
+                  + signed(octaves(-60, 0) + octaves(-1074, -60)) + [709.782712893384]),
     }
     with open("testdata/exact.txt", "w", encoding="utf-8") as out:
         for name, (f, xs) in points.items():
