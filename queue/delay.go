@@ -9,7 +9,6 @@ import (
 	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/watch"
 	"github.com/stochastic/stochastic/queue/internal/birthdeath"
-	"github.com/stochastic/stochastic/queue/internal/general"
 )
 
 // Delay is the stationary distribution of the waiting time or of the sojourn (response) time.
@@ -17,7 +16,8 @@ import (
 // It comes from [Station.WaitLaw] or [Station.SojournLaw]; the methods of any other return NaN.
 //
 // The relative error is below 1e-9 in both tails, if fewer than 10⁶ customers wait, but see WaitLaw for M/G/1.
-// It is a [Law], and a Law of package distributions, so it can be summed with other times there.
+// It is a [Law], and a Law of package distributions, so it can be summed with other times there. That of M/G/1 is
+// not precise enough for such a sum: take SojournLaw for the wait and the service, and add draws for anything else.
 type Delay struct {
 	chain            birthdeath.Chain
 	station          *Station // if it has no chain
@@ -46,7 +46,7 @@ func (s Station) WaitLaw() (*Delay, error) {
 }
 
 // SojournLaw returns the distribution of the time at the station, service included. The station must be
-// one that [Station.WaitLaw] takes, with one exponential service time.
+// one that [Station.WaitLaw] takes, and be M/G/1 or have one exponential service time.
 func (s Station) SojournLaw() (*Delay, error) {
 	return solve(s, func(s *station) (*Delay, error) { return s.delay(true) })
 }
@@ -101,13 +101,14 @@ func (d *Delay) Prob(t float64) float64 { return special.Exp(d.LogProb(t)) }
 // LogProb returns the natural logarithm of Prob.
 func (d *Delay) LogProb(t float64) float64 { return d.law().LogProb(t) }
 
-// Atoms returns the point masses, and their probabilities: that of a wait at 0, and those of any fixed timeouts.
+// Atoms returns the point masses, and their probabilities: that of a wait at 0, and those of any fixed timeouts
+// or, in a sojourn, fixed services.
 func (d *Delay) Atoms() (values, probs []float64) {
 	if prompt := d.CDF(0); prompt > 0 {
 		values, probs = []float64{0}, []float64{prompt}
 	}
-	if impatient, ok := d.law().(*general.ImpatientDelay); ok {
-		times, shares := impatient.Timeouts()
+	if listed, ok := d.law().(interface{ Atoms() (_, _ []float64) }); ok {
+		times, shares := listed.Atoms()
 		values, probs = append(values, times...), append(probs, shares...)
 	}
 	return values, probs
@@ -134,8 +135,7 @@ func (d *Delay) InverseSurvival(p float64) float64 { return d.law().Invert(p, sp
 // Variance returns the variance.
 func (d *Delay) Variance() float64 { return d.law().Variance() }
 
-// Fill sets dst to exact, independent draws. A nil source is randomly seeded. With a Patience that is not
-// exponential, each draw costs a Quantile.
+// Fill sets dst to exact, independent draws. A nil source is randomly seeded.
 func (d *Delay) Fill(dst []float64, src rand.Source) { d.law().Fill(dst, src) }
 
 // Mean returns the mean.

@@ -104,20 +104,25 @@ func (s *station) generalDelay(includingService bool, refusal error) (delayLaw, 
 	case s.isRenewal():
 		m, rate, err := s.renewal()
 		return birthdeath.ExponentialDelay(s.mixedService().rate, m.PWait, rate, includingService), err
-	case s.oneLine() && s.singleServer() && !includingService:
-		return s.singleWait()
+	case s.oneLine() && s.singleServer():
+		q, err := s.single()
+		if includingService {
+			service := s.mixedService()
+			return general.Sojourn{Wait: q, ServiceVariance: service.variability * service.mean * service.mean}, err
+		}
+		return q, err
 	}
 	return nil, refusal
 }
 
-func (s *station) singleWait() (delayLaw, error) {
+func (s *station) single() (*general.Single, error) {
 	m, err := s.steady()
-	q := &general.Single{Load: m.PWait, Wait: m.Wait}
+	q := &general.Single{Arrival: s.arrivalRate(), Load: m.PWait, Wait: m.Wait}
 	for _, c := range s.classes {
-		if c.arrival.rate > 0 && err == nil {
+		if c.share > 0 && err == nil {
 			var service *general.Curve
 			service, err = s.curve(c.service)
-			q.Streams = append(q.Streams, general.Stream{Arrival: c.arrival.rate, Service: service})
+			q.Streams = append(q.Streams, general.Stream{Share: c.share, Service: service})
 		}
 	}
 	return q, err

@@ -2,8 +2,10 @@ package queue_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
+	"sort"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -187,4 +189,86 @@ func TestFormulasRefuseWhatTheyAreNotExactFor(t *testing.T) {
 		check.Wraps(t, name, stochastic.ErrInvalid, check.Err(n.Steady()))
 	}
 	check.Wraps(t, "timeouts in a network", stochastic.ErrInvalid, check.Err(queue.Tandem(timed, s).Steady()))
+}
+
+// With two classes of exponential service, the Laplace transform of the sojourn is rational, with two poles.
+func TestTheSojournOfTwoExponentialServices(t *testing.T) {
+	const arrival, share, fast, slow = 0.6, 0.75, 4.0, 0.25 / 1.1
+	s := queue.Station{Servers: 1, Classes: []queue.Class{
+		{Arrival: arrival * share, Service: fast}, {Arrival: arrival * (1 - share), Service: slow},
+	}}
+	// The transform is idle·(fast·slow + mixed·s)/(s² + sum·s + idle·fast·slow).
+	idle, mixed := 1-arrival*(share/fast+(1-share)/slow), share*fast+(1-share)*slow
+	sum := fast + slow - arrival
+	gap := math.Sqrt(sum*sum - 4*idle*fast*slow)
+	a, b := (sum-gap)/2, (sum+gap)/2
+	weightA, weightB := idle*(fast*slow-mixed*a)/gap, idle*(mixed*b-fast*slow)/gap
+	cdf := func(x float64) float64 { return -weightA/a*math.Expm1(-a*x) - weightB/b*math.Expm1(-b*x) }
+	law := check.Must(s.SojournLaw())
+	for _, x := range []float64{1e-300, 1e-9, 0.1, 3, 40, 500} {
+		fadedA, fadedB := weightA*math.Exp(-a*x), weightB*math.Exp(-b*x)
+		check.AllClose(t, fmt.Sprint("at ", x), []float64{law.CDF(x), law.Survival(x), law.Prob(x)},
+			[]float64{cdf(x), fadedA/a + fadedB/b, fadedA + fadedB}, 3e-6)
+	}
+	mean := weightA/(a*a) + weightB/(b*b)
+	check.Close(t, "mean", law.Mean(), mean, 1e-12)
+	check.Close(t, "variance", law.Variance(), 2*weightA/(a*a*a)+2*weightB/(b*b*b)-mean*mean, 1e-10)
+	check.Close(t, "p99", 1-cdf(law.Quantile(0.99)), 0.01, 3e-6)
+
+	// The slow class alone misses what the two meet together.
+	target := queue.Target{SojournLevel: 0.5, SojournWithin: 1.05 * law.Quantile(0.5)}
+	together := check.Must(s.FewestServers(ctx, target, stochastic.NewSource(1), nil))
+	alone := check.Must(s.FewestServers(ctx, queue.Target{Classes: []queue.Target{{}, target}},
+		stochastic.NewSource(1), nil))
+	if together.Servers != 1 || together.Simulated || alone.Servers != 2 {
+		t.Errorf("got %d servers together (simulated: %v) and %d for the slow class, want 1 by formula and 2",
+			together.Servers, together.Simulated, alone.Servers)
+	}
+}
+
+func TestAFixedServiceShiftsTheWait(t *testing.T) {
+	s := queue.Station{Arrival: 0.2, ServiceLaw: fixedTime(math.Pi), Servers: 1}
+	waits, sojourns := check.Must(s.WaitLaw()), check.Must(s.SojournLaw())
+	for _, x := range []float64{0, 0.3, 5, 20} {
+		check.AllClose(t, fmt.Sprint("at ", x), []float64{sojourns.Survival(x + math.Pi), sojourns.Prob(x + math.Pi)},
+			[]float64{waits.Survival(x), waits.Prob(x)}, 1e-5)
+	}
+	values, probs := sojourns.Atoms()
+	check.AllClose(t, "the point mass", append(values, probs...), []float64{math.Pi, 1 - 0.2*math.Pi}, 1e-14)
+	check.AllClose(t, "below it", []float64{sojourns.CDF(3), sojourns.Quantile(0.1)}, []float64{0, math.Pi}, 1e-14)
+}
+
+func TestWithNoArrivalsTheSojournIsTheService(t *testing.T) {
+	service := check.Must(distributions.NewGamma(2, 3))
+	law := check.Must(queue.Station{ServiceLaw: service, Servers: 1}.SojournLaw())
+	check.AllClose(t, "sojourn", []float64{law.CDF(0.1), law.Survival(9), law.Prob(1), law.Variance()},
+		[]float64{service.CDF(0.1), service.Survival(9), service.Prob(1), service.Variance()}, 1e-12)
+}
+
+func TestDrawsOfGeneralDelaysFollowTheirDistributions(t *testing.T) {
+	spread := check.Must(distributions.NewLogNormal(-0.5, 1))
+	for name, s := range map[string]queue.Station{
+		"log-normal service": {Arrival: 0.8, ServiceLaw: spread, Servers: 1},
+		"a heavy tail":       {Arrival: 0.1, ServiceLaw: check.Must(distributions.NewPareto(1.5, 1)), Servers: 1},
+		"two classes": {Servers: 1, Classes: []queue.Class{
+			{Arrival: 0.1, ServiceLaw: fixedTime(4)}, {Arrival: 0.9, Service: 3},
+		}},
+		"log-normal patience": {Arrival: 9, Service: 1, Patience: spread, Servers: 10},
+		"an overload":         {Arrival: 1300, Service: 1, Patience: spread, Servers: 1000},
+		"a timeout":           {Arrival: 3, Service: 1, Patience: fixedTime(1), Servers: 2},
+	} {
+		for _, law := range []*queue.Delay{check.Must(s.WaitLaw()), check.Must(s.SojournLaw())} {
+			draws, edges := make([]float64, 50_000), []float64{0, 0.03, 0.1, 0.27, 0.3, 0.33, 0.9, 1, 3, 4, 9, 30}
+			law.Fill(draws, stochastic.NewSource(1))
+			counts, probs, below := map[int]int{}, map[int]float64{}, 0.0
+			for _, x := range draws {
+				counts[sort.SearchFloat64s(edges, x)]++
+			}
+			for i, edge := range append(edges, math.Inf(1)) {
+				next := law.CDF(edge)
+				probs[i], below = next-below, next
+			}
+			check.Histogram(t, fmt.Sprint(name, ", ", law), counts, probs)
+		}
+	}
 }

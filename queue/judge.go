@@ -46,7 +46,13 @@ func (p *planner) judge(s Station) (Plan, error) {
 		return Plan{}, err
 	}
 	plan := Plan{Station: s, Servers: s.Servers, Arrival: checked.arrivalRate()}
-	err = p.decide(&plan, Network{Stations: []Station{s}}, checked.means, checked.delay)
+	delay := func(includingService bool) (*Delay, error) {
+		if includingService && len(p.target.Classes) > 0 && !checked.mixedService().exponential {
+			return nil, noFormula("the distribution of each class's sojourn")
+		}
+		return checked.delay(includingService)
+	}
+	err = p.decide(&plan, Network{Stations: []Station{s}}, checked.means, delay)
 	return plan, err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stochastic/stochastic/internal/fault"
 	"github.com/stochastic/stochastic/internal/numeric"
+	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/watch"
 )
 
@@ -28,6 +29,7 @@ type Curve struct {
 	breaks         []float64
 	heights        []float64 // at each break
 	before, beyond []float64 // the area under the curve on each side of each break
+	roof           []float64 // the area, up to each break, under the steps that keep each piece's first height
 }
 
 const maxPieces = 1 << 18
@@ -67,7 +69,9 @@ func NewCurve(run *watch.Run, law Law) (*Curve, error) {
 	for i, x := range c.breaks {
 		c.heights[i] = law.Survival(x)
 	}
+	c.roof = make([]float64, count)
 	for i := range count - 1 {
+		c.roof[i+1] = c.roof[i] + c.heights[i]*(c.breaks[i+1]-c.breaks[i])
 		c.beyond[i] = c.area(i, c.breaks[i], c.breaks[i+1])
 		c.before[i+1] = c.before[i] + c.beyond[i]
 	}
@@ -171,4 +175,35 @@ func (c *Curve) from(x float64) float64 {
 		return c.beyond[i]
 	}
 	return c.area(i, x, c.breaks[i+1]) + c.beyond[i+1]
+}
+
+// thirdMoment returns the mean cube of the time. If its integral has not settled by the end of the curve,
+// it is +Inf where that still grows, and otherwise NaN.
+func (c *Curve) thirdMoment() (sum float64) {
+	weighted := func(x float64) float64 { return 3 * c.Survival(x) * x * x }
+	reach := c.breaks[sort.Search(len(c.breaks)-1, func(i int) bool { return c.heights[i] < 1e-290 })]
+	c.each(0, reach, func(x, w float64) { sum += w * weighted(x) })
+	switch last := reach * weighted(reach); {
+	case last > 1e-9*sum && last > (1-1e-9)*reach/2*weighted(reach/2):
+		return math.Inf(1)
+	case last > 1e-9*sum:
+		return math.NaN()
+	}
+	return sum
+}
+
+// residual draws a residual time, whose density is in proportion to the curve, by rejection under the roof.
+// What lies past the end of the curve is put there.
+func (c *Curve) residual(s *rng.Stream) float64 {
+	last := len(c.breaks) - 1
+	for {
+		i := sort.SearchFloat64s(c.roof[1:], rng.Unit(s.Uint64())*(c.roof[last]+c.beyond[last]))
+		if i == last {
+			return c.end()
+		}
+		x := c.breaks[i] + rng.Unit(s.Uint64())*(c.breaks[i+1]-c.breaks[i])
+		if height := rng.Unit(s.Uint64()) * c.heights[i]; height <= c.heights[i+1] || height <= c.Survival(x) {
+			return x
+		}
+	}
 }

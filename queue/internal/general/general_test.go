@@ -36,7 +36,7 @@ func TestACurveFindsAStepThatIsNotListed(t *testing.T) {
 func TestExponentialTimesGiveTheMarkovQueue(t *testing.T) {
 	c := check.Must(NewCurve(nil, steps{}))
 	for _, load := range []float64{1e-3, 0.5, 0.99} {
-		q := Single{Streams: []Stream{{load, c}}, Load: load, Wait: load / (1 - load)}
+		q := Single{Streams: []Stream{{1, c}}, Arrival: load, Load: load, Wait: load / (1 - load)}
 		for _, fall := range []float64{0.01, 5, 40} {
 			at := fall / (1 - load)
 			check.Close(t, "survival", q.Late(at), load*math.Exp(-fall), 1e-4)

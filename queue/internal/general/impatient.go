@@ -149,8 +149,8 @@ func (d *ImpatientDelay) LogProb(t float64) float64 {
 	return special.LogAdd(log, special.Log(d.patience.Prob(t))+d.logUnserved(t))
 }
 
-// Timeouts returns the times above 0 at which a share of the customers give up, and those shares.
-func (d *ImpatientDelay) Timeouts() (values, probs []float64) {
+// Atoms returns the times above 0 at which a share of the customers give up, and those shares.
+func (d *ImpatientDelay) Atoms() (values, probs []float64) {
 	steps, shares := atoms(d.patience.Law)
 	for i, t := range steps {
 		if share := shares[i] * math.Exp(d.logUnserved(t)); t > 0 && share > 0 {
@@ -187,11 +187,36 @@ func (d *ImpatientDelay) Invert(p float64, upper bool) float64 {
 	return v.at(p, upper)
 }
 
-// Fill sets dst to independent draws, by inversion.
+// Fill sets dst to independent draws.
 func (d *ImpatientDelay) Fill(dst []float64, src rand.Source) {
-	s := rng.Open(src, len(dst))
+	s := rng.Open(src, 8*len(dst))
 	defer s.Close()
+	unit := func() float64 { return rng.Unit(s.Uint64()) }
 	for i := range dst {
-		dst[i] = d.Invert(rng.Unit(s.Uint64()), special.Lower)
+		offered, patience := 0.0, math.Inf(1)
+		if unit() < d.PWait {
+			offered, patience = d.offered(unit), d.patience.Quantile(unit())
+		}
+		dst[i] = min(offered, patience)
+		if d.includingService && offered <= patience {
+			dst[i] -= math.Log(unit()) / d.service
+		}
+	}
+}
+
+// offered draws an offered wait above 0, by rejection. Its density is log-concave, and so is at most min(1, e^(1−|y|))
+// times its peak, where y is the distance from the mode times that peak.
+func (q *Impatient) offered(unit func() float64) float64 {
+	top := q.exponent(q.mode)
+	peak := math.Exp(q.logFactor+top) / q.PWait
+	for {
+		y, logRoof := 4*unit()-2, 0.0
+		if math.Abs(y) > 1 {
+			logRoof = math.Log(unit())
+			y = math.Copysign(1-logRoof, y)
+		}
+		if v := q.mode + y/peak; v > 0 && !(logRoof+math.Log(unit()) > q.exponent(v)-top) {
+			return v
+		}
 	}
 }

@@ -3,17 +3,15 @@ package general
 import (
 	"math"
 	"math/rand/v2"
-	"sort"
 
-	"github.com/stochastic/stochastic/internal/numeric"
 	"github.com/stochastic/stochastic/internal/rng"
 	"github.com/stochastic/stochastic/internal/special"
 	"github.com/stochastic/stochastic/internal/vec"
 )
 
-// Stream is the Poisson arrivals of one class, and their service.
+// Stream is one class's share of the Poisson arrivals, and its service.
 type Stream struct {
-	Arrival float64
+	Share   float64
 	Service *Curve
 }
 
@@ -24,8 +22,8 @@ type Stream struct {
 //
 // in which nothing is subtracted, so that the tail keeps its relative accuracy.
 type Single struct {
-	Streams    []Stream
-	Load, Wait float64 // The load is below 1.
+	Streams             []Stream
+	Arrival, Load, Wait float64 // The load is below 1.
 }
 
 // The grid is halved until a result changes by less than precision. If the finest grid does not bring
@@ -33,18 +31,27 @@ type Single struct {
 const (
 	precision, roughest    = 1e-6, 1e-3
 	fewestCells, mostCells = 1 << 6, 1 << 14
+	shortest               = 1e-200 // The cells of a grid up to a shorter time could underflow.
 )
 
-// solve takes P as linear on each of n cells up to t, and returns the survival and the density at t.
-func (q *Single) solve(t float64, n int) (survival, density float64) {
-	h, tail, edge := t/float64(n), 0.0, 0.0
+// grid is the wait's survival function P, taken as linear on each of some cells up to a time.
+type grid struct {
+	*Single
+	width    float64
+	survival []float64 // at the ends of the cells
+	kernel   []float64 // the integral of k on each cell
+}
+
+// solve returns the grid of n cells up to t.
+func (q *Single) solve(t float64, n int) grid {
+	h, tail := t/float64(n), 0.0
 	near, far := make([]float64, n), make([]float64, n) // the integral of k on each cell, shared between its two ends
 	for _, s := range q.Streams {
-		tail, edge = tail+s.Arrival*s.Service.from(t), edge+s.Arrival*s.Service.Survival(t)
+		tail += q.Arrival * s.Share * s.Service.from(t)
 		for j := 0; j < n && float64(j)*h < s.Service.end(); j++ {
 			lo := float64(j) * h
 			s.Service.each(lo, float64(j+1)*h, func(x, w float64) {
-				w *= s.Arrival * s.Service.Survival(x)
+				w *= q.Arrival * s.Share * s.Service.Survival(x)
 				near[j], far[j] = near[j]+w*(1-(x-lo)/h), far[j]+w*(x-lo)/h
 			})
 		}
@@ -60,11 +67,30 @@ func (q *Single) solve(t float64, n int) (survival, density float64) {
 	for i := 1; i <= n; i++ {
 		p[i] = (p[i] + far[i-1]*p[0] + vec.Dot(p[1:i], reversed[n-i+1:])) / (1 - near[0])
 	}
-	density = (1 - q.Load) * edge
-	for j := range n {
-		density += (near[j] + far[j]) * (p[n-j-1] - p[n-j]) / h
+	vec.AddScaled(near, near, 1, far)
+	return grid{q, h, p, near}
+}
+
+// densities returns the wait's density at the ends of the cells, from the given one on.
+func (g grid) densities(first int) []float64 {
+	n := len(g.kernel)
+	slopes, densities := make([]float64, n), make([]float64, 0, n+1-first) // The slopes are in reverse.
+	for j := range slopes {
+		slopes[j] = (g.survival[n-j-1] - g.survival[n-j]) / g.width
 	}
-	return p[n], density
+	for i := first; i <= n; i++ {
+		edge := g.Arrival * g.average(func(c *Curve) float64 { return c.Survival(float64(i) * g.width) })
+		densities = append(densities, (1-g.Load)*edge+vec.Dot(g.kernel[:i], slopes[n-i:]))
+	}
+	return densities
+}
+
+// average returns the mean over the arrivals of a figure of their service.
+func (q *Single) average(figure func(service *Curve) float64) (sum float64) {
+	for _, s := range q.Streams {
+		sum += s.Share * figure(s.Service)
+	}
+	return sum
 }
 
 // refine extrapolates a result of second order from finer and finer grids.
@@ -87,13 +113,10 @@ func refine(on func(cells int) float64) float64 {
 
 // Late returns the probability of a wait over t ≥ 0.
 func (q *Single) Late(t float64) float64 {
-	if t < 1e-200 || q.Load == 0 {
+	if t < shortest || q.Load == 0 {
 		return q.Load
 	}
-	return min(q.Load, refine(func(cells int) float64 {
-		survival, _ := q.solve(t, cells)
-		return survival
-	}))
+	return min(q.Load, refine(func(cells int) float64 { return q.solve(t, cells).survival[cells] }))
 }
 
 // Split returns the probabilities of a wait of at most t, and of a longer one.
@@ -109,33 +132,18 @@ func (q *Single) LogProb(t float64) float64 {
 	if split, ok := outside(t); ok {
 		return special.Log(split.Factor)
 	}
-	return special.Log(refine(func(cells int) float64 {
-		_, density := q.solve(max(t, 1e-200), cells)
-		return density
-	}))
+	return special.Log(refine(func(cells int) float64 { return q.solve(max(t, shortest), cells).densities(cells)[0] }))
 }
 
 // Mean returns the mean.
 func (q *Single) Mean() float64 { return q.Wait }
 
-// Variance returns the variance, which rests on the third moment of the service. If the integral of that has not
-// settled by the end of a curve, it is +Inf where that still grows, and otherwise NaN.
+// Variance returns the variance, which rests on the third moment of the service.
 func (q *Single) Variance() float64 {
-	sum := 0.0
-	for _, s := range q.Streams {
-		c, moment := s.Service, 0.0
-		weighted := func(x float64) float64 { return c.Survival(x) * x * x * x }
-		reach := c.breaks[sort.Search(len(c.breaks)-1, func(i int) bool { return c.heights[i] < 1e-290 })]
-		c.each(0, reach, func(x, w float64) { moment += w * c.Survival(x) * x * x })
-		switch last := weighted(reach); {
-		case last > 1e-9*moment && last > (1-1e-9)*weighted(reach/2):
-			return math.Inf(1)
-		case last > 1e-9*moment:
-			return math.NaN()
-		}
-		sum += s.Arrival * moment
+	if q.Load == 0 {
+		return 0
 	}
-	return q.Wait*q.Wait + sum/(1-q.Load)
+	return q.Wait*q.Wait + q.Arrival*q.average((*Curve).thirdMoment)/3/(1-q.Load)
 }
 
 // Invert returns the least t whose lower side is at least p, or whose upper side is at most p.
@@ -149,26 +157,21 @@ func (q *Single) Invert(p float64, upper bool) float64 {
 
 // Fill sets dst to independent draws. A wait is the sum of a geometric number of times whose density is k/Load.
 func (q *Single) Fill(dst []float64, src rand.Source) {
-	s := rng.Open(src, 2*len(dst))
+	s := rng.Open(src, 8*len(dst))
 	defer s.Close()
 	for i := range dst {
 		dst[i] = 0
 		for u := rng.Unit(s.Uint64()); u < q.Load; u = rng.Unit(s.Uint64()) {
-			dst[i] += numeric.Root(func(x float64) float64 { return q.upTo(x) - u }, 0, q.end(), 1e-14)
+			dst[i] += q.pick(u/q.Arrival, (*Curve).Mean).residual(&s)
 		}
 	}
 }
 
-func (q *Single) upTo(x float64) (sum float64) {
-	for _, s := range q.Streams {
-		sum += s.Arrival * s.Service.upTo(x)
+// pick returns the service at which the running sum of [Single.average] passes u.
+func (q *Single) pick(u float64, figure func(service *Curve) float64) (service *Curve) {
+	for i := 0; i < len(q.Streams) && u >= 0; i++ {
+		service = q.Streams[i].Service
+		u -= q.Streams[i].Share * figure(service)
 	}
-	return sum
-}
-
-func (q *Single) end() (end float64) {
-	for _, s := range q.Streams {
-		end = max(end, s.Service.end())
-	}
-	return end
+	return service
 }
