@@ -243,7 +243,8 @@ func TestSteadySmoother(t *testing.T) {
 	for trial := range trials {
 		r := rand.New(stochastic.NewSource(uint64(trial)))
 		n, p := 1+r.IntN(9), 1+r.IntN(3)
-		k := Kalman{A: randomMatrix(uint64(trial), n, n, 1/math.Sqrt(float64(n))), Q: gram(r, n, 1+r.IntN(n)), R: eye(p + 1)}
+		a := randomMatrix(uint64(trial), n, n, 1/math.Sqrt(float64(n)))
+		k := Kalman{A: a, Q: gram(r, n, 1+r.IntN(n)), R: eye(p + 1)}
 		unseen := trial % 3 / 2 * (n - 1) // The last state is then neither observed nor of any effect.
 		k.C = filled(p+1, n, func(i, j int) float64 {
 			if i == p || unseen > 0 && j == unseen {

@@ -211,7 +211,8 @@ func solvePareto(d *observed) (solution, error) {
 		return solution{}, err
 	}
 	mean := -d.average(func(dst, x []float64) []float64 { return LogSurvivals(dst, unit, x) }) // of ln(x/least)
-	return solution{params: []float64{1 / mean, least}, summary: d.atEnds(least, most, -mean/unit.LogSurvival(most))}, nil
+	summary := d.atEnds(least, most, -mean/unit.LogSurvival(most))
+	return solution{params: []float64{1 / mean, least}, summary: summary}, nil
 }
 
 // atEnds returns two points with the weight of the sample, of which the greater has some share.

@@ -106,13 +106,13 @@ func (d digit) applyGo(dst []int, x []float64) []int {
 	return dst[:len(x)]
 }
 
-// boundsGo widens least and most to hold the numbers in x, and reports whether it also has a NaN.
 // Bounds returns the least and the greatest of some numbers, none of which is NaN.
 func Bounds(x []float64) (least, most float64) {
 	least, most, _ = bounds(x)
 	return least, most
 }
 
+// boundsGo widens least and most to hold the numbers in x, and reports whether it also has a NaN.
 func boundsGo(x []float64, least, most float64) (_, _ float64, hasNaN bool) {
 	for _, value := range x {
 		if value < least {

@@ -19,7 +19,7 @@ type future struct {
 	pending dense.Matrix // their rows, before they are reduced
 
 	information factor       // a view of H, with the reciprocals of the variances
-	marks       [2][]float64 // that factor, packed, at the last times that were 0 and 1 past a multiple of settlingSteps
+	marks       [2][]float64 // that factor, packed, at the last times 0 and 1 past a multiple of settlingSteps
 }
 
 func (m *Model) newFuture() *future {
@@ -126,7 +126,8 @@ func (f *future) hasSettled(t int) bool {
 		f.information.pivots[i] = 1 / variance
 	}
 	operations := 2 * len(f.values)
-	settled := phase == 0 && f.information.isNear(f.marks[0], operations) && f.information.isNear(f.marks[1], operations)
+	settled := phase == 0 &&
+		f.information.isNear(f.marks[0], operations) && f.information.isNear(f.marks[1], operations)
 	f.information.pack(f.marks[phase])
 	return settled
 }
