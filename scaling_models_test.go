@@ -25,7 +25,19 @@ func seriesWork(n int) work {
 	sequences, x, y := [][]int{check.Must(seen, err)}, check.Uniforms(1, n), check.Uniforms(2, n)
 	normal := func(x []float64) float64 { return -x[0]*x[0] - x[1]*x[1] }
 	information := func(x, y []float64) (float64, error) { return infotheory.KSG(x, y, 3) }
+	times, filter := [][]float64{slices.Sorted(slices.Values(x))}, check.Must(hidden.Filter())
 	return work{
+		"FitContinuous":   func() error { return check.Err(markov.FitContinuous(ctx, sequences, times, nil)) },
+		"Filter":          func() error { return filter.Update(seen...) },
+		"SamplePosterior": func() error { return check.Err(hidden.SamplePosterior(seen, src)) },
+		"EntropyEstimate": with(infotheory.SampleEntropyEstimate, seen),
+		"TransferEstimate": func() error {
+			return check.Err(infotheory.TransferEntropyEstimate(seen[1:], seen[:n-1], 1))
+		},
+		"InformationEstimate": func() error {
+			first, second := mat.NewVecDense(n, x), mat.NewVecDense(n, y)
+			return check.Err(infotheory.Neighbors{K: 3}.InformationEstimate(first, second, nil))
+		},
 		"FitMSM":     func() error { return check.Err(markov.FitMSM(sequences, 1)) },
 		"Timescales": func() error { return check.Err(markov.ImpliedTimescales(ctx, sequences, 1, 1)) },
 		"Posteriors": with(hidden.Posteriors, seen),
@@ -54,15 +66,26 @@ func tableWork(n int) work {
 	}
 	trials := make([]firstpassage.Response, n)
 	check.Must(0, decision.Fill(trials, src))
+	classifier := check.Must(treemodel.TAN(ctx, rows, labels, nil))
+	gaussian, holes := check.Must(treemodel.ChowLiuGaussian(ctx, reals, nil)), mat.DenseCopyOf(reals)
+	for i := range n {
+		holes.Set(i, i%20, math.NaN())
+	}
 	return work{
-		"ChowLiuMissing":  func() error { return check.Err(treemodel.ChowLiu(ctx, gaps, nil)) },
-		"ChowLiuGaussian": func() error { return check.Err(treemodel.ChowLiuGaussian(ctx, reals, nil)) },
-		"TAN":             func() error { return check.Err(treemodel.TAN(ctx, rows, labels, nil)) },
-		"Impute":          func() error { return check.Err(model.Impute(nil, gaps)) },
-		"WriteBIF":        func() error { return model.WriteBIF(io.Discard) },
-		"RankFeatures":    func() error { return check.Err(infotheory.Neighbors{K: 3}.RankFeatures(reals, target, 2)) },
-		"DriftDiffusion":  with(decision.LogLikelihood, trials),
-		"DrawTrials":      func() error { return decision.Fill(make([]firstpassage.Response, n), src) },
+		"Predict":          func() error { return check.Err(classifier.Predict(nil, rows)) },
+		"GaussianLogProbs": func() error { return check.Err(gaussian.LogProbs(nil, reals)) },
+		"GaussianImpute":   with(gaussian.Impute, mat.Matrix(holes)),
+		"GaussianSample":   func() error { return check.Err(gaussian.Sample(n, nil, src)) },
+		"ChowLiuMissing":   func() error { return check.Err(treemodel.ChowLiu(ctx, gaps, nil)) },
+		"ChowLiuGaussian":  func() error { return check.Err(treemodel.ChowLiuGaussian(ctx, reals, nil)) },
+		"TAN":              func() error { return check.Err(treemodel.TAN(ctx, rows, labels, nil)) },
+		"Impute":           func() error { return check.Err(model.Impute(nil, gaps)) },
+		"WriteBIF":         func() error { return model.WriteBIF(io.Discard) },
+		"RankFeatures": func() error {
+			return check.Err(infotheory.Neighbors{K: 3}.RankFeatures(reals, target, 2))
+		},
+		"DriftDiffusion": with(decision.LogLikelihood, trials),
+		"DrawTrials":     func() error { return decision.Fill(make([]firstpassage.Response, n), src) },
 	}
 }
 
@@ -90,7 +113,13 @@ func planeWork(n int) work {
 	}
 	space := check.Must(control.Explore(ctx, cell{}, steps))
 	edge := space.Where(func(c cell) bool { return c[0] == k-1 })
+	near := func(x []float64) bool { return math.Hypot(x[0], x[1]) < 0.8 }
 	return work{
+		"Committor": func() error { return check.Err(whirl.Committor(ctx, []int{k, k}, near, far, nil)) },
+		"Currents":  func() error { return check.Err(whirl.StationaryCurrents(ctx, []int{k, k}, nil)) },
+		"EvolveGrid": func() error {
+			return whirl.EvolveGrid(ctx, slices.Repeat([]float64{1.0 / 16}, k*k), []int{k, k}, 0, 1, nil)
+		},
 		"StationaryGrid": func() error { return check.Err(whirl.StationaryGrid(ctx, []int{k, k}, nil)) },
 		"MeanExitTimes":  func() error { return check.Err(whirl.MeanExitTimes(ctx, []int{k, k}, far, nil)) },
 		"Explore":        func() error { return check.Err(control.Explore(ctx, cell{}, steps)) },

@@ -40,7 +40,9 @@ func BenchmarkScaling(b *testing.B) {
 		{"ising", 1e3, isingWork},
 		{"series", 1e4, seriesWork}, {"table", 1e4, tableWork}, {"plane", 1e4, planeWork},
 		{"queue", 1e3, queueWork}, {"diffusion", 1e3, diffusionWork}, {"information", 1e4, informationWork},
-		{"trees", 1e4, treeWork}, {"control", 1e4, controlWork},
+		{"trees", 1e4, treeWork}, {"control", 1e4, controlWork}, {"kinetics", 1e4, kineticsWork},
+		{"disorder", 1e3, disorderWork}, {"sizing", 1e3, sizingWork}, {"paths", 1e4, pathWork},
+		{"derived", 1e4, derivedWork},
 	} {
 		b.Run(family.name, func(b *testing.B) {
 			for _, n := range []int{16, family.usual, 10 * family.usual} {
