@@ -142,6 +142,14 @@ func sourceOf(law Law) tabulated.Source {
 	if isNamed(law) {
 		return s
 	}
+	s.Noisy = true
+	s.Log = func(x float64) float64 {
+		log := law.LogProb(x)
+		if math.IsNaN(log) && law.Prob(x) == 0 { // A numerical solution may know only that its tail has underflowed.
+			return -inf
+		}
+		return log
+	}
 	// The quantiles are closest together on each hump.
 	const steps = 256
 	q := make([]float64, steps-1)

@@ -68,3 +68,11 @@ func TestAQuantileInAGapIsItsNearEnd(t *testing.T) {
 	d := must(FromDensity(gapped.LogProb, 0, 6))
 	check.AllClose(t, "from each side", row{d.Quantile(0.25), d.InverseSurvival(0.75)}, row{1, 1}, 1e-10)
 }
+
+func TestFromDensityInSinglePrecision(t *testing.T) {
+	want := must(NewNormal(0, 1))
+	got := must(FromDensity(func(x float64) float64 { return float64(float32(-x * x / 2)) }, -inf, inf))
+	for _, x := range []float64{-4, -1, 0.3, 2} {
+		check.Close(t, "CDF", got.CDF(x), want.CDF(x), 0x1p-24*(1+x*x)) // the rounding of the logarithm, twice
+	}
+}

@@ -102,3 +102,26 @@ func TestAwkwardSums(t *testing.T) {
 		t.Error("a distribution forgot the tails that were left out:", err, cut.Quantile(0), cut.Quantile(1))
 	}
 }
+
+// inexact is like a numerical solution: its density is noisy, and its logarithm is unknown once that has underflowed.
+type inexact struct {
+	Law
+	noise float64
+}
+
+func (d inexact) LogProb(x float64) float64 {
+	if log := d.Law.LogProb(x); log > -780 || x < 1 {
+		return log + d.noise*math.Sin(1e9*x)
+	}
+	return nan
+}
+
+func TestSumOfANumericalSolution(t *testing.T) {
+	term, want := check.Must(NewGamma(2, 1)), check.Must(NewGamma(4, 1))
+	for _, c := range []struct{ noise, last float64 }{{0, 600}, {1e-8, 10}, {3e-7, 10}} {
+		got := check.Must(Sum(inexact{term, c.noise}, term))
+		for _, x := range []float64{0.1, 3, c.last} {
+			check.Close(t, fmt.Sprint("noise ", c.noise, " at ", x), got.Survival(x), want.Survival(x), 1e-9+c.noise)
+		}
+	}
+}

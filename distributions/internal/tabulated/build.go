@@ -17,6 +17,8 @@ const (
 	maxPanels = 5000
 	// slight is the mass that a panel may get wrong, or a tail leave out, once the function has proved too rough.
 	slight = 1e-14
+	// quiet is the most noise that a logarithm is taken to have, and loud the same once it has proved too rough.
+	quiet, loud = 1e-9, 1e-5
 	// smoothOrder is the order of a kink from which panels cross it more cheaply than an anchor would mark it.
 	smoothOrder = 5
 )
@@ -31,6 +33,7 @@ type builder struct {
 	noise        float64 // the rounding error of log, beyond that of its own size
 	tried        int
 	roughMarches int // how many marches that prove too rough may go on with an absolute error
+	provedRough  bool
 	err          error
 }
 
@@ -161,27 +164,40 @@ func (b *builder) powerLaw(a *arm, u float64) panel {
 	return straight(u, end, y, y-fall*math.Abs(end-u)-(end-u))
 }
 
-// march adds panels from u toward a limit, each as wide as the tolerance allows, as a solver of differential
-// equations picks its steps. It returns where it ended: at the limit, or where the mass fell to the floor.
+// march adds panels from u toward a limit. If the function proves too rough, it may start again and ask for less.
+// It returns where it ended: at the limit, or where the mass fell to the floor.
 func (b *builder) march(a *arm, u, limit float64) float64 {
+	panels := len(a.panels)
+	end := b.follow(a, u, limit, false)
+	if b.tried > maxPanels && b.roughMarches > 0 {
+		a.panels, b.tried, b.roughMarches = a.panels[:panels], 0, b.roughMarches-1
+		end = b.follow(a, u, limit, true)
+	}
+	if b.err == nil && b.tried > maxPanels {
+		b.err = fail.NoConvergence("the density is too rough to tabulate near %v", a.anchor+a.side*a.distance(end))
+	}
+	return end
+}
+
+// follow is one try at a march. Each panel is as wide as the tolerance allows, as a solver of differential
+// equations picks its steps.
+func (b *builder) follow(a *arm, u, limit float64, rough bool) float64 {
 	if u == limit {
 		return u
 	}
 	var values samples
 	values[0] = b.value(a, u)
-	width, floor, rough := 1.0, b.floor, false
-	for u != limit && values[0]+u >= floor && b.err == nil && b.run.Live() {
+	width, floor := 1.0, b.floor
+	if rough {
+		floor, b.provedRough = math.Log(slight), true
+	}
+	for u != limit && values[0]+u >= floor && b.tried <= maxPanels && b.err == nil && b.run.Live() {
 		end := limit
 		if math.Abs(limit-u) > 1.2*width {
 			end = u + math.Copysign(width, limit-u)
 		}
 		width = math.Abs(end - u)
 		b.tried++
-		if b.tried > maxPanels && b.roughMarches > 0 && !rough {
-			b.tried, b.roughMarches, rough, floor = 0, b.roughMarches-1, true, math.Log(slight)
-		} else if b.tried > maxPanels {
-			b.err = fail.NoConvergence("the density is too rough to tabulate near %v", a.anchor+a.side*a.distance(u))
-		}
 		if last, alive := b.sample(a, &values, u, end); !alive {
 			limit = last
 			continue
@@ -246,10 +262,14 @@ func (b *builder) judge(a *arm, p *panel, values *samples) (fits bool, factor fl
 	rounding := b.noise + 0x1p-51*(values.size(0, degree)+argument*p.steepest)
 	allowed, miss := b.tolerance+rounding, coefficients.size(degree-2, degree)
 	upper, lower := coefficients.size(degree-4, degree), coefficients.size(degree-9, degree-5)
+	loudest := quiet
+	if b.provedRough {
+		loudest = loud
+	}
 	switch change := 0.9 * math.Pow(allowed/miss, 1./(degree-4)); {
 	case max(upper, lower) <= allowed:
 		return true, 4
-	case upper < 1e-9 && lower < 2*upper: // Coefficients that have stopped falling are the function's own noise.
+	case upper < loudest && lower < 2*upper: // Coefficients that have stopped falling are the function's own noise.
 		return true, 2
 	case miss <= allowed:
 		return true, min(1.3*change, 3)
