@@ -1,6 +1,7 @@
 package firstpassage_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -129,4 +130,13 @@ func TestSlowRampOnADeepWell(t *testing.T) {
 	p.Drive = func(_, t float64) float64 { return rate * t }
 	want := -quad.Fixed(hazard, 0, time, 24, nil, 0)
 	check.Close(t, "log survival", check.Must(p.Law()).LogSurvival(time), want, 1e-4)
+}
+
+func TestAPeriodicTailEndsInZero(t *testing.T) {
+	for _, amplitude := range []float64{0.3, 0.6, 1, 1.5, 2, 3} {
+		drive := func(_, t float64) float64 { return amplitude * math.Sin(t) }
+		law := check.Must(problem{Drive: drive, D: 1, Lower: -1, Upper: 1}.Law())
+		check.AllClose(t, fmt.Sprint("amplitude ", amplitude), []float64{law.Prob(1e4), law.Survival(1e4)},
+			[]float64{0, 0}, 0)
+	}
 }

@@ -110,4 +110,5 @@ func (s *Solution) TailExponent() float64 {
 }
 
 // Vanished reports whether the density and the survival are too small for a float64 wherever they are not resolved.
-func (s *Solution) Vanished(decay float64) bool { return s.LogLeft-decay*s.End <= -underflow }
+// A cycle ends where the survival was only estimated to reach exp(−underflow), so it may stop a little short of that.
+func (s *Solution) Vanished(decay float64) bool { return s.LogLeft-decay*s.End <= drained-underflow }
