@@ -159,7 +159,7 @@ func (c *Continuous) Metastable(sets int) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ticks.Metastable(sets)
+	return ticks.metastable(sets, c.Eigenvectors)
 }
 
 // uniformized returns the discrete chain 1 + Q·unit/2, whose eigenvalues have no negative real part.

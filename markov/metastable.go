@@ -25,6 +25,13 @@ import (
 // It returns the errors of [Chain.Eigenvectors]; one wrapping [stochastic.ErrInvalid] unless sets is from 1 to the
 // number of states; and [stochastic.ErrNoSolution] if the chain is reducible, or sets would part a complex pair.
 func (c *Chain) Metastable(sets int) (*mat.Dense, error) {
+	return c.metastable(sets, c.Lazy().Eigenvectors) // In the lazy chain, an eigenvalue near −1 is not slow.
+}
+
+// slowModes returns the eigenvectors of a chain from the slowest on.
+type slowModes func(count int) (values []complex128, left, right [][]complex128, err error)
+
+func (c *Chain) metastable(sets int, modes slowModes) (*mat.Dense, error) {
 	if err := cmp.Or(c.classify(), c.checkLeft(nil)); err != nil {
 		return nil, err
 	}
@@ -35,7 +42,7 @@ func (c *Chain) Metastable(sets int) (*mat.Dense, error) {
 		return nil, fail.NoSolution("the chain is reducible, so its sets are not metastable but closed: " +
 			"see Classes and Absorption")
 	}
-	x, err := c.Lazy().slowCoordinates(sets) // In the lazy chain, an eigenvalue near −1 is not slow.
+	x, err := c.slowCoordinates(sets, modes)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +73,8 @@ func (c *Chain) Metastable(sets int) (*mat.Dense, error) {
 
 // slowCoordinates returns columns that span the slowest right eigenvectors, and are orthonormal under π.
 // The first is all 1.
-func (c *Chain) slowCoordinates(count int) (dense.Matrix, error) {
-	values, left, right, err := c.Eigenvectors(count)
+func (c *Chain) slowCoordinates(count int, modes slowModes) (dense.Matrix, error) {
+	values, left, right, err := modes(count)
 	if err != nil {
 		return dense.Matrix{}, err
 	}
