@@ -16,8 +16,9 @@ import (
 // It comes from [Station.WaitLaw] or [Station.SojournLaw]; the methods of any other return NaN.
 //
 // The relative error is below 1e-9 in both tails, if fewer than 10⁶ customers wait, but see WaitLaw for M/G/1.
-// It is a [Law], and a Law of package distributions, so it can be summed with other times there. That of M/G/1 is
-// not precise enough for such a sum: take SojournLaw for the wait and the service, and add draws for anything else.
+// It is a [Law], and a Law of package distributions, so it can be summed with other times there. That of M/G/1 takes
+// milliseconds a value, and is too rough for the sums and integrals of that package, such as Expect. For those, make
+// a distribution of its draws, which are exact.
 type Delay struct {
 	chain            birthdeath.Chain
 	station          *Station // if it has no chain
