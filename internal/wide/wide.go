@@ -36,7 +36,9 @@ func (w Number) Float() float64 {
 }
 
 // Log returns the natural logarithm of |w|.
-func (w Number) Log() float64 { return math.Log(math.Abs(w.Fraction)) + float64(w.Scale)*(512*math.Ln2) }
+func (w Number) Log() float64 {
+	return math.Log(math.Abs(w.Fraction)) + float64(w.Scale)*(512*math.Ln2)
+}
 
 // Exp returns eˣ. Its scale stops where sums of many scales would overflow.
 func Exp(x float64) Number {
