@@ -43,7 +43,9 @@ func TestExponent(t *testing.T) {
 	}{
 		"a whole power with a slow correction": {func(x float64) float64 { return math.Log(x) + 100*x }, 1, true},
 		"a power that is nearly whole":         {func(x float64) float64 { return 1.001 * math.Log(x) }, 1.001, true},
-		"no power":                             {func(x float64) float64 { return 0.5*math.Log(x) + 4e6*x }, 0.5 + 0.4/math.Ln2, false},
+		"no power": {
+			func(x float64) float64 { return 0.5*math.Log(x) + 4e6*x }, 0.5 + 0.4/math.Ln2, false,
+		},
 	} {
 		rate, steady := Exponent([3]float64{c.log(4e-7), c.log(2e-7), c.log(1e-7)})
 		if !(math.Abs(rate-c.want) < 1e-12) || steady != c.steady {
