@@ -22,6 +22,9 @@ type chain struct {
 // update follows the policy, and returns how many of its actions are new.
 func (c *chain) update() (changed int) {
 	m := c.solver
+	if !m.run.Live() { // The last build may have stopped halfway.
+		return 0
+	}
 	if c.held == nil {
 		c.build(nil)
 		return len(c.held)

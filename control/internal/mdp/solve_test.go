@@ -72,3 +72,14 @@ func TestPassesEndSoonAfterCancellation(t *testing.T) {
 	check.Wraps(t, "following", context.Canceled, check.Err(m.Follow(run, make([]int, m.States()))))
 	check.Wraps(t, "walking", context.Canceled, check.Err(NewWalker(run, corridor(1), 0, 1)))
 }
+
+func TestAHalfBuiltChainIsNotUpdated(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	j := &job{run: start(ctx)}
+	c := chain{solver: j.solver(corridor(3).under(j.run), 1)}
+	cancel()
+	c.build(nil)
+	if changed := c.update(); changed != 0 {
+		t.Errorf("%d actions were copied after the cancellation", changed)
+	}
+}
