@@ -221,8 +221,9 @@ func TestDAREX(t *testing.T) {
 }
 
 // This is CAREX 4.1. The closed loop has Butterworth's poles, whose polynomial has a product formula.
+// Whether a long chain needs the defect correction of its first gain depends on the rounding: in pure Go, 27 does.
 func TestChainOfIntegrators(t *testing.T) {
-	for _, n := range []int{5, 21, 27, 40, 60} {
+	for _, n := range []int{5, 21, 23, 24, 25, 26, 27, 40, 60} {
 		got, err := integrators(n).Continuous()
 		if n > 27 && errors.Is(err, stochastic.ErrNoConvergence) {
 			continue

@@ -111,10 +111,30 @@ func (e *Equation) stabilisingGain() dense.Matrix {
 		floats.Scale(scales[j], effects.Row(j))
 	}
 	plain.B, plain.Q = e.Transpose(effects), e.Identity(n)
-	gain := plain.gain(plain.double())
+	gain := plain.correctedGain()
 	for j := 0; j < m && e.Live(); j++ {
 		floats.Scale(scales[j], gain.Row(j))
 		floats.Div(gain.Row(j), units)
+	}
+	return gain
+}
+
+// correctedGain returns the gain from doubling. If rounding has spoilt that so much that it does not stabilise,
+// the defect of X solves a Riccati equation of its own, for the closed loop and the residual, which doubling corrects.
+func (e *Equation) correctedGain() dense.Matrix {
+	const corrections = 4
+	x := e.double()
+	gain := e.gain(x)
+	for range corrections {
+		loop := e.closedLoop(gain)
+		if _, stable := e.lyapunov(loop, e.Q); stable || !vec.AllFinite(loop.Data) || !e.Live() {
+			break
+		}
+		residual, _ := e.residuals(x, gain)
+		weight, _ := e.curvature(x)
+		defect := New(e.Run, Problem{A: loop, B: e.B, Q: residual, R: weight, Continuous: e.Continuous})
+		x = e.AddScaled(defect.double(), 1, x)
+		gain = e.gain(x)
 	}
 	return gain
 }
