@@ -25,7 +25,9 @@ import (
 // It returns the errors of [Chain.Eigenvectors]; one wrapping [stochastic.ErrInvalid] unless sets is from 1 to the
 // number of states; and [stochastic.ErrNoSolution] if the chain is reducible, or sets would part a complex pair.
 func (c *Chain) Metastable(sets int) (*mat.Dense, error) {
-	return c.metastable(sets, c.Lazy().Eigenvectors) // In the lazy chain, an eigenvalue near −1 is not slow.
+	return c.metastable(sets, func(count int) (values []complex128, left, right [][]complex128, err error) {
+		return c.Lazy().Eigenvectors(count) // In the lazy chain, an eigenvalue near −1 is not slow.
+	})
 }
 
 // slowModes returns the eigenvectors of a chain from the slowest on.
