@@ -19,9 +19,11 @@ import (
 // A sum of densities is tabulated when it is first used, in a few milliseconds for each term. It has a relative
 // error near 1e-10 in both tails, heavy or light, and its logarithms end where the values underflow. Discrete
 // terms cost a pass over their values in each call. Draws are sums of draws of the terms. The methods of
-// a distribution of your own may be called from several goroutines at once. If its log-density has a
-// noise of up to about 1e-6, or swings thousands of times, the sum has that error and a tail below 1e-14 may be cut
-// off. If it cannot be tabulated at all, the methods of the sum return NaN, and [Expect] returns the reason.
+// a distribution of your own may be called from several goroutines at once.
+//
+// A term's log-density may have a noise of up to about 1e-6, which the sum then shares. With such noise, or a density
+// that swings thousands of times, a tail below 1e-14 may be cut off. If a term cannot be tabulated at all, the methods
+// of the sum return NaN, and [Expect] returns the reason.
 func Sum(x, y Law) (Law, error) {
 	if err := cmp.Or(checkLaw(x), checkLaw(y)); err != nil {
 		return nil, err
